@@ -1,0 +1,74 @@
+#include "hardened/secrets.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+hlg_status hlg_keyed_new(hlg_keyed **keyed, const hlg_scope *scope)
+{
+    *keyed = NULL;
+
+    hlg_keyed *made = malloc(sizeof *made);
+    if (made == NULL)
+        return HLG_ERR_MEMORY;
+
+    hlg_status status = hlg_sketch_new(&made->sketch, HLG_REDIS_PRECISION);
+    if (status != HLG_OK) {
+        free(made);
+        return status;
+    }
+    made->scope = scope;
+    *keyed = made;
+    return HLG_OK;
+}
+
+void hlg_keyed_free(hlg_keyed *keyed)
+{
+    if (keyed != NULL)
+        hlg_sketch_free(keyed->sketch);
+    free(keyed);
+}
+
+hlg_status hlg_keyed_add(hlg_keyed *keyed, const void *element, size_t size)
+{
+    char token[HLG_TOKEN_LENGTH + 1];
+    hlg_status status = hlg_token(keyed->scope, element, size, token);
+
+    if (status == HLG_OK)
+        hlg_sketch_add(keyed->sketch, token, HLG_TOKEN_LENGTH);
+    return status;
+}
+
+hlg_status hlg_keyed_add_many(hlg_keyed *keyed, const hlg_bytes *elements, size_t count,
+                              size_t *added)
+{
+    for (*added = 0; *added < count; ++*added) {
+        hlg_status status = hlg_keyed_add(keyed, elements[*added].data, elements[*added].size);
+
+        if (status != HLG_OK)
+            return status;
+    }
+    return HLG_OK;
+}
+
+hlg_status hlg_keyed_merge(hlg_keyed *into, const hlg_keyed *from)
+{
+    if (memcmp(into->scope->id, from->scope->id, KEY_ID_SIZE) != 0)
+        return HLG_ERR_KEY_MISMATCH;
+    return hlg_sketch_merge(into->sketch, from->sketch);
+}
+
+hlg_status hlg_keyed_count(const hlg_keyed *keyed, uint64_t *count)
+{
+    return hlg_sketch_count(keyed->sketch, count);
+}
+
+void hlg_keyed_histogram(const hlg_keyed *keyed, hlg_histogram *histogram)
+{
+    hlg_sketch_histogram(keyed->sketch, histogram);
+}
+
+hlg_status hlg_keyed_export(const hlg_keyed *keyed, hlg_encoding encoding, void *value,
+                            size_t capacity, size_t *size)
+{
+    return hlg_sketch_encode(keyed->sketch, encoding, value, capacity, size);
+}
