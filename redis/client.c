@@ -1,0 +1,238 @@
+#include "redis/client.h"
+
+#include <sodium.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#if HIREDIS_MAJOR >= 1
+typedef size_t array_length;
+#else
+typedef int array_length;
+#endif
+
+bool buffer_append(struct buffer *buffer, const void *bytes, size_t size)
+{
+    if (buffer->bytes == NULL || size > buffer->capacity - buffer->size) {
+        size_t capacity = 2 * (buffer->size + size) + 4096;
+        char *grown = realloc(buffer->bytes, capacity);
+
+        if (grown == NULL)
+            return false;
+        buffer->bytes = grown;
+        buffer->capacity = capacity;
+    }
+    memcpy(buffer->bytes + buffer->size, bytes, size);
+    buffer->size += size;
+    return true;
+}
+
+bool client_fail(struct client *client, const char *format, ...)
+{
+    const struct endpoint *at = &client->endpoint;
+    va_list arguments;
+
+    if (client_failed(client))
+        return false;
+
+    int used = at->path[0] != '\0'
+                   ? snprintf(client->error, sizeof client->error, "%s: ", at->path)
+                   : snprintf(client->error, sizeof client->error, "%s:%u: ", at->host, at->port);
+    va_start(arguments, format);
+    vsnprintf(client->error + used, sizeof client->error - (size_t)used, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+static double deadline(const struct client *client)
+{
+    return monotonic_seconds() + client->endpoint.timeout_seconds;
+}
+
+/* hiredis would allocate whatever an array's header asks for. */
+static void *create_bounded_array(const redisReadTask *task, array_length length)
+{
+    struct client *client = task->privdata;
+
+    if ((size_t)length > REPLY_ITEMS_MAX - client->items) {
+        client_fail(client, "a reply has more than %d items", REPLY_ITEMS_MAX);
+        return NULL;
+    }
+    client->items += (size_t)length;
+    return client->stock_builders->createArray(task, length);
+}
+
+static bool log_in(struct client *client)
+{
+    const struct endpoint *at = &client->endpoint;
+
+    if (at->user[0] != '\0' || at->password[0] != '\0') {
+        if (at->user[0] != '\0')
+            client_queue(client, "AUTH %s %s", at->user, at->password);
+        else
+            client_queue(client, "AUTH %s", at->password);
+
+        /* Only the error's code is shown: some replies quote the command's arguments. */
+        const redisReply *reply = client_reply(client);
+        if (is_reply(reply, REDIS_REPLY_ERROR))
+            return client_fail(client,
+                               "the login was refused (%.*s); check the user in the URI, "
+                               "and the password there or in REDISCLI_AUTH",
+                               (int)strcspn(reply->str, " "), reply->str);
+        if (!is_reply(reply, REDIS_REPLY_STATUS))
+            return client_refuse(client, reply, "AUTH");
+    }
+    if (at->database == 0)
+        return true;
+    client_queue(client, "SELECT %u", at->database);
+    return client_expect(client, REDIS_REPLY_STATUS, "SELECT") != NULL;
+}
+
+bool client_open(struct client *client, const struct endpoint *endpoint)
+{
+    *client = (struct client){.endpoint = *endpoint, .reader = redisReaderCreate()};
+    if (client->reader == NULL)
+        return client_fail(client, "out of memory");
+    client->stock_builders = client->reader->fn;
+    client->builders = *client->stock_builders;
+    client->builders.createArray = create_bounded_array;
+    client->reader->fn = &client->builders;
+    client->reader->privdata = client;
+    client->reader->maxbuf = 0; /* keep the buffer between replies */
+
+    const char *problem = transport_open(&client->transport, endpoint, deadline(client));
+    return problem == NULL ? log_in(client) : client_fail(client, "cannot connect: %s", problem);
+}
+
+void client_close(struct client *client)
+{
+    if (client->reader == NULL)
+        return;
+    transport_close(&client->transport);
+    freeReplyObject(client->reply);
+    redisReaderFree(client->reader);
+    free(client->queued.bytes);
+    sodium_memzero(client->endpoint.password, sizeof client->endpoint.password);
+    client->reader = NULL;
+    client->reply = NULL;
+    client->queued = (struct buffer){0};
+}
+
+void client_queue_formatted(struct client *client, const char *command, size_t size)
+{
+    if (!client_failed(client) && !buffer_append(&client->queued, command, size))
+        client_fail(client, "out of memory");
+}
+
+void client_queue(struct client *client, const char *format, ...)
+{
+    va_list arguments;
+    char *command;
+
+    va_start(arguments, format);
+    int size = redisvFormatCommand(&command, format, arguments);
+    va_end(arguments);
+    if (size < 0) {
+        client_fail(client, "out of memory");
+        return;
+    }
+    client_queue_formatted(client, command, (size_t)size);
+    redisFreeCommand(command);
+}
+
+bool client_flush(struct client *client)
+{
+    if (client_failed(client))
+        return false;
+    if (client->queued.size == 0)
+        return true;
+
+    const char *problem = transport_write(&client->transport, client->queued.bytes,
+                                          client->queued.size, deadline(client));
+    client->queued.size = 0;
+    return problem == NULL || client_fail(client, "%s", problem);
+}
+
+const redisReply *client_reply(struct client *client)
+{
+    char bytes[1 << 16];
+    size_t received = 0;
+
+    freeReplyObject(client->reply);
+    client->reply = NULL;
+    client->items = 0;
+    client_flush(client);
+    for (const double until = deadline(client); !client_failed(client);) {
+        size_t size = sizeof bytes;
+        void *reply = NULL;
+        const char *problem;
+
+        if (redisReaderGetReply(client->reader, &reply) != REDIS_OK)
+            client_fail(client, "the reply is not Redis's protocol (%s)", client->reader->errstr);
+        else if (reply != NULL)
+            return client->reply = reply;
+        else if (received > REPLY_BYTES_MAX)
+            client_fail(client, "a reply is longer than %d MiB", REPLY_BYTES_MAX >> 20);
+        else if ((problem = transport_read(&client->transport, bytes, &size, until)) != NULL)
+            client_fail(client, "%s", problem);
+        else if (redisReaderFeed(client->reader, bytes, size) != REDIS_OK)
+            client_fail(client, "out of memory");
+        received += size;
+    }
+    return NULL;
+}
+
+bool is_error_reply(const redisReply *reply, const char *prefix)
+{
+    return is_reply(reply, REDIS_REPLY_ERROR) && strncmp(reply->str, prefix, strlen(prefix)) == 0;
+}
+
+bool client_refuse(struct client *client, const redisReply *reply, const char *command)
+{
+    if (is_error_reply(reply, "NOAUTH"))
+        return client_fail(client, "the server wants a password; set REDISCLI_AUTH");
+    if (is_reply(reply, REDIS_REPLY_ERROR))
+        return client_fail(client, "%s was refused: %.300s", command, reply->str);
+    return client_fail(client, "the reply to %s is not of the kind that Redis gives", command);
+}
+
+const redisReply *client_expect(struct client *client, int type, const char *command)
+{
+    const redisReply *reply = client_reply(client);
+
+    if (is_reply(reply, type))
+        return reply;
+    client_refuse(client, reply, command);
+    return NULL;
+}
+
+bool client_count_uncached(struct client *client, const char *key, long long *count)
+{
+    client_queue(client, "PFCOUNT %s hllguard:absent", key);
+
+    const redisReply *reply = client_expect(client, REDIS_REPLY_INTEGER, "PFCOUNT");
+    if (reply != NULL)
+        *count = reply->integer;
+    return reply != NULL;
+}
+
+bool client_info(struct client *client, const char *section, const char *field, char *value,
+                 size_t capacity)
+{
+    char label[64];
+
+    *value = '\0';
+    client_queue(client, "INFO %s", section);
+
+    const redisReply *reply = client_expect(client, REDIS_REPLY_STRING, "INFO");
+    if (reply == NULL)
+        return false;
+
+    const int label_size = snprintf(label, sizeof label, "\n%s:", field);
+    const char *found = strstr(reply->str, label);
+    if (found != NULL)
+        snprintf(value, capacity, "%.*s", (int)strcspn(found + label_size, "\r\n"),
+                 found + label_size);
+    return true;
+}

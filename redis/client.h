@@ -1,0 +1,81 @@
+/*
+ * One pipelined connection: hiredis's formatter and reader over our transport.
+ *
+ * The first failure sticks. It is kept in `error`, and every later call does nothing, so a caller
+ * may queue freely and look once.
+ */
+#ifndef REDIS_CLIENT_H
+#define REDIS_CLIENT_H
+
+#include "redis/transport.h"
+
+#include <hiredis/hiredis.h>
+
+enum {
+    REPLY_BYTES_MAX = 16 << 20,
+    REPLY_ITEMS_MAX = 1 << 18,
+    CLIENT_ERROR_SIZE = 768
+};
+
+struct buffer {
+    char *bytes;
+    size_t size, capacity;
+};
+
+struct client {
+    struct endpoint endpoint;
+    struct transport transport;
+    struct buffer queued;
+    redisReader *reader;
+    redisReplyObjectFunctions builders;
+    const redisReplyObjectFunctions *stock_builders;
+    size_t items; /* that the reply being read has asked room for */
+    redisReply *reply;
+    char error[CLIENT_ERROR_SIZE];
+};
+
+bool buffer_append(struct buffer *buffer, const void *bytes, size_t size);
+
+/* Connects, logs in and selects the database. The client must not move while it is open. */
+bool client_open(struct client *client, const struct endpoint *endpoint);
+/* Follows every client_open, and leaves `error` readable. Does nothing to a zeroed client. */
+void client_close(struct client *client);
+
+/* Records a failure, after the server's address. Returns false. */
+bool client_fail(struct client *client, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+static inline bool client_failed(const struct client *client)
+{
+    return client->error[0] != '\0';
+}
+
+/* Queues a command in hiredis's format language, where %b takes a pointer and a size. */
+void client_queue(struct client *client, const char *format, ...);
+void client_queue_formatted(struct client *client, const char *command, size_t size);
+bool client_flush(struct client *client);
+
+/* The next reply, an error reply included, or NULL on failure. It lasts until the next call. */
+const redisReply *client_reply(struct client *client);
+
+/* The same, but any other type than this REDIS_REPLY_ one is a failure that names `command`. */
+const redisReply *client_expect(struct client *client, int type, const char *command);
+bool client_refuse(struct client *client, const redisReply *reply, const char *command);
+
+static inline bool is_reply(const redisReply *reply, int type)
+{
+    return reply != NULL && reply->type == type;
+}
+
+/* Whether this is an error reply whose text starts with `prefix`. */
+bool is_error_reply(const redisReply *reply, const char *prefix);
+
+/* The count of the registers. A second key, absent, makes PFCOUNT ignore the cache and write
+ * nothing. Only for a private server: the reply is negative when the sketch is saturated. */
+bool client_count_uncached(struct client *client, const char *key, long long *count);
+
+/* Copies a field of an INFO section; `value` is empty if there is no such field. */
+bool client_info(struct client *client, const char *section, const char *field, char *value,
+                 size_t capacity);
+
+#endif

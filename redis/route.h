@@ -1,0 +1,25 @@
+/* A connection that follows one key around a Redis Cluster. */
+#ifndef REDIS_ROUTE_H
+#define REDIS_ROUTE_H
+
+#include "redis/client.h"
+
+struct route {
+    struct client client;
+    bool asking;   /* the key's slot is being imported here: each command needs ASKING first */
+    unsigned hops; /* redirects since the last answer */
+};
+
+void route_queue(struct route *route, const char *command, size_t size);
+
+/* The reply to one queued command. */
+const redisReply *route_reply(struct route *route);
+
+/* If `reply` is MOVED or ASK, reconnects to the node that it names and returns true. Commands
+ * that were still unanswered are lost, and the caller sends them again. */
+bool route_follow(struct route *route, const redisReply *reply);
+
+/* The first `limit` bytes of a string key, with GETRANGE. An absent key gives an empty string. */
+const redisReply *route_fetch(struct route *route, const char *key, size_t limit);
+
+#endif

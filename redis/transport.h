@@ -1,0 +1,28 @@
+/* Bytes to and from a server, over a Unix socket, TCP or TLS. Nothing waits past its deadline. */
+#ifndef REDIS_TRANSPORT_H
+#define REDIS_TRANSPORT_H
+
+#include "redis/uri.h"
+
+#include <stddef.h>
+
+struct transport {
+    int descriptor;
+    struct ssl_st *tls;
+};
+
+/* Seconds on a clock that never steps back, as deadlines are given. */
+double monotonic_seconds(void);
+
+/* Each returns NULL, or the cause of failure. The program must ignore SIGPIPE. */
+const char *transport_open(struct transport *transport, const struct endpoint *endpoint,
+                           double deadline);
+const char *transport_write(struct transport *transport, const char *bytes, size_t size,
+                            double deadline);
+/* Reads at least one byte. `size` is the room on entry, and the number read on return. */
+const char *transport_read(struct transport *transport, char *bytes, size_t *size, double deadline);
+
+/* Follows every transport_open, whether it failed or not. */
+void transport_close(struct transport *transport);
+
+#endif

@@ -1,0 +1,125 @@
+#include "redis/uri.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Copies [from, end) with its %XX escapes decoded. */
+static bool decode(char *into, size_t capacity, const char *from, const char *end)
+{
+    size_t size = 0;
+
+    for (; from < end; from++) {
+        uint8_t byte = (uint8_t)*from;
+
+        if (byte == '%') {
+            if (end - from < 3 || sodium_hex2bin(&byte, 1, from + 1, 2, NULL, NULL, NULL) != 0)
+                return false;
+            from += 2;
+        }
+        if (byte == 0 || size + 1 == capacity)
+            return false;
+        into[size++] = (char)byte;
+    }
+    into[size] = '\0';
+    return true;
+}
+
+static bool number(unsigned *value, const char *from, const char *end, unsigned low, unsigned high)
+{
+    size_t digits = (size_t)(end - from);
+
+    if (digits == 0 || digits > 9 || strspn(from, "0123456789") != digits)
+        return false;
+    *value = (unsigned)strtoul(from, NULL, 10);
+    return *value >= low && *value <= high;
+}
+
+static const char *parse_login(struct endpoint *endpoint, const char *from, const char *end)
+{
+    const char *colon = memchr(from, ':', (size_t)(end - from));
+
+    if (!decode(endpoint->user, sizeof endpoint->user, from, colon ? colon : end) ||
+        (colon && !decode(endpoint->password, sizeof endpoint->password, colon + 1, end)))
+        return "the user or password is too long, or has a % that is not an escape (write %25)";
+    return NULL;
+}
+
+static const char *parse_socket(struct endpoint *endpoint, const char *path)
+{
+    const char *query = path + strcspn(path, "?");
+
+    if (*path != '/' || query == path + 1)
+        return "the socket's path must be absolute, as in unix:///run/redis/redis.sock";
+    if (!decode(endpoint->path, sizeof endpoint->path, path, query))
+        return "the socket's path is longer than 107 bytes, or has a % that is not an escape";
+    if (*query != '\0' && (strncmp(query, "?db=", 4) != 0 ||
+                           !number(&endpoint->database, query + 4, strchr(query, '\0'), 0, 999999)))
+        return "only ?db=NUMBER may follow the socket's path";
+    return NULL;
+}
+
+static const char *parse_host(struct endpoint *endpoint, const char *host)
+{
+    const bool bracketed = *host == '[';
+    const char *end = host + strcspn(host, bracketed ? "]" : ":/?");
+    const char *rest = end;
+
+    if (bracketed && *rest++ != ']')
+        return "the IPv6 address lacks its closing ]";
+    host += bracketed;
+    if (host == end)
+        return "it names no host, and there is no default";
+    if (!decode(endpoint->host, sizeof endpoint->host, host, end))
+        return "the host is too long, or has a % that is not an escape";
+
+    const char *slash = rest + strcspn(rest, "/");
+    if (rest != slash && (*rest != ':' || !number(&endpoint->port, rest + 1, slash, 1, 65535)))
+        return "the port must be from 1 to 65535 (an IPv6 address goes in brackets, and a / in a "
+               "password is written %2F)";
+    if (*slash != '\0' && slash[1] != '\0' &&
+        !number(&endpoint->database, slash + 1, strchr(slash, '\0'), 0, 999999))
+        return "only a database number may follow the host";
+    return NULL;
+}
+
+const char *uri_parse(struct endpoint *endpoint, const char *uri)
+{
+    const bool is_socket = strncmp(uri, "unix://", 7) == 0;
+
+    *endpoint = (struct endpoint){.port = 6379,
+                                  .tls = strncmp(uri, "rediss://", 9) == 0,
+                                  .timeout_seconds = DEFAULT_TIMEOUT_SECONDS};
+    if (!is_socket && !endpoint->tls && strncmp(uri, "redis://", 8) != 0)
+        return "it must start with redis://, rediss:// or unix://";
+
+    const char *rest = strchr(uri, '/') + 2;
+    const char *at = memrchr(rest, '@', strcspn(rest, "/"));
+    if (at != NULL) {
+        const char *problem = parse_login(endpoint, rest, at);
+
+        if (problem != NULL)
+            return problem;
+        rest = at + 1;
+    }
+    return is_socket ? parse_socket(endpoint, rest) : parse_host(endpoint, rest);
+}
+
+bool endpoint_redirect(struct endpoint *endpoint, const char *address)
+{
+    const char *colon = strrchr(address, ':');
+    unsigned port;
+
+    if (colon == NULL || (size_t)(colon - address) >= sizeof endpoint->host ||
+        !number(&port, colon + 1, strchr(colon, '\0'), 1, 65535))
+        return false;
+    if (colon > address) {
+        memcpy(endpoint->host, address, (size_t)(colon - address));
+        endpoint->host[colon - address] = '\0';
+    }
+    if (endpoint->host[0] == '\0')
+        return false;
+    endpoint->port = port;
+    endpoint->path[0] = '\0';
+    return true;
+}
