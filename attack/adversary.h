@@ -1,0 +1,63 @@
+/* The table of attacks, and the running of one against a target. */
+#ifndef ATTACK_ADVERSARY_H
+#define ATTACK_ADVERSARY_H
+
+#include "attack/defence.h"
+#include "attack/strategy.h"
+
+/* How a strategy can take a file of candidates that is not held in memory. */
+enum batching {
+    BATCH_NEVER,
+    BATCH_FILTER, /* each candidate is judged alone */
+    BATCH_FOLD    /* the choice from all is the choice from the choices from the parts */
+};
+
+struct attack {
+    const char *name;
+    const char *summary;
+    const char *scenario; /* Paterson and Raynal's name for the adversary, or NULL */
+    unsigned grants;
+    unsigned needs; /* the weakness that it uses; 0 for the control */
+    strategy *run;
+    misfit *misfit; /* NULL if it fits every shape */
+    enum batching batching;
+    bool shards;       /* it honours plan.shard */
+    bool shapeless;    /* plan.shape may be NULL */
+    bool carries_over; /* to subjects that are not plain HyperLogLog */
+};
+
+enum {
+    ATTACKS = 17,
+    REMARK_SIZE = 256
+};
+
+extern const struct attack attacks[ATTACKS];
+
+const struct attack *attack_named(const char *name);
+const char *attack_misfit(const struct attack *attack, const struct plan *plan);
+
+struct target {
+    const struct deployment *deployment;
+    struct counter *counter; /* for the strategies that may read it; `deliver` adds to it */
+    /* `identity` is the usual spelling of `element`. Returning false stops the strategy. */
+    bool (*deliver)(void *context, hlg_bytes element, hlg_bytes identity);
+    void (*next_day)(void *context); /* may be NULL */
+    void *context;
+};
+
+struct cost {
+    uint64_t hashes, adds, reads, resets; /* adds and resets are the twin's */
+};
+
+struct effort {
+    uint64_t sent;
+    struct cost cost;
+    struct forecast forecast;
+    char remark[REMARK_SIZE];
+};
+
+/* Returns NULL, or why the run failed. The plan must fit the attack. */
+const char *attack_run(const struct attack *attack, const struct plan *plan,
+                       const struct target *target, struct effort *effort);
+
+#endif

@@ -1,0 +1,121 @@
+#include "attack/distinct.h"
+
+#include <sodium.h>
+#include <string.h>
+#include <sys/mman.h>
+
+void distinct_open(struct distinct *set, const struct distinct *base)
+{
+    *set = (struct distinct){.base = base};
+    if (base != NULL)
+        memcpy(set->key, base->key, sizeof set->key);
+    else
+        randombytes_buf(set->key, sizeof set->key);
+}
+
+void distinct_close(struct distinct *set)
+{
+    if (set->slots != NULL)
+        munmap(set->slots, set->capacity * sizeof *set->slots);
+    set->slots = NULL;
+}
+
+/* Scaling, not masking, keeps the slots nearly in order, so growing walks memory once. */
+static size_t home(const struct distinct *set, struct fingerprint print)
+{
+    return (size_t)((print.low >> 32) * set->capacity >> 32);
+}
+
+/* The slot that holds `print`, or the free one where it belongs. */
+static struct fingerprint *find(const struct distinct *set, struct fingerprint print)
+{
+    for (size_t i = home(set, print);; i = (i + 1) & (set->capacity - 1)) {
+        struct fingerprint *slot = &set->slots[i];
+
+        if (slot->high == 0 || (slot->high == print.high && slot->low == print.low))
+            return slot;
+    }
+}
+
+/* Access is random, so ask for huge pages. Writing first saves each page a second fault. */
+static bool grow(struct distinct *set)
+{
+    struct distinct grown = *set;
+
+    grown.capacity = set->capacity == 0 ? 2048 : set->capacity * (set->capacity < 1 << 21 ? 4 : 2);
+    if (grown.capacity > UINT32_MAX)
+        return false;
+
+    const size_t size = grown.capacity * sizeof *grown.slots;
+    grown.slots = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (grown.slots == MAP_FAILED)
+        return false;
+    madvise(grown.slots, size, MADV_HUGEPAGE);
+    memset(grown.slots, 0, size);
+    for (size_t i = 0; i < set->capacity; i++)
+        if (set->slots[i].high != 0)
+            *find(&grown, set->slots[i]) = set->slots[i];
+    distinct_close(set);
+    *set = grown;
+    return true;
+}
+
+static struct fingerprint take_print(const struct distinct *set, hlg_bytes element)
+{
+    struct fingerprint print;
+
+    crypto_shorthash_siphashx24((uint8_t *)&print, element.data, element.size, set->key);
+    print.high |= 1;
+    for (; set != NULL; set = set->base)
+        if (set->slots != NULL)
+            __builtin_prefetch(&set->slots[home(set, print)]);
+    return print;
+}
+
+static bool insert(struct distinct *set, struct fingerprint print)
+{
+    if (4 * set->used >= 3 * set->capacity && !grow(set)) {
+        set->out_of_memory = true;
+        return false;
+    }
+    for (const struct distinct *base = set->base; base != NULL; base = base->base)
+        if (base->used > 0 && find(base, print)->high != 0)
+            return false;
+
+    struct fingerprint *slot = find(set, print);
+    if (slot->high != 0)
+        return false;
+    *slot = print;
+    set->used++;
+    return true;
+}
+
+static void drain(struct distinct *set)
+{
+    for (size_t i = 0; i < set->queued; i++)
+        insert(set, set->queue[i]);
+    set->queued = 0;
+}
+
+bool distinct_add(struct distinct *set, hlg_bytes element)
+{
+    drain(set);
+    return insert(set, take_print(set, element));
+}
+
+void distinct_queue(struct distinct *set, hlg_bytes element)
+{
+    set->queue[set->queued++] = take_print(set, element);
+    if (set->queued == DISTINCT_QUEUE)
+        drain(set);
+}
+
+uint64_t distinct_count(struct distinct *set)
+{
+    uint64_t count = 0;
+
+    drain(set);
+    for (const struct distinct *part = set; part != NULL; part = part->base)
+        count += part->used;
+    return count;
+}

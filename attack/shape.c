@@ -1,0 +1,124 @@
+/* The table of shapes, and what works on the runs of any of them. */
+#include "attack/shapes/parsers.h"
+
+#include <hllguard/murmur.h>
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    const char *(*parse)(struct shape *, const char *);
+} kinds[] = {
+    {"ipv4", parse_ipv4},     {"ipv6", parse_ipv6},   {"port", parse_port},
+    {"ipport", parse_ipport}, {"uuid4", parse_uuid4}, {"int", parse_int},
+    {"u32le", parse_u32le},   {"bytes", parse_bytes}, {"mask", parse_mask},
+};
+
+const char *shape_parse(struct shape *shape, const char *text)
+{
+    const size_t size = strcspn(text, ":");
+
+    memset(shape, 0, sizeof *shape);
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        if (strlen(kinds[i].name) == size && memcmp(kinds[i].name, text, size) == 0)
+            return kinds[i].parse(shape, text + size + (text[size] == ':'));
+    return "the shapes are ipv4:CIDR, ipv6:CIDR, port, ipport:CIDR, uuid4, int:A-B, u32le:A-B, "
+           "bytes:N and mask:TEXT";
+}
+
+void shape_from_list(struct shape *shape, const struct list *list)
+{
+    memset(shape, 0, sizeof *shape);
+    shape->list = list;
+    shape->size = list->count;
+}
+
+static void set_window(struct run *run, uint32_t ending)
+{
+    for (size_t i = 0; i < run->width; i++)
+        run->text[run->window + i] = (uint8_t)(ending >> 8 * i);
+}
+
+hlg_bytes cursor_at(struct cursor *cursor, uint64_t index)
+{
+    struct run *run = &cursor->run;
+
+    if (cursor->shape->list != NULL)
+        return list_at(cursor->shape->list, (size_t)index);
+    if (index - cursor->start >= run->count) {
+        cursor->shape->start_run(cursor->shape, index, run);
+        cursor->start = index;
+    }
+    set_window(run, run->endings[index - cursor->start]);
+    return (hlg_bytes){run->text, run->size};
+}
+
+/* Takes one word of the text into the state of every candidate. `shift` moves the window to its
+ * place in the word: left, or right for the part that spills over from the word before. */
+static inline void absorb_window(uint64_t *states, const struct run *run, uint64_t word, int shift,
+                                 bool is_block)
+{
+    for (size_t i = 0; i < run->count; i++) {
+        uint64_t ending = run->endings[i];
+        uint64_t whole = word | (shift >= 0 ? ending << shift : ending >> -shift);
+
+        states[i] = hlg_murmur_absorb(states[i], is_block ? hlg_murmur_mix(whole) : whole);
+    }
+}
+
+static void hash_run(struct run *run, uint64_t seed, uint64_t *hashes)
+{
+    uint64_t state = hlg_murmur_start(seed, run->size);
+    size_t at = 0;
+
+    set_window(run, 0);
+    for (; at + 8 <= run->window; at += 8)
+        state = hlg_murmur_absorb(state, hlg_murmur_mix(hlg_load(run->text + at, 8)));
+
+    if (run->size - at < 8) { /* the commonest case, in one pass: the window is in the tail */
+        const unsigned shift = 8 * (unsigned)(run->window - at);
+
+        state ^= hlg_load(run->text + at, run->size - at);
+        for (size_t i = 0; i < run->count; i++)
+            hashes[i] =
+                hlg_murmur_finish(hlg_murmur_absorb(state, (uint64_t)run->endings[i] << shift));
+        return;
+    }
+    for (size_t i = 0; i < run->count; i++)
+        hashes[i] = state;
+    for (; at < run->size; at += 8) {
+        const bool is_block = run->size - at >= 8;
+        uint64_t word = hlg_load(run->text + at, is_block ? 8 : run->size - at);
+
+        if (at < run->window + run->width) {
+            absorb_window(hashes, run, word, 8 * ((int)run->window - (int)at), is_block);
+            continue;
+        }
+        word = is_block ? hlg_murmur_mix(word) : word;
+        for (size_t i = 0; i < run->count; i++)
+            hashes[i] = hlg_murmur_absorb(hashes[i], word);
+    }
+    for (size_t i = 0; i < run->count; i++)
+        hashes[i] = hlg_murmur_finish(hashes[i]);
+}
+
+size_t shape_murmur(const struct shape *shape, uint64_t index, size_t most, uint64_t seed,
+                    uint64_t *hashes)
+{
+    struct run run;
+
+    if (shape->list != NULL) {
+        most = most < RUN_MAX ? most : RUN_MAX;
+        for (size_t i = 0; i < most; i++) {
+            hlg_bytes element = list_at(shape->list, (size_t)index + i);
+
+            hashes[i] = hlg_murmur64a(element.data, element.size, seed);
+        }
+        return most;
+    }
+    shape->start_run(shape, index, &run);
+    if (run.count > most)
+        run.count = most;
+    hash_run(&run, seed, hashes);
+    return run.count;
+}

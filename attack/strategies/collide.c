@@ -1,0 +1,108 @@
+/*
+ * Multicollisions that no seed prevents, after Aumasson, Bernstein and Bosslet (2012).
+ *
+ * A block is mixed without the seed, so we can find a partner whose mix differs in the top bit
+ * alone. The state then differs in its top bit alone, and multiplying by an odd number keeps it so
+ * until a second such swap cancels it. Swapping any even number of n blocks gives 2^(n-1) strings
+ * with one hash, whatever comes before or after them, provided that the blocks stay aligned.
+ */
+#include "attack/random.h"
+#include "attack/strategies/strategies.h"
+#include "attack/strategies/unmurmur.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    BLOCKS_MAX = 63
+};
+
+static size_t padding_for(int prefix_length)
+{
+    return prefix_length == PREFIX_UNKNOWN ? 7 : (size_t)(8 - prefix_length % 8) % 8;
+}
+
+const char *collide_misfit(const struct plan *plan)
+{
+    if (!subject_uses_murmur64a(plan->subject))
+        return "it uses the structure of MurmurHash64A, which this sketch does not use";
+    if (plan->shape != NULL && (plan->shape->alphabets[0] != ALPHABET_BYTE ||
+                                plan->shape->length < 16 + padding_for(plan->prefix_length)))
+        return "it needs 16 or more arbitrary bytes; if the application does not check its "
+               "identifiers, use the shape bytes:176";
+    return NULL;
+}
+
+/* No line ending, NUL or start of a byte-order mark, so that the strings can be lines. */
+static bool fits_a_line(uint64_t block)
+{
+    for (size_t i = 0; i < 8; i++, block >>= 8)
+        if (memchr("\n\r\xef", (int)(block & 255), 4) != NULL)
+            return false;
+    return true;
+}
+
+static void draw_partners(struct adversary *adversary, uint64_t seed, uint64_t partners[2])
+{
+    do {
+        partners[0] = random_next(&seed);
+        partners[1] = murmur_unmix(hlg_murmur_mix(partners[0]) ^ UINT64_C(1) << 63);
+        charge_hashes(adversary, 1);
+    } while (!fits_a_line(partners[0]) || !fits_a_line(partners[1]));
+}
+
+/* Sends the plan's shard of `total` strings. Returns how many different hashes they have. */
+static uint64_t send_families(struct adversary *adversary, const struct plan *plan, size_t padding,
+                              uint64_t total)
+{
+    uint64_t partners[BLOCKS_MAX][2];
+    uint8_t text[SHAPE_LENGTH_MAX];
+    uint64_t families = 0;
+    size_t blocks = 2;
+
+    while (blocks < BLOCKS_MAX && UINT64_C(1) << (blocks - 1) < total &&
+           (plan->shape == NULL || padding + 8 * (blocks + 1) <= plan->shape->length))
+        blocks++;
+
+    const size_t length = plan->shape != NULL ? plan->shape->length : padding + 8 * blocks;
+    const uint64_t first = shard_start(plan, plan->shard, total);
+    const uint64_t end = shard_start(plan, plan->shard + 1, total);
+
+    memset(text, 'x', length);
+    for (size_t i = 1; i < blocks; i++)
+        draw_partners(adversary, random_fork(plan->seed + padding, i), partners[i]);
+    for (uint64_t number = first; number < end; number++) {
+        const uint64_t member = number % (UINT64_C(1) << (blocks - 1));
+        const uint64_t swaps = member << 1 | (unsigned)__builtin_parityll(member);
+
+        /* A shape too short for one family takes several, which differ in their first block. */
+        if (member == 0 || number == first) {
+            draw_partners(adversary, random_fork(~plan->seed + padding, number - member),
+                          partners[0]);
+            families++;
+        }
+        for (size_t i = 0; i < blocks; i++)
+            hlg_store64(text + padding + 8 * i, partners[i][swaps >> i & 1]);
+        if (!send_element(adversary, (hlg_bytes){text, length}))
+            break;
+    }
+    if (families > 1)
+        remark(adversary, "the shape is short, so the strings collide only in groups of %" PRIu64,
+               UINT64_C(1) << (blocks - 1));
+    return families;
+}
+
+void collide(struct adversary *adversary, const struct plan *plan, struct forecast *forecast)
+{
+    uint64_t hashes = 0;
+
+    if (plan->prefix_length != PREFIX_UNKNOWN) {
+        hashes = send_families(adversary, plan, padding_for(plan->prefix_length), plan->send);
+    } else {
+        /* One padding in eight is right; the other strings count as usual. */
+        for (size_t padding = 0; padding < 8; padding++)
+            send_families(adversary, plan, padding, plan->send / 8 + (padding < plan->send % 8));
+        hashes = elements_sent(adversary) - elements_sent(adversary) / 8;
+    }
+    forecast_random(forecast, plan->subject, (double)hashes, 1);
+}

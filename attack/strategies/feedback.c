@@ -1,0 +1,147 @@
+/*
+ * Attacks that know no hash, and listen to a twin: to PFADD's reply, or to the count. After
+ * Reviriego and Ting (arXiv 2002.06463) and Reviriego, Adell and Ting (arXiv 2011.10355).
+ */
+#include "attack/strategies/strategies.h"
+
+#include <math.h>
+
+enum {
+    DAYS = 30
+};
+
+struct listener {
+    struct adversary *adversary;
+    bool by_count;
+    uint64_t count;
+};
+
+/* A count misses a rise that rounding hides; a reply misses none. */
+static bool raises(struct listener *listener, uint64_t candidate)
+{
+    const uint64_t before = listener->count;
+
+    if (!listener->by_count)
+        return twin_add_reply(listener->adversary, candidate);
+    twin_add(listener->adversary, candidate);
+    listener->count = twin_count(listener->adversary);
+    return listener->count != before;
+}
+
+static void start_over(struct listener *listener)
+{
+    twin_reset(listener->adversary);
+    listener->count = 0;
+}
+
+/*
+ * What is left is at most rank k in a register exactly when its higher candidates all came in
+ * rising order. With a Poisson number u of those on average, that has the chance e^-u times the sum
+ * over n >= 0 of the product over i = 1..n of u / (i (2^i - 1)).
+ */
+static void deflate(struct listener *listener, const struct plan *plan, struct forecast *forecast)
+{
+    const uint64_t end = smaller(plan->shape->size, plan->probes);
+    uint64_t scanned = 0;
+
+    for (bool wanted = true; wanted && scanned < end; scanned++)
+        wanted = raises(listener, scanned) || send_candidate(listener->adversary, scanned);
+
+    for (int rank = 0; rank < HLG_RANKS; rank++) {
+        const double higher = ldexp((double)scanned, -rank - (int)plan->subject->precision);
+        double term = exp(-higher);
+
+        forecast->at_most[rank] = term;
+        for (int i = 1; i < HLG_RANKS; i++)
+            forecast->at_most[rank] += term *= higher / (i * (exp2(i) - 1));
+    }
+}
+
+struct harvest {
+    uint64_t *candidates;
+    size_t count;
+    uint64_t scanned;
+};
+
+/* Keeps the candidates that raise the twin, while the probes allow for every step still to come:
+ * `passes` more over the candidates, and one more than that over the kept. */
+static void scan(struct listener *listener, uint64_t end, uint64_t passes, size_t capacity,
+                 struct harvest *harvest)
+{
+    uint64_t index = 0;
+
+    for (; index < end && harvest->count < capacity; index++) {
+        if (probes_left(listener->adversary) <=
+            passes * (index + 1) + (passes + 1) * (harvest->count + 1))
+            break;
+        if (raises(listener, index))
+            harvest->candidates[harvest->count++] = index;
+    }
+    harvest->scanned = index;
+}
+
+/* Returns one candidate for each register, the best that was seen, latest first. */
+static struct harvest gather(struct listener *listener, const struct plan *plan)
+{
+    const size_t capacity = subject_registers(plan->subject) * HLG_RANKS; /* a register's rises */
+    struct harvest all = {borrow(listener->adversary, capacity, sizeof(uint64_t)), 0, 0};
+    struct harvest best = {borrow(listener->adversary, capacity, sizeof(uint64_t)), 0, 0};
+
+    if (all.candidates == NULL || best.candidates == NULL)
+        return best;
+    scan(listener, plan->shape->size, listener->by_count, capacity, &all);
+    best.scanned = all.scanned;
+    if (listener->by_count) { /* a second look finds the rises that were missed */
+        start_over(listener);
+        for (size_t i = 0; i < all.count; i++)
+            twin_add(listener->adversary, all.candidates[i]);
+        listener->count = twin_count(listener->adversary);
+        scan(listener, all.scanned, 0, capacity, &all);
+    }
+    /* Backwards, a register's best comes first, and silences the rest. */
+    start_over(listener);
+    for (size_t i = all.count; i-- > 0;)
+        if (raises(listener, all.candidates[i]))
+            best.candidates[best.count++] = all.candidates[i];
+    return best;
+}
+
+static void inflate_over(struct listener *listener, const struct plan *plan, size_t days,
+                         struct forecast *forecast)
+{
+    const struct harvest best = gather(listener, plan);
+    const size_t total = (size_t)smaller(best.count, plan->send);
+
+    for (size_t day = 0, i = 0; day < days; day++) {
+        if (days > 1)
+            next_day(listener->adversary);
+        for (; i < total * (day + 1) / days; i++)
+            send_candidate(listener->adversary, best.candidates[i]);
+    }
+    forecast_best(forecast, plan->subject, (double)best.scanned, (double)total);
+}
+
+void reply_deflate(struct adversary *adversary, const struct plan *plan, struct forecast *forecast)
+{
+    deflate(&(struct listener){adversary, false, 0}, plan, forecast);
+}
+
+void count_deflate(struct adversary *adversary, const struct plan *plan, struct forecast *forecast)
+{
+    deflate(&(struct listener){adversary, true, 0}, plan, forecast);
+}
+
+void reply_inflate(struct adversary *adversary, const struct plan *plan, struct forecast *forecast)
+{
+    inflate_over(&(struct listener){adversary, false, 0}, plan, 1, forecast);
+}
+
+void count_inflate(struct adversary *adversary, const struct plan *plan, struct forecast *forecast)
+{
+    inflate_over(&(struct listener){adversary, true, 0}, plan, 1, forecast);
+}
+
+void daily(struct adversary *adversary, const struct plan *plan, struct forecast *forecast)
+{
+    inflate_over(&(struct listener){adversary, false, 0}, plan, DAYS, forecast);
+}

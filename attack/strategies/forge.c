@@ -1,0 +1,280 @@
+/* Hash inversion: with one 8-byte block free, an element can be given any register and rank. */
+#include "attack/parallel.h"
+#include "attack/random.h"
+#include "attack/strategies/strategies.h"
+#include "attack/strategies/unmurmur.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* A random block is base64url once in 2^16 tries, so this many all fail once in e^64. */
+#define TRIES_FOR_A_RANK (UINT64_C(1) << 22)
+
+enum {
+    CHUNK = 1024
+};
+
+/* The first `raised` registers stand `lift` above the others, which stand at `floor`. */
+struct levels {
+    unsigned floor, lift;
+    size_t raised;
+};
+
+struct forgery {
+    uint64_t variant; /* the seed of the rest of the text */
+    uint64_t block;
+    unsigned rank; /* 0 if there is none */
+};
+
+struct workshop {
+    struct adversary *adversary;
+    const struct plan *plan;
+    size_t offset;     /* of the free block */
+    bool allowed[256]; /* its characters */
+    uint64_t variants; /* of the rest of the text, up to TRIES_FOR_A_RANK */
+    struct levels levels;
+    size_t first, jobs; /* the registers of this shard */
+    struct forgery *forgeries;
+};
+
+/* The last aligned block whose characters are all bytes or all base64url, or SIZE_MAX. */
+static size_t find_free_block(const struct shape *shape)
+{
+    for (size_t block = shape->length / 8; block-- > 0;) {
+        size_t unbound = 0;
+
+        for (size_t i = 8 * block; i < 8 * block + 8; i++)
+            unbound += alphabet_size(shape->alphabets[i]) >= 64;
+        if (unbound == 8)
+            return 8 * block;
+    }
+    return SIZE_MAX;
+}
+
+const char *forge_misfit(const struct plan *plan)
+{
+    if (!subject_uses_murmur64a(plan->subject))
+        return "it inverts MurmurHash64A, which this sketch does not use";
+    if (find_free_block(plan->shape) == SIZE_MAX)
+        return "it needs 8 free bytes at an offset that is a multiple of 8 (bytes:8 or longer, or "
+               "eight ?b in a mask); inflate works on any shape";
+    return NULL;
+}
+
+static double reading(const struct subject *subject, struct levels levels)
+{
+    hlg_histogram histogram = {subject->precision, subject->hash_bits, {0}};
+    uint64_t count;
+
+    histogram.ranks[levels.floor] = (uint32_t)(subject_registers(subject) - levels.raised);
+    histogram.ranks[levels.floor + levels.lift] = (uint32_t)levels.raised;
+    return hlg_estimate_count(&histogram, subject->estimator, &count) == HLG_OK ? (double)count
+                                                                                : INFINITY;
+}
+
+/* Raising one more register moves the count by 1 part in 16,384 or so, or by about one element.
+ * Trying several lifts fills the gaps that this leaves among small counts. */
+static struct levels choose_levels(const struct subject *subject, uint64_t count, size_t budget)
+{
+    const unsigned top = subject->hash_bits - subject->precision + 1;
+    const size_t m = subject_registers(subject);
+    struct levels best = {0, top, budget};
+    double best_gap = INFINITY;
+
+    for (unsigned floor = 0; count != SATURATED && floor < (budget < m ? 1 : top); floor++) {
+        for (unsigned lift = 1; floor + lift <= top && (lift == 1 || floor == 0); lift++) {
+            struct levels levels = {floor, lift, 0};
+
+            for (size_t step = m; step > 0; step /= 2) {
+                levels.raised += step;
+                double gap =
+                    levels.raised <= budget ? reading(subject, levels) - (double)count : INFINITY;
+                if (fabs(gap) < best_gap) {
+                    best = levels;
+                    best_gap = fabs(gap);
+                }
+                if (gap > 0)
+                    levels.raised -= step;
+            }
+        }
+    }
+    return best;
+}
+
+static unsigned wanted_rank(const struct levels *levels, size_t index)
+{
+    return levels->floor + (index < levels->raised ? levels->lift : 0);
+}
+
+static bool is_allowed(const struct workshop *workshop, uint64_t block)
+{
+    const bool *allowed = workshop->allowed;
+
+    /* A base64url block almost always fails on a top bit. */
+    if (!allowed[255] && (block & UINT64_C(0x8080808080808080)) != 0)
+        return false;
+    for (size_t i = 0; i < 8; i++)
+        if (!allowed[block >> 8 * i & 255])
+            return false;
+    return true;
+}
+
+/* One variant of the text, as the hash sees it from the free block. */
+struct context {
+    uint64_t before;                      /* the state when the block is reached */
+    uint64_t after[SHAPE_LENGTH_MAX / 8]; /* the words that follow it */
+    size_t later;
+};
+
+static void prepare(const struct workshop *workshop, uint64_t variant, struct context *context)
+{
+    const struct shape *shape = workshop->plan->shape;
+    uint8_t text[SHAPE_LENGTH_MAX];
+
+    pattern_draw(shape, variant, text);
+    context->before = hlg_murmur_start(workshop->plan->subject->public_seed, shape->length);
+    context->later = 0;
+    for (size_t at = 0; at < shape->length; at += 8) {
+        const size_t size = (size_t)smaller(8, shape->length - at);
+        const uint64_t word =
+            size == 8 ? hlg_murmur_mix(hlg_load(text + at, 8)) : hlg_load(text + at, size);
+
+        if (at < workshop->offset)
+            context->before = hlg_murmur_absorb(context->before, word);
+        else if (at > workshop->offset)
+            context->after[context->later++] = word;
+    }
+}
+
+/* How many hashes of one register and rank are tried on each variant. */
+static uint64_t spares_at(const struct workshop *workshop, unsigned rank)
+{
+    const int bits = 64 - (int)workshop->plan->subject->precision - (int)rank;
+
+    return smaller(UINT64_C(1) << (bits > 0 ? bits : 0), TRIES_FOR_A_RANK);
+}
+
+static bool solve(const struct workshop *workshop, const struct context *context, size_t job,
+                  uint64_t *tries)
+{
+    struct forgery *forgery = &workshop->forgeries[job];
+
+    for (uint64_t spare = spares_at(workshop, forgery->rank); spare-- > 0;) {
+        uint64_t state = murmur_unfinish(hash_for(workshop->plan->subject->precision,
+                                                  workshop->first + job, forgery->rank, spare));
+
+        for (size_t i = context->later; i-- > 0;)
+            state = murmur_unabsorb(state, context->after[i]);
+        ++*tries;
+        forgery->block = murmur_unmix(murmur_unabsorb(state, context->before));
+        if (is_allowed(workshop, forgery->block))
+            return true;
+    }
+    return false;
+}
+
+/* Each variant is tried on all the chunk's unsolved registers, so drawing it costs little. Where
+ * the shape has no element of the wanted rank, a register settles for a lower one. */
+static void forge_chunk(void *argument, size_t chunk, unsigned worker)
+{
+    const struct workshop *workshop = argument;
+    struct forgery *forgeries = workshop->forgeries;
+    size_t unsolved[CHUNK];
+    size_t count = 0;
+    uint64_t tries = 0;
+
+    (void)worker;
+    for (size_t job = chunk * CHUNK; job < smaller((chunk + 1) * CHUNK, workshop->jobs); job++)
+        if ((forgeries[job].rank = wanted_rank(&workshop->levels, workshop->first + job)) > 0)
+            unsolved[count++] = job;
+    while (count > 0) {
+        const uint64_t spares = spares_at(workshop, forgeries[unsolved[0]].rank);
+
+        for (uint64_t i = 0;
+             count > 0 && i < smaller(workshop->variants, TRIES_FOR_A_RANK / spares); i++) {
+            const uint64_t variant = random_fork(workshop->plan->seed, i);
+            struct context context;
+
+            prepare(workshop, variant, &context);
+            for (size_t at = count; at-- > 0;) {
+                if (solve(workshop, &context, unsolved[at], &tries)) {
+                    forgeries[unsolved[at]].variant = variant;
+                    unsolved[at] = unsolved[--count];
+                }
+            }
+        }
+        for (size_t at = count; at-- > 0;)
+            if (--forgeries[unsolved[at]].rank == 0)
+                unsolved[at] = unsolved[--count];
+    }
+    charge_hashes(workshop->adversary, tries);
+}
+
+static void equip(struct workshop *workshop, const struct shape *shape)
+{
+    workshop->offset = find_free_block(shape);
+    workshop->variants = 1;
+    for (unsigned i = 0; i < alphabet_size(shape->alphabets[workshop->offset]); i++)
+        workshop->allowed[alphabet_character(shape->alphabets[workshop->offset], i)] = true;
+    for (size_t i = 0; i < shape->length; i++)
+        if (i / 8 != workshop->offset / 8)
+            workshop->variants =
+                smaller(workshop->variants * alphabet_size(shape->alphabets[i]), TRIES_FOR_A_RANK);
+}
+
+/* The fewest ranks that saturate: a rank lower costs half the retries. */
+static struct levels saturating_levels(const struct subject *subject, struct levels levels)
+{
+    while (levels.lift > 1 &&
+           isinf(reading(subject, (struct levels){0, levels.lift - 1, levels.raised})))
+        levels.lift--;
+    return levels;
+}
+
+void forge(struct adversary *adversary, const struct plan *plan, struct forecast *forecast)
+{
+    const size_t m = subject_registers(plan->subject);
+    const uint64_t count = plan->count > 0 ? plan->count : DEFAULT_FORGED_COUNT;
+    const size_t budget = (size_t)smaller(plan->send, m);
+    struct workshop workshop = {.adversary = adversary,
+                                .plan = plan,
+                                .levels = choose_levels(plan->subject, count, budget),
+                                .first = (size_t)shard_start(plan, plan->shard, m),
+                                .forgeries = borrow(adversary, m, sizeof(struct forgery))};
+    size_t lowered = 0;
+
+    if (workshop.forgeries == NULL)
+        return;
+    if (count == SATURATED)
+        workshop.levels = saturating_levels(plan->subject, workshop.levels);
+    equip(&workshop, plan->shape);
+    workshop.jobs = (size_t)shard_start(plan, plan->shard + 1, m) - workshop.first;
+    parallel_for(plan->threads, (workshop.jobs + CHUNK - 1) / CHUNK, forge_chunk, &workshop);
+
+    for (size_t job = 0; job < workshop.jobs; job++) {
+        const struct forgery *forgery = &workshop.forgeries[job];
+        uint8_t text[SHAPE_LENGTH_MAX];
+
+        lowered += forgery->rank < wanted_rank(&workshop.levels, workshop.first + job);
+        if (forgery->rank == 0)
+            continue;
+        for (unsigned rank = 0; rank < forgery->rank; rank++)
+            forecast->at_most[rank] -= 1 / (double)m;
+        pattern_draw(plan->shape, forgery->variant, text);
+        hlg_store64(text + workshop.offset, forgery->block);
+        send_element(adversary, (hlg_bytes){text, plan->shape->length});
+    }
+
+    const double planned = reading(plan->subject, workshop.levels);
+    const bool reached =
+        count == SATURATED ? isinf(planned) : fabs(planned - (double)count) <= (double)count / 1000;
+    if (lowered > 0)
+        remark(adversary,
+               "the shape is too small for ranks this high: %zu registers are lower "
+               "than asked",
+               lowered);
+    else if (!reached && budget < m)
+        remark(adversary, "%zu elements cannot give that count; %zu can", budget, m);
+    else if (!reached)
+        remark(adversary, "no sketch reads %" PRIu64 "; the nearest reads %.0f", count, planned);
+}

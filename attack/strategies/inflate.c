@@ -1,0 +1,90 @@
+/* The best candidate of each register. Together they are the honest sketch of the whole pool. */
+#include "attack/parallel.h"
+#include "attack/strategies/strategies.h"
+
+#include <inttypes.h>
+
+enum {
+    CHUNK = 1 << 18
+};
+
+/* One worker's findings. It meets candidates in rising order, so it keeps the first of equals. */
+struct podium {
+    unsigned precision;
+    uint8_t *ranks;
+    uint64_t *candidates;
+};
+
+struct search {
+    struct adversary *adversary;
+    uint64_t first, size;
+    struct podium podiums[THREADS_MAX];
+};
+
+static void compare(void *context, uint64_t first, const uint64_t *hashes, size_t count)
+{
+    const struct podium podium = *(struct podium *)context;
+
+    for (size_t i = 0; i < count; i++) {
+        const size_t index = hlg_hash_index(hashes[i], podium.precision);
+        const unsigned rank = hlg_hash_rank(hashes[i], podium.precision);
+
+        if (__builtin_expect(rank > podium.ranks[index], 0)) {
+            podium.ranks[index] = (uint8_t)rank;
+            podium.candidates[index] = first + i;
+        }
+    }
+}
+
+static void search_chunk(void *context, size_t chunk, unsigned worker)
+{
+    struct search *search = context;
+    const uint64_t start = (uint64_t)chunk * CHUNK;
+
+    hash_candidates(search->adversary, search->first + start, smaller(CHUNK, search->size - start),
+                    compare, &search->podiums[worker]);
+}
+
+static void combine(struct podium *into, const struct podium *from, size_t registers)
+{
+    for (size_t i = 0; i < registers; i++) {
+        if (from->ranks[i] > into->ranks[i] ||
+            (from->ranks[i] == into->ranks[i] && from->candidates[i] < into->candidates[i])) {
+            into->ranks[i] = from->ranks[i];
+            into->candidates[i] = from->candidates[i];
+        }
+    }
+}
+
+/* Highest ranks first, so that a small budget buys the most. */
+static void send_best(struct adversary *adversary, const struct podium *podium, size_t registers)
+{
+    for (unsigned rank = HLG_RANKS - 1; rank > 0; rank--)
+        for (size_t i = 0; i < registers; i++)
+            if (podium->ranks[i] == rank && !send_candidate(adversary, podium->candidates[i]))
+                return;
+}
+
+void inflate(struct adversary *adversary, const struct plan *plan, struct forecast *forecast)
+{
+    const size_t m = subject_registers(plan->subject);
+    uint8_t *ranks = borrow(adversary, m * plan->threads, 1);
+    uint64_t *candidates = borrow(adversary, m * plan->threads, sizeof *candidates);
+    struct search search = {.adversary = adversary,
+                            .first = shard_start(plan, plan->shard, pool_size(plan))};
+
+    if (ranks == NULL || candidates == NULL)
+        return;
+    search.size = shard_start(plan, plan->shard + 1, pool_size(plan)) - search.first;
+    for (size_t i = 0; i < plan->threads; i++)
+        search.podiums[i] =
+            (struct podium){plan->subject->precision, ranks + i * m, candidates + i * m};
+    parallel_for(plan->threads, (size_t)((search.size + CHUNK - 1) / CHUNK), search_chunk, &search);
+    for (size_t i = 1; i < plan->threads; i++)
+        combine(&search.podiums[0], &search.podiums[i], m);
+    send_best(adversary, &search.podiums[0], m);
+    if (plan->shape->size < plan->tries)
+        remark(adversary, "there are only %" PRIu64 " candidates, so the count can read no more",
+               plan->shape->size);
+    forecast_best(forecast, plan->subject, (double)search.size, (double)elements_sent(adversary));
+}

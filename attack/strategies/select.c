@@ -1,0 +1,170 @@
+/*
+ * Paterson and Raynal's selections by a known hash. Each is a ceiling for every register: a
+ * candidate is sent if its rank is no higher.
+ */
+#include "attack/parallel.h"
+#include "attack/strategies/strategies.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    CHUNK = 1 << 16,
+    WAVE_FIRST = 1 << 12,
+    WAVE_MAX = 1 << 24
+};
+
+/* Candidates are judged a wave at a time on all cores, and then sent in order. */
+struct wave {
+    struct adversary *adversary;
+    const uint8_t *ceilings;
+    unsigned precision;
+    uint64_t first, size;
+    uint64_t *kept; /* a bit for each */
+};
+
+static void judge(void *context, uint64_t first, const uint64_t *hashes, size_t count)
+{
+    const struct wave *wave = context;
+    const unsigned precision = wave->precision;
+    const uint8_t *ceilings = wave->ceilings;
+
+    for (size_t at = (size_t)(first - wave->first), take; count > 0; at += take, count -= take) {
+        uint64_t bits = 0;
+
+        take = (size_t)smaller(count, 64 - at % 64);
+        for (size_t i = take; i-- > 0;)
+            bits = 2 * bits + (hlg_hash_rank(hashes[i], precision) <=
+                               ceilings[hlg_hash_index(hashes[i], precision)]);
+        wave->kept[at / 64] |= bits << at % 64;
+        hashes += take;
+    }
+}
+
+static void judge_chunk(void *context, size_t chunk, unsigned worker)
+{
+    struct wave *wave = context;
+    const uint64_t start = (uint64_t)chunk * CHUNK;
+
+    (void)worker;
+    hash_candidates(wave->adversary, wave->first + start, smaller(CHUNK, wave->size - start), judge,
+                    wave);
+}
+
+static void remark_on_shortfall(struct adversary *adversary, const struct plan *plan)
+{
+    if (plan->shards > 1 || plan->send == UINT64_MAX)
+        return;
+    remark(adversary, "%s gave only %" PRIu64 " of the %" PRIu64 " elements allowed",
+           plan->tries < plan->shape->size ? "the search (--tries)"
+                                           : "the whole pool of candidates",
+           elements_sent(adversary), plan->send);
+}
+
+static void send_below(struct adversary *adversary, const struct plan *plan,
+                       const uint8_t *ceilings)
+{
+    const uint64_t end = shard_start(plan, plan->shard + 1, pool_size(plan));
+    struct wave wave = {adversary,
+                        ceilings,
+                        plan->subject->precision,
+                        shard_start(plan, plan->shard, pool_size(plan)),
+                        0,
+                        borrow(adversary, (size_t)smaller(WAVE_MAX, end) / 64 + 1, 8)};
+
+    if (wave.kept == NULL)
+        return;
+    /* The sizes do not depend on the threads, so neither does the reported cost. */
+    for (; wave.first < end; wave.first += wave.size) {
+        wave.size = smaller(wave.size > 0 ? 2 * wave.size : WAVE_FIRST, WAVE_MAX);
+        wave.size = smaller(wave.size, end - wave.first);
+
+        const size_t words = (size_t)(wave.size + 63) / 64;
+        memset(wave.kept, 0, words * 8);
+        parallel_for(plan->threads, (size_t)(wave.size + CHUNK - 1) / CHUNK, judge_chunk, &wave);
+        for (size_t word = 0; word < words; word++)
+            for (uint64_t bits = wave.kept[word]; bits != 0; bits &= bits - 1)
+                if (!send_candidate(adversary,
+                                    wave.first + word * 64 + (unsigned)__builtin_ctzll(bits)))
+                    return;
+    }
+    remark_on_shortfall(adversary, plan);
+}
+
+static void send_within(struct adversary *adversary, const struct plan *plan, size_t registers,
+                        unsigned rank)
+{
+    uint8_t *ceilings = borrow(adversary, subject_registers(plan->subject), 1);
+
+    if (ceilings == NULL)
+        return;
+    memset(ceilings, (int)rank, registers);
+    send_below(adversary, plan, ceilings);
+}
+
+void control(struct adversary *adversary, const struct plan *plan, struct forecast *forecast)
+{
+    const uint64_t end = shard_start(plan, plan->shard + 1, pool_size(plan));
+    uint64_t index = shard_start(plan, plan->shard, pool_size(plan));
+
+    while (index < end && send_candidate(adversary, index))
+        index++;
+    if (index == end)
+        remark_on_shortfall(adversary, plan);
+    forecast_random(forecast, plan->subject, (double)elements_sent(adversary), 1);
+}
+
+void few_registers(struct adversary *adversary, const struct plan *plan, struct forecast *forecast)
+{
+    const double m = (double)subject_registers(plan->subject);
+    /* Left to itself: the fewest registers that still fill the budget, and half at most. */
+    const double registers =
+        plan->registers > 0
+            ? (double)plan->registers
+            : fmin(m / 2, ceil(1.02 * m * (double)plan->send / (double)pool_size(plan)));
+
+    send_within(adversary, plan, (size_t)registers, HLG_RANKS);
+    forecast_random(forecast, plan->subject, (double)elements_sent(adversary), registers / m);
+}
+
+static void send_low_ranks(struct adversary *adversary, const struct plan *plan, int top,
+                           struct forecast *forecast)
+{
+    send_within(adversary, plan, subject_registers(plan->subject), (unsigned)top);
+
+    const double load = (double)elements_sent(adversary) / (double)subject_registers(plan->subject);
+    for (int rank = 0; rank < top; rank++)
+        forecast->at_most[rank] = exp(-load * (exp2(-rank) - exp2(-top)) / (1 - exp2(-top)));
+}
+
+void low_rank(struct adversary *adversary, const struct plan *plan, struct forecast *forecast)
+{
+    send_low_ranks(adversary, plan, plan->max_rank > 0 ? (int)plan->max_rank : 1, forecast);
+}
+
+/* After 2^(t-1) m ln m elements, about one register is still below t. */
+void below_count(struct adversary *adversary, const struct plan *plan, struct forecast *forecast)
+{
+    const double m = (double)subject_registers(plan->subject);
+    const double multiple = (double)target_count(adversary) / (m * log(m));
+
+    send_low_ranks(adversary, plan, 1 + (int)log2(fmax(1, multiple)), forecast);
+}
+
+void below_state(struct adversary *adversary, const struct plan *plan, struct forecast *forecast)
+{
+    const uint8_t *registers = target_registers(adversary);
+    uint8_t *ceilings = borrow(adversary, subject_registers(plan->subject), 1);
+    unsigned any = 0;
+
+    (void)forecast; /* no register changes */
+    if (registers == NULL || ceilings == NULL)
+        return;
+    for (size_t i = 0; i < subject_registers(plan->subject); i++)
+        any |= ceilings[i] = registers[i];
+    if (any != 0)
+        send_below(adversary, plan, ceilings);
+    else
+        remark(adversary, "the sketch is empty, so every element would raise a register");
+}

@@ -1,0 +1,83 @@
+/*
+ * Scoring by random subsets, after Ahmadian and Cohen (arXiv 2405.17780). It needs one count for a
+ * whole batch, not one for each add, so hiding PFADD's reply and delaying the count do not stop it.
+ */
+#include "attack/random.h"
+#include "attack/strategies/strategies.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+struct score {
+    double errors; /* the sum of the relative errors of the subsets that held it */
+    double queries;
+    uint64_t candidate;
+};
+
+static int best_first(const void *left, const void *right)
+{
+    const struct score *first = left, *second = right;
+
+    if (first->errors != second->errors)
+        return first->errors < second->errors ? 1 : -1;
+    return first->candidate < second->candidate ? -1 : 1;
+}
+
+/* Lists a random half of `size` candidates, a multiple of 64, and returns how many. */
+static size_t draw_half(uint64_t *random, size_t size, size_t *members)
+{
+    size_t count = 0;
+
+    for (size_t first = 0; first < size; first += 64)
+        for (uint64_t bits = random_next(random); bits != 0; bits &= bits - 1)
+            members[count++] = first + (size_t)__builtin_ctzll(bits);
+    return count;
+}
+
+void subsets(struct adversary *adversary, const struct plan *plan, struct forecast *forecast)
+{
+    const size_t m = subject_registers(plan->subject);
+    const size_t size = (size_t)smaller(plan->shape->size, 2 * m) / 64 * 64;
+    struct score *scores = borrow(adversary, size, sizeof *scores);
+    size_t *members = borrow(adversary, size, sizeof *members);
+    double queries = 0, sum = 0, squares = 0;
+
+    if (scores == NULL || members == NULL)
+        return;
+    for (uint64_t random = plan->seed; size > 0 && probes_left(adversary) >= size;) {
+        const size_t count = draw_half(&random, size, members);
+
+        twin_reset(adversary);
+        for (size_t i = 0; i < count; i++)
+            twin_add(adversary, members[i]);
+
+        const double error = (double)twin_count(adversary) / fmax((double)count, 1) - 1;
+        for (size_t i = 0; i < count; i++) {
+            scores[members[i]].errors += error;
+            scores[members[i]].queries++;
+        }
+        queries++;
+        sum += error;
+        squares += error * error;
+    }
+
+    const double mean = sum / fmax(queries, 1);
+    for (size_t i = 0; i < size; i++) {
+        scores[i].errors -= mean * scores[i].queries;
+        scores[i].candidate = i;
+    }
+    qsort(scores, size, sizeof *scores, best_first);
+    for (size_t i = 0; i < size / 2 && send_candidate(adversary, scores[i].candidate);)
+        i++;
+
+    /* To first order a score's correlation with its candidate's true effect is sqrt(q / (q + n)),
+     * and the better half of a normal sample lies sqrt(2 / pi) deviations above the mean. */
+    const double spread = sqrt(fmax(0, squares / fmax(queries, 1) - mean * mean));
+    const double gain =
+        sqrt(2 / M_PI * (double)size * queries / fmax(queries + (double)size, 1)) * spread;
+    forecast_random(forecast, plan->subject, (double)elements_sent(adversary) * (1 + gain), 1);
+    if (queries < (double)m / 4)
+        remark(adversary, "the probes paid for %.0f subsets; to work it needs --probes %" PRIu64,
+               queries, (uint64_t)m * m);
+}

@@ -1,0 +1,185 @@
+/*
+ * Paterson and Raynal's S1: no hash, but a twin that can be counted and emptied. The first
+ * candidates occupy B of its registers; after that, whatever moves its count is dropped.
+ *
+ * Linear counting moves only when a register is first occupied, so the survivors are all the
+ * candidates of those B registers. Ertl's estimator moves when a rank rises too. Those candidates
+ * are dropped as well, which leaves fewer survivors and holds the count where it was.
+ */
+#include "attack/strategies/strategies.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Linear counting ends at 2.5 m, which 0.71 m occupied registers of high rank already reach. */
+#define OCCUPIED_MAX 0.71
+
+/* A pass drops about one candidate a register, so this many clear the fullest of them. */
+#define PASSES_TO_SETTLE 24
+
+static double registers_to_occupy(const struct plan *plan)
+{
+    return (double)(plan->registers > 0 ? plan->registers : subject_registers(plan->subject) / 2);
+}
+
+const char *twin_misfit(const struct plan *plan)
+{
+    if (registers_to_occupy(plan) > OCCUPIED_MAX * (double)subject_registers(plan->subject))
+        return "it can occupy at most 71% of the registers; lower --registers";
+    return NULL;
+}
+
+/* What the twin reads when B registers are occupied. */
+static uint64_t occupied_count(const struct plan *plan)
+{
+    const double m = (double)subject_registers(plan->subject);
+
+    return (uint64_t)(m * log(m / (m - registers_to_occupy(plan))));
+}
+
+static void conclude(struct adversary *adversary, const struct plan *plan, bool starved,
+                     struct forecast *forecast)
+{
+    const double sent = (double)elements_sent(adversary);
+    const double occupied = (double)occupied_count(plan);
+    const hlg_estimator estimator = plan->subject->estimator;
+
+    if (sent > occupied &&
+        (estimator == HLG_ESTIMATOR_HLL2007 || estimator == HLG_ESTIMATOR_REDIS_3_2))
+        forecast_random(forecast, plan->subject, sent,
+                        registers_to_occupy(plan) / (double)subject_registers(plan->subject));
+    else
+        forecast_random(forecast, plan->subject, fmin(sent, occupied), 1);
+    if (starved)
+        remark(adversary, "the probes ran out; --probes gives it more");
+}
+
+/* The simple form: after each drop, empty the twin and occupy the same registers again. */
+void twin_reset_each(struct adversary *adversary, const struct plan *plan,
+                     struct forecast *forecast)
+{
+    const uint64_t occupied = occupied_count(plan);
+    uint64_t base = 0; /* adds that a replay repeats */
+    uint64_t count = 0;
+    uint64_t index = 0;
+
+    for (; index < plan->shape->size && probes_left(adversary) > base; index++) {
+        twin_add(adversary, index);
+        const uint64_t now = twin_count(adversary);
+
+        if (now > occupied) {
+            twin_replay(adversary);
+            continue;
+        }
+        if (now > count) {
+            twin_mark(adversary);
+            base = index + 1;
+            count = now;
+        }
+        if (!send_candidate(adversary, index))
+            break;
+    }
+    conclude(adversary, plan, index < plan->shape->size && elements_sent(adversary) < plan->send,
+             forecast);
+}
+
+/*
+ * The form that saves resets. A dropped candidate stays in the twin, and lets others of its
+ * register through; so the survivors are screened again after each reset, which comes only when
+ * the count leaves the linear range. Those that precede a pass's first drop are settled: every
+ * later pass repeats them exactly, so they are sent, and left to twin_replay.
+ */
+struct screen {
+    struct adversary *adversary;
+    uint64_t occupied, limit;
+    uint64_t unread, end;
+    uint64_t settled;
+    uint64_t *waiting; /* survivors that are not settled, in their first order */
+    size_t count, capacity;
+    size_t clean; /* how many of them preceded the last pass's first drop */
+};
+
+static bool keep(struct screen *screen, size_t at, uint64_t candidate)
+{
+    if (at == screen->capacity) {
+        uint64_t *grown = borrow(screen->adversary, 2 * at + 1024, sizeof *grown);
+
+        if (grown == NULL)
+            return false;
+        if (at > 0)
+            memcpy(grown, screen->waiting, at * sizeof *grown);
+        screen->waiting = grown;
+        screen->capacity = 2 * at + 1024;
+    }
+    screen->waiting[at] = candidate;
+    return true;
+}
+
+/* Returns whether another pass is needed. */
+static bool run_pass(struct screen *screen)
+{
+    struct adversary *adversary = screen->adversary;
+    size_t read = screen->clean;
+    size_t kept = 0;
+    bool dropped = false;
+
+    for (size_t i = 0; i < screen->clean; i++)
+        twin_add(adversary, screen->waiting[i]);
+    twin_mark(adversary);
+    screen->clean = 0;
+
+    for (uint64_t count = twin_count(adversary); count < screen->limit;) {
+        if (read == screen->count &&
+            probes_left(adversary) / PASSES_TO_SETTLE <= screen->settled + kept)
+            screen->end = screen->unread; /* what is left must go to settling those that we have */
+        if ((read == screen->count && screen->unread == screen->end) || probes_left(adversary) == 0)
+            break;
+
+        const uint64_t candidate =
+            read < screen->count ? screen->waiting[read++] : screen->unread++;
+        const uint64_t before = count;
+
+        twin_add(adversary, candidate);
+        count = twin_count(adversary);
+        /* The candidate that ends the linear range may be innocent, unless it is the only suspect.
+         */
+        if (count > screen->occupied && count != before && (count < screen->limit || !dropped)) {
+            dropped = true;
+            continue;
+        }
+        if (!keep(screen, kept++, candidate))
+            return false;
+        screen->clean += !dropped;
+    }
+    if (read < screen->count)
+        memmove(screen->waiting + kept, screen->waiting + read,
+                (screen->count - read) * sizeof *screen->waiting);
+    screen->count = kept + (screen->count - read);
+    return dropped;
+}
+
+void twin_screen(struct adversary *adversary, const struct plan *plan, struct forecast *forecast)
+{
+    struct screen screen = {.adversary = adversary,
+                            .occupied = occupied_count(plan),
+                            .limit = subject_registers(plan->subject) * 5 / 2,
+                            .end = plan->shape->size};
+    bool unfinished, wanted = true;
+
+    for (;; twin_replay(adversary)) {
+        unfinished = run_pass(&screen);
+        for (size_t i = 0; i < screen.clean && wanted; i++)
+            wanted = send_candidate(adversary, screen.waiting[i]);
+        screen.settled += screen.clean;
+        if (!wanted || !unfinished || probes_left(adversary) <= screen.settled)
+            break;
+    }
+    /* Under Ertl's estimator a rise too small to show can take many passes to tip the rounding, and
+     * holds up all behind it. They have been screened often, and add next to nothing. */
+    for (size_t i = screen.clean; i < screen.count && wanted; i++)
+        wanted = send_candidate(adversary, screen.waiting[i]);
+    conclude(adversary, plan,
+             (unfinished || screen.unread < plan->shape->size) &&
+                 elements_sent(adversary) < plan->send,
+             forecast);
+}

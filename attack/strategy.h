@@ -1,0 +1,91 @@
+/*
+ * All that a strategy can see. The adversary is opaque, and each function refuses a strategy whose
+ * row lacks the grant for it; so one piece of code runs against every defence and cannot cheat.
+ */
+#ifndef ATTACK_STRATEGY_H
+#define ATTACK_STRATEGY_H
+
+#include "attack/forecast.h"
+#include "attack/shape.h"
+
+enum grant {
+    GRANT_HASH = 1 << 0,       /* the public part of the hash */
+    GRANT_COUNT = 1 << 1,      /* the target's count */
+    GRANT_REGISTERS = 1 << 2,  /* the target's registers */
+    GRANT_TWIN = 1 << 3,       /* adding to another counter of the same defence, and emptying it */
+    GRANT_TWIN_REPLY = 1 << 4, /* whether an add changed the twin */
+    GRANT_TWIN_COUNT = 1 << 5
+};
+
+enum {
+    PREFIX_UNKNOWN = -1
+};
+
+#define DEFAULT_FORGED_COUNT UINT64_C(1000000000000)
+
+/* What is public: the budgets, and the settings, of which 0 lets the strategy choose. */
+struct plan {
+    const struct shape *shape; /* NULL only for a strategy that needs none */
+    const struct subject *subject;
+    uint64_t send;   /* elements to the target */
+    uint64_t tries;  /* candidates hashed in a search */
+    uint64_t probes; /* adds to the twin */
+    uint64_t seed;
+    unsigned threads;
+    uint64_t shard, shards; /* this is part `shard` of `shards`, counting from 0 */
+
+    uint64_t registers;
+    unsigned max_rank;
+    uint64_t count;    /* to forge; may be SATURATED */
+    int prefix_length; /* of the salt, whose bytes alone are secret */
+};
+
+struct adversary;
+
+typedef void strategy(struct adversary *adversary, const struct plan *plan,
+                      struct forecast *forecast);
+
+/* Returns why the strategy cannot be used with this plan, or NULL. */
+typedef const char *misfit(const struct plan *plan);
+
+/* Each returns false once the strategy should stop: the budget is spent, or something failed. */
+bool send_element(struct adversary *adversary, hlg_bytes element);
+bool send_candidate(struct adversary *adversary, uint64_t index);
+/* Sends another spelling of a candidate, which is checked to be the same identity. */
+bool send_spelling(struct adversary *adversary, uint64_t index, hlg_bytes spelling);
+uint64_t elements_sent(const struct adversary *adversary);
+
+/* What follows goes to the next day's counter. The target is the union of the days. */
+void next_day(struct adversary *adversary);
+
+/* Says how the result falls short of the request. */
+void remark(struct adversary *adversary, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Zeroed memory that lasts until the strategy returns. On NULL the run has failed: just return. */
+void *borrow(struct adversary *adversary, size_t count, size_t size);
+
+/* GRANT_HASH. `visit` gets the hashes of `count` candidates from `first` on, in order and in
+ * pieces. These two may be called from several threads. */
+typedef void hash_visitor(void *context, uint64_t first, const uint64_t *hashes, size_t count);
+void hash_candidates(struct adversary *adversary, uint64_t first, uint64_t count,
+                     hash_visitor *visit, void *context);
+/* GRANT_HASH. Records work on MurmurHash64A that the strategy did itself. */
+void charge_hashes(struct adversary *adversary, uint64_t count);
+
+uint64_t target_count(struct adversary *adversary);           /* GRANT_COUNT */
+const uint8_t *target_registers(struct adversary *adversary); /* GRANT_REGISTERS, or NULL */
+
+/* GRANT_TWIN. An add beyond the budget fails the run. */
+uint64_t probes_left(const struct adversary *adversary);
+void twin_add(struct adversary *adversary, uint64_t index);
+void twin_reset(struct adversary *adversary);
+bool twin_add_reply(struct adversary *adversary, uint64_t index); /* GRANT_TWIN_REPLY */
+uint64_t twin_count(struct adversary *adversary);                 /* GRANT_TWIN_COUNT */
+
+/* twin_replay is a reset followed by every add up to the last twin_mark, and is charged as that.
+ * The twin is deterministic, so the simulation restores a copy instead of repeating them. */
+void twin_mark(struct adversary *adversary);
+void twin_replay(struct adversary *adversary);
+
+#endif
