@@ -1,0 +1,398 @@
+#include "attack/adversary.h"
+#include "attack/shapes/parsers.h"
+#include "cli/files.h"
+#include "cli/pool.h"
+#include "cli/stored.h"
+
+#include <math.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DEFAULT_ELEMENTS = 1000000,
+    DEFAULT_COLLISIONS = 65536,
+    DEFAULT_PROBES = 1000000,
+    BATCH_BYTES = 1 << 24,
+    BATCH_ELEMENTS = 1 << 19
+};
+
+struct session {
+    const struct arguments *arguments;
+    const struct attack *attack;
+    struct plan plan;
+    struct shape shape;
+    struct deployment deployment;
+    struct counter before, after; /* the target, without and with what was written */
+    struct effort effort;
+    uint64_t written;
+    bool capped; /* by a default that the user did not choose */
+
+    struct list pending, winners; /* under --candidates */
+    struct distinct seen;
+    uint64_t read;
+    bool out_of_memory;
+};
+
+static void start_json(const struct session *session)
+{
+    printf("{\"schema\": 1, \"attack\": \"%s\", \"elements_hex\": [", session->attack->name);
+}
+
+static void write_hex(hlg_bytes element)
+{
+    char hex[2 * 256 + 1];
+
+    for (size_t at = 0; at < element.size; at += 256)
+        fputs_unlocked(sodium_bin2hex(hex, sizeof hex, (const uint8_t *)element.data + at,
+                                      element.size - at < 256 ? element.size - at : 256),
+                       stdout);
+}
+
+static bool write_element(void *context, hlg_bytes element, hlg_bytes identity)
+{
+    struct session *session = context;
+    const struct arguments *arguments = session->arguments;
+
+    (void)identity;
+    if (arguments->candidates != NULL && !distinct_add(&session->seen, element))
+        return !(session->out_of_memory = session->seen.out_of_memory);
+    if (arguments->json) {
+        if (session->written == 0)
+            start_json(session);
+        fputs(session->written > 0 ? ",\n  \"" : "\n  \"", stdout);
+    }
+    if (arguments->json || arguments->hex)
+        write_hex(element);
+    else
+        fwrite_unlocked(element.data, 1, element.size, stdout);
+    putchar_unlocked(arguments->json ? '"' : arguments->nul ? '\0' : '\n');
+    counter_add(&session->after, guard_hash(&session->deployment.target, element));
+    return ++session->written < number_or(arguments->send, UINT64_MAX) && !ferror_unlocked(stdout);
+}
+
+static bool keep_winner(void *context, hlg_bytes element, hlg_bytes identity)
+{
+    struct session *session = context;
+
+    (void)identity;
+    return !(session->out_of_memory = !list_append(&session->winners, element));
+}
+
+static int run_plan(struct session *session, const struct plan *plan,
+                    bool (*deliver)(void *, hlg_bytes, hlg_bytes))
+{
+    const struct target target = {&session->deployment, &session->before, deliver, NULL, session};
+    const char *problem = attack_misfit(session->attack, plan);
+    const uint64_t hashes = session->effort.cost.hashes;
+
+    if (problem != NULL)
+        return fail(EXIT_USAGE, "%s does not apply: %s", session->attack->name, problem);
+    problem = attack_run(session->attack, plan, &target, &session->effort);
+    session->effort.cost.hashes += hashes;
+    if (session->out_of_memory)
+        return out_of_memory();
+    return problem == NULL ? EXIT_DONE : fail(EXIT_INCOMPLETE, "%s", problem);
+}
+
+/* A fold carries its winners into the next batch, and writes only after the last. */
+static int run_pending(struct session *session, bool last)
+{
+    const bool carry = session->attack->batching == BATCH_FOLD && !last;
+    struct plan plan = session->plan;
+
+    shape_from_list(&session->shape, &session->pending);
+    plan.send = plan.tries = UINT64_MAX;
+    plan.shard = 0;
+    plan.shards = 1;
+
+    const int code = run_plan(session, &plan, carry ? keep_winner : write_element);
+    list_free(&session->pending);
+    session->pending = session->winners;
+    session->winners = (struct list){0};
+    return code;
+}
+
+static bool is_full(const struct session *session)
+{
+    return session->written == number_or(session->arguments->send, UINT64_MAX) || ferror(stdout);
+}
+
+static int take_candidates(void *context, struct batch *batch)
+{
+    struct session *session = context;
+    const struct list *pending = &session->pending;
+    const uint64_t tries = number_or(session->arguments->tries, UINT64_MAX);
+
+    for (size_t i = 0; i < batch->count; i++) {
+        if (session->read == tries)
+            return STOP_READING;
+        if (session->read++ % session->plan.shards == session->plan.shard &&
+            !list_append(&session->pending, batch->elements[i]))
+            return out_of_memory();
+    }
+    if (pending->count < BATCH_ELEMENTS &&
+        (pending->count == 0 || pending->ends[pending->count - 1] < BATCH_BYTES))
+        return EXIT_DONE;
+
+    const int code = run_pending(session, false);
+    return code == EXIT_DONE && is_full(session) ? STOP_READING : code;
+}
+
+static int run_on_file(struct session *session)
+{
+    const struct arguments *arguments = session->arguments;
+    int code;
+
+    if (session->attack->batching == BATCH_NEVER) {
+        code = load_list(arguments, arguments->candidates, &session->pending);
+        shape_from_list(&session->shape, &session->pending);
+        return code == EXIT_DONE ? run_plan(session, &session->plan, write_element) : code;
+    }
+    code = read_elements(arguments, (char *const *)&arguments->candidates, 1, take_candidates,
+                         session);
+    if (code == EXIT_DONE && session->read == 0)
+        return fail(EXIT_USAGE, "%s has no elements", input_name(arguments->candidates));
+    if (code == EXIT_DONE && !is_full(session))
+        code = run_pending(session, true);
+    if (session->written > 0)
+        session->effort.remark[0] = '\0'; /* it would be about the last batch alone */
+    if (code == EXIT_DONE && arguments->send.given && !is_full(session))
+        note("the candidates gave only %s of the %s elements allowed",
+             grouped(session->written).text, grouped(arguments->send.value).text);
+    return code;
+}
+
+static int load_target(struct session *session)
+{
+    const char *path = session->arguments->sketch;
+    struct stored *stored;
+    hlg_sketch *sketch = NULL;
+
+    if (path == NULL)
+        return session->attack->grants & (GRANT_COUNT | GRANT_REGISTERS)
+                   ? fail(EXIT_USAGE, "%s needs the target's value: add --sketch FILE",
+                          session->attack->name)
+                   : EXIT_DONE;
+    if (session->plan.subject != &redis_subject)
+        return fail(EXIT_USAGE, "--sketch is a Redis value, so it does not go with --against");
+
+    int code = read_stored(path, &stored);
+    if (code == EXIT_DONE)
+        code = require_sketch(stored);
+    if (code == EXIT_DONE && stored->key_id[0] != '\0')
+        code = fail(EXIT_USAGE,
+                    "%s is keyed, so the public hash says nothing of its registers; "
+                    "hllguard evaluate shows that",
+                    stored->name);
+    if (code == EXIT_DONE)
+        code = stored_sketch(stored, &sketch);
+    for (size_t i = 0; code == EXIT_DONE && i < HLG_REDIS_REGISTERS; i++)
+        if (hlg_sketch_registers(sketch)[i] > 0)
+            counter_add(&session->before,
+                        hash_for(HLG_REDIS_PRECISION, i, hlg_sketch_registers(sketch)[i], 0));
+    counter_copy(&session->after, &session->before);
+    hlg_sketch_free(sketch);
+    free(stored);
+    return code;
+}
+
+static int parse_shard(const char *text, const struct attack *attack, struct plan *plan)
+{
+    const char *end = parse_decimal(text, UINT32_MAX, &plan->shard);
+
+    end = end != NULL && *end == '/' ? parse_decimal(end + 1, UINT32_MAX, &plan->shards) : NULL;
+    if (end == NULL || *end != '\0' || plan->shard == 0 || plan->shard-- > plan->shards)
+        return fail(EXIT_USAGE, "--shard takes I/N, with I from 1 to N; not \"%s\"", text);
+    if (!attack->shards)
+        return fail(EXIT_USAGE, "%s is no search, and cannot be split with --shard", attack->name);
+    return EXIT_DONE;
+}
+
+static int parse_settings(const struct arguments *arguments, const struct attack *attack,
+                          struct plan *plan)
+{
+    const struct {
+        const char *option, *attacks;
+        bool given;
+    } settings[] = {
+        {"--registers", "few-registers twin-reset twin-screen", arguments->registers.given},
+        {"--max-rank", "low-rank", arguments->max_rank.given},
+        {"--count", "forge", arguments->count_to_forge != NULL},
+        {"--prefix-length", "collide", arguments->prefix_length != NULL},
+    };
+    uint64_t prefix = 0;
+
+    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
+        if (settings[i].given && strstr(settings[i].attacks, attack->name) == NULL)
+            return fail(EXIT_USAGE, "%s is not for %s, but for: %s", settings[i].option,
+                        attack->name, settings[i].attacks);
+    if (plan->registers > subject_registers(plan->subject))
+        return fail(EXIT_USAGE, "--registers is above the sketch's %zu",
+                    subject_registers(plan->subject));
+    if (arguments->count_to_forge != NULL && strcmp(arguments->count_to_forge, "max") == 0)
+        plan->count = SATURATED;
+    else if (arguments->count_to_forge != NULL &&
+             parse_number("count", arguments->count_to_forge, 1, INT64_MAX, &plan->count) != 0)
+        return EXIT_USAGE;
+    if (arguments->prefix_length != NULL && strcmp(arguments->prefix_length, "any") == 0)
+        plan->prefix_length = PREFIX_UNKNOWN;
+    else if (arguments->prefix_length != NULL &&
+             parse_number("prefix-length", arguments->prefix_length, 0, ELEMENT_MAX, &prefix) != 0)
+        return EXIT_USAGE;
+    else
+        plan->prefix_length = (int)prefix;
+    return arguments->shard != NULL ? parse_shard(arguments->shard, attack, plan) : EXIT_DONE;
+}
+
+/* A filter searches on until it has its elements; a shape too large to exhaust gets a cap. */
+static int parse_pool(struct session *session)
+{
+    const struct arguments *arguments = session->arguments;
+    const bool filter = session->attack->batching == BATCH_FILTER;
+    struct plan *plan = &session->plan;
+
+    if (arguments->shape != NULL && arguments->candidates != NULL)
+        return fail(EXIT_USAGE, "give --shape or --candidates, not both");
+    if (arguments->shape == NULL && arguments->candidates == NULL && !session->attack->shapeless)
+        return fail(EXIT_USAGE, "%s needs --shape S or --candidates FILE", session->attack->name);
+    if (arguments->shape != NULL && parse_shape(arguments->shape, &session->shape) != EXIT_DONE)
+        return EXIT_USAGE;
+    if (session->shape.binary && !arguments->hex && !arguments->json)
+        return fail(EXIT_USAGE, "the elements of %s are binary; add --hex", arguments->shape);
+    shape_seed(&session->shape, plan->seed);
+    plan->shape = arguments->shape || arguments->candidates ? &session->shape : NULL;
+
+    session->capped = !arguments->send.given && (session->shape.size > UINT32_MAX + UINT64_C(1) ||
+                                                 session->attack->needs == WEAK_SPELLING);
+    plan->send = session->attack->shapeless ? DEFAULT_COLLISIONS
+                 : session->capped          ? DEFAULT_ELEMENTS
+                                            : UINT64_MAX;
+    plan->send = number_or(arguments->send, plan->send);
+    plan->tries = number_or(arguments->tries, filter ? UINT64_C(1) << 36 : DEFAULT_TRIES);
+    if (plan->registers == 0)
+        plan->registers = subject_registers(plan->subject) / 2;
+    return EXIT_DONE;
+}
+
+static void report(struct session *session)
+{
+    const struct cost cost = session->effort.cost;
+    const uint64_t count = counter_count(&session->after);
+
+    if (session->arguments->json) {
+        if (session->written == 0)
+            start_json(session);
+        printf(count == SATURATED ? "\n], \"predicted_count\": null}\n"
+                                  : "\n], \"predicted_count\": %llu}\n",
+               (unsigned long long)count);
+    }
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return;
+    if (session->effort.remark[0] != '\0')
+        note("%s", session->effort.remark);
+    else if (session->capped && session->written == DEFAULT_ELEMENTS)
+        note("stopped at %s elements; -n asks for more", grouped(session->written).text);
+    note("wrote %s elements, at a cost of %s hashes, %s twin adds, %s reads and %s resets",
+         grouped(session->written).text, grouped(cost.hashes).text, grouped(cost.adds).text,
+         grouped(cost.reads).text, grouped(cost.resets).text);
+    if (count == SATURATED)
+        note("predicted count: saturated");
+    else
+        note("predicted count: %llu", (unsigned long long)count);
+}
+
+static const char *attack_name(int index)
+{
+    return index < ATTACKS ? attacks[index].name : NULL;
+}
+
+static int conduct(struct session *session)
+{
+    const struct arguments *arguments = session->arguments;
+    const int choice = parse_choice("attack", arguments->operands[0], attack_name);
+    struct plan *plan = &session->plan;
+
+    *plan = (struct plan){.probes = number_or(arguments->probes, DEFAULT_PROBES),
+                          .seed = number_or(arguments->seed, 1),
+                          .threads = thread_count(arguments),
+                          .shards = 1,
+                          .registers = arguments->registers.value,
+                          .max_rank = (unsigned)arguments->max_rank.value};
+    if (choice < 0 || parse_subject(arguments->against, &plan->subject) != EXIT_DONE)
+        return EXIT_USAGE;
+    session->attack = &attacks[choice];
+    if (parse_settings(arguments, session->attack, plan) != 0 || parse_pool(session) != 0)
+        return EXIT_USAGE;
+    if (!deployment_open(&session->deployment, &defences[DEFENCE_PUBLIC], plan->subject,
+                         HLG_CANON_NONE, 0) ||
+        !counter_open(&session->before, plan->subject) ||
+        !counter_open(&session->after, plan->subject))
+        return out_of_memory();
+
+    int code = load_target(session);
+    if (code == EXIT_DONE)
+        code =
+            arguments->candidates ? run_on_file(session) : run_plan(session, plan, write_element);
+    if (code == EXIT_DONE)
+        report(session);
+    return code;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct session session = {.arguments = arguments};
+
+    distinct_open(&session.seen, NULL);
+
+    const int code = conduct(&session);
+    distinct_close(&session.seen);
+    list_free(&session.pending);
+    counter_close(&session.before);
+    counter_close(&session.after);
+    deployment_close(&session.deployment);
+    return code;
+}
+
+static void list_attacks(void)
+{
+    puts("\nattacks:");
+    for (size_t i = 0; i < ATTACKS; i++)
+        printf("  %-15s%s\n", attacks[i].name, attacks[i].summary);
+    list_shapes();
+}
+
+static const struct option_row options[] = {
+    POOL_OPTIONS,
+    NUMBER("send", 'n', send, 1, INT64_MAX, "write at most this many elements"),
+    NUMBER("registers", 0, registers, 1, HLG_REDIS_REGISTERS,
+           "few-registers, twin-*: how many to use (default half)"),
+    NUMBER("max-rank", 0, max_rank, 1, 51, "low-rank: the highest rank to send (default 1)"),
+    TEXT("sketch", 0, sketch, "FILE", "the target's stored value (default: empty)"),
+    TEXT("count", 0, count_to_forge, "N|max", "forge: the count to reach (default 10^12)"),
+    TEXT("prefix-length", 0, prefix_length, "N|any", "collide: bytes of secret prefix (default 0)"),
+    NUMBER("tries", 0, tries, 1, SHAPE_SIZE_MAX, "candidates to hash (inflate's default: 2^26)"),
+    NUMBER("probes", 0, probes, 1, INT64_MAX, "adds to the simulated twin (default 1000000)"),
+    TEXT("shard", 0, shard, "I/N", "do part I of N of the search, counting from 1"),
+    TEXT("against", 0, against, "NAME", "the kind of sketch (default redis)"),
+    LIST_OPTIONS,
+    SEED_OPTION,
+    THREADS_OPTION,
+    JSON_OPTION,
+    LAST_OPTION,
+};
+
+const struct command attack_command = {
+    .name = "attack",
+    .summary = "write the elements that one attack selects, to test your own pipeline",
+    .usage = "NAME (--shape S | --candidates FILE) [-n N]",
+    .description =
+        "Writes distinct elements to stdout, and the count that they will give to stderr.\n"
+        "It opens no connection.",
+    .example = "hllguard attack inflate --shape ipv4:10.0.0.0/8 | hllguard count",
+    .options = options,
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .run = run,
+    .more_help = list_attacks,
+};

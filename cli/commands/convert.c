@@ -1,0 +1,44 @@
+#include "cli/keys.h"
+#include "cli/tally.h"
+
+#include <string.h>
+
+static int run(const struct arguments *arguments)
+{
+    struct tally tally;
+
+    if (arguments->to == NULL || arguments->output == NULL)
+        return fail(EXIT_USAGE, "convert needs --to redis or --to ascii, and -o FILE");
+    if (arguments->json && strcmp(arguments->output, "-") == 0)
+        return fail(EXIT_USAGE, "under --json, give -o a file");
+
+    int code = tally_configure(&tally, arguments);
+    if (code == EXIT_DONE)
+        code = tally_merge_files(&tally, arguments);
+    if (code == EXIT_DONE)
+        code = tally_save(&tally, arguments);
+    if (code == EXIT_DONE && arguments->json)
+        code = print_json(json_pack("{s:i, s:s}", "schema", 1, "encoding", arguments->to));
+    tally_close(&tally);
+    return code;
+}
+
+static const struct option_row options[] = {
+    TEXT("to", 0, to, "FORMAT", "redis, or ascii (OxiMem's form)"),
+    TEXT("output", 'o', output, "FILE", "where to write it; - for stdout"),
+    KEY_OPTIONS,
+    JSON_OPTION,
+    LAST_OPTION,
+};
+
+const struct command convert_command = {
+    .name = "convert",
+    .summary = "re-encode a stored sketch",
+    .usage = "SKETCH --to redis|ascii -o OUT",
+    .description = "Writes the same registers in their usual form, with no cached count. A keyed\n"
+                   "sketch file needs its key and scope, and comes out as a bare value for SET.",
+    .example = "hllguard convert monday.hll --to ascii -o monday.txt",
+    .options = options,
+    .most_operands = 1,
+    .run = run,
+};

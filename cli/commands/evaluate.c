@@ -1,0 +1,256 @@
+#include "cli/pool.h"
+#include "cli/publish.h"
+#include "cli/tally.h"
+#include "reports/evaluation.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct setup {
+    struct experiment experiment;
+    struct subject subject;
+    struct shape shape, honest_shape;
+    struct list candidates, honest;
+    bool fail_on[DEFENCES];
+    struct server server;
+    struct evaluation evaluation;
+};
+
+static const char *attack_name(int index)
+{
+    return index < ATTACKS ? attacks[index].name : NULL;
+}
+
+static const char *defence_name(int index)
+{
+    return index < DEFENCES ? defences[index].name : NULL;
+}
+
+static int choose(const char *what, const struct texts *names, const char *(*name)(int),
+                  bool *chosen, bool all_by_default)
+{
+    for (int i = 0; name(i) != NULL; i++)
+        chosen[i] = all_by_default && names->count == 0;
+    for (size_t i = 0; i < names->count; i++) {
+        const int choice = parse_choice(what, names->items[i], name);
+
+        if (choice < 0)
+            return EXIT_USAGE;
+        chosen[choice] = true;
+    }
+    return EXIT_DONE;
+}
+
+static int choose_cells(struct setup *setup, const struct arguments *arguments)
+{
+    struct experiment *experiment = &setup->experiment;
+
+    if (choose("attack", &arguments->attacks, attack_name, experiment->attacks, true) != 0 ||
+        choose("defence", &arguments->defences, defence_name, experiment->defences, true) != 0 ||
+        choose("defence", &arguments->fail_on, defence_name, setup->fail_on, false) != 0)
+        return EXIT_USAGE;
+    for (size_t i = 0; i < DEFENCES; i++)
+        experiment->defences[i] |= setup->fail_on[i];
+    return EXIT_DONE;
+}
+
+static int choose_subject(struct setup *setup, const struct arguments *arguments)
+{
+    const struct subject *subject;
+
+    if (parse_subject(arguments->sketch, &subject) != EXIT_DONE)
+        return EXIT_USAGE;
+    setup->subject = *subject;
+    if (arguments->estimator != NULL &&
+        parse_estimator(arguments, &setup->subject.estimator) != EXIT_DONE)
+        return EXIT_USAGE;
+
+    const bool changed = setup->subject.estimator != subject->estimator;
+    if (arguments->estimator != NULL && subject != &redis_subject)
+        return fail(EXIT_USAGE, "--estimator is for Redis's sketch; %s has its own", subject->name);
+    if (arguments->spawn != NULL && (changed || subject != &redis_subject))
+        return fail(EXIT_USAGE, "a server can confirm only Redis's sketch under Ertl's estimator; "
+                                "leave out --spawn");
+    if (changed) {
+        setup->subject.title = "Redis's registers under another estimator";
+        setup->subject.error_constant =
+            setup->subject.estimator == HLG_ESTIMATOR_LOGLOG ? 1.30 : subject->error_constant;
+    }
+    setup->experiment.plan.subject = changed ? &setup->subject : subject;
+    return EXIT_DONE;
+}
+
+static int choose_pools(struct setup *setup, const struct arguments *arguments)
+{
+    struct experiment *experiment = &setup->experiment;
+
+    if (arguments->shape != NULL && arguments->candidates != NULL)
+        return fail(EXIT_USAGE, "give --shape or --candidates, not both");
+    if (arguments->honest.given && arguments->honest_file != NULL)
+        return fail(EXIT_USAGE, "give --honest or --honest-file, not both");
+
+    int code = parse_shape(arguments->shape != NULL ? arguments->shape : "uuid4", &setup->shape);
+    setup->honest_shape = setup->shape;
+    if (code == EXIT_DONE && arguments->candidates != NULL) {
+        code = load_list(arguments, arguments->candidates, &setup->candidates);
+        shape_from_list(&setup->shape, &setup->candidates);
+    }
+    if (code == EXIT_DONE && arguments->honest_file != NULL) {
+        code = load_list(arguments, arguments->honest_file, &setup->honest);
+        shape_from_list(&setup->honest_shape, &setup->honest);
+        experiment->honest = setup->honest.count;
+        if (code == EXIT_DONE && arguments->shape == NULL && arguments->candidates == NULL)
+            note("the outsider sends UUIDs; --shape describes your own kind of identifier");
+    } else if (code == EXIT_DONE && experiment->honest >= setup->honest_shape.size) {
+        experiment->honest = setup->honest_shape.size / 2;
+        note("the shape has only %s identifiers, so %s of them are the honest users",
+             grouped(setup->honest_shape.size).text, grouped(experiment->honest).text);
+    }
+    return code;
+}
+
+static int configure(struct setup *setup, const struct arguments *arguments)
+{
+    const uint64_t threshold = arguments->threshold.value;
+
+    setup->experiment = (struct experiment){
+        .plan = {.shape = &setup->shape,
+                 .send = number_or(arguments->send, 1000000),
+                 .tries = number_or(arguments->tries, DEFAULT_TRIES),
+                 .probes = number_or(arguments->probes, 1000000),
+                 .seed = number_or(arguments->seed, 1),
+                 .threads = thread_count(arguments),
+                 .shards = 1,
+                 .count = threshold > DEFAULT_FORGED_COUNT / 2 ? 2 * threshold : 0},
+        .honest_shape = &setup->honest_shape,
+        .honest = number_or(arguments->honest, 100000),
+        .trials = (unsigned)number_or(arguments->trials, 3),
+        .threshold = threshold,
+        .progress = show_progress};
+    if (choose_cells(setup, arguments) != EXIT_DONE ||
+        choose_subject(setup, arguments) != EXIT_DONE)
+        return EXIT_USAGE;
+
+    int code = choose_pools(setup, arguments);
+    if (code == EXIT_DONE && arguments->output != NULL)
+        code = prepare_folder(arguments->output);
+    if (code != EXIT_DONE || arguments->spawn == NULL)
+        return code;
+    if (!server_start(&setup->server, arguments->spawn, -1))
+        return fail(EXIT_INCOMPLETE, "%s", setup->server.error);
+    setup->experiment.server = &setup->server;
+    return EXIT_DONE;
+}
+
+static void write_page(struct page *page, const void *report)
+{
+    evaluation_page(page, report);
+}
+
+static json_t *make_json(const void *report)
+{
+    return evaluation_json(report);
+}
+
+static int report(const struct setup *setup, const struct arguments *arguments)
+{
+    const char *source = arguments->candidates != NULL ? input_name(arguments->candidates)
+                         : arguments->shape != NULL    ? arguments->shape
+                                                       : "uuid4";
+    char *command = repeat_command(arguments);
+    const struct evaluation_report report = {&setup->evaluation, source, command,
+                                             arguments->all_rows};
+    int code =
+        command == NULL
+            ? out_of_memory()
+            : publish(arguments, &(struct publication){"How wrong can this count be made?", &report,
+                                                       write_page, make_json, NULL});
+
+    free(command);
+    for (enum defence_id i = 0; i < DEFENCES && code == EXIT_DONE; i++) {
+        const enum verdict verdict = defence_verdict(&setup->evaluation, i);
+
+        if (setup->fail_on[i] && verdict == VERDICT_BROKEN)
+            code = fail(EXIT_FINDINGS, "the defence %s is broken", defences[i].name);
+        else if (setup->fail_on[i] && verdict == VERDICT_NOT_APPLICABLE)
+            code =
+                fail(EXIT_INCOMPLETE, "no attack applied, so %s was not tested", defences[i].name);
+    }
+    return code;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct setup *setup = calloc(1, sizeof *setup);
+
+    if (setup == NULL)
+        return out_of_memory();
+
+    int code = configure(setup, arguments);
+    if (code == EXIT_DONE && !evaluate(&setup->evaluation, &setup->experiment))
+        code = fail(EXIT_INCOMPLETE, "%s", setup->evaluation.error);
+    show_progress(1);
+    server_stop(&setup->server);
+    if (code == EXIT_DONE)
+        code = report(setup, arguments);
+    evaluation_free(&setup->evaluation);
+    list_free(&setup->candidates);
+    list_free(&setup->honest);
+    free(setup);
+    return code;
+}
+
+static void list_choices(void)
+{
+    list_shapes();
+    fputs("\ndefences:\n ", stdout);
+    for (size_t i = 0; i < DEFENCES; i++)
+        printf(" %s", defences[i].name);
+    fputs("\n\nsketches:\n ", stdout);
+    for (size_t i = 0; subject_at(i) != NULL; i++)
+        printf(" %s", subject_at(i)->name);
+    fputc('\n', stdout);
+    list_estimators();
+}
+
+static const struct option_row options[] = {
+    POOL_OPTIONS,
+    NUMBER("honest", 0, honest, 0, HELD_ELEMENTS_MAX, "honest users (default 100000)"),
+    TEXT("honest-file", 0, honest_file, "FILE", "or your real identifiers"),
+    NUMBER("send", 0, send, 1, HELD_ELEMENTS_MAX,
+           "elements the outsider may send (default 1000000)"),
+    NUMBER("tries", 0, tries, 1, SHAPE_SIZE_MAX, "hashes the outsider may search (default 2^26)"),
+    NUMBER("probes", 0, probes, 1, INT64_MAX, "adds to a twin counter (default 1000000)"),
+    NUMBER("threshold", 0, threshold, 1, UINT64_C(1) << 61,
+           "can an alarm at this count be dodged, or set off?"),
+    TEXT("spawn", 0, spawn, "BINARY", "confirm on a private server, such as redis-server"),
+    TEXT("output", 'o', output, "DIR", "also write report.json and report.html"),
+    TEXTS("fail-on", fail_on, "DEFENCE", "exit 1 if this defence is broken; may be repeated"),
+    TEXTS("attack", attacks, "NAME", "run only this attack; may be repeated"),
+    TEXTS("defence", defences, "NAME", "run only this defence; may be repeated"),
+    NUMBER("trials", 0, trials, 1, 1000, "sets of keys and users to try (default 3)"),
+    TEXT("sketch", 0, sketch, "NAME", "the kind of sketch (default redis)"),
+    ESTIMATOR_OPTION,
+    FLAG("all-rows", 0, all_rows, "print every measurement, with its prediction and cost"),
+    LIST_OPTIONS,
+    SEED_OPTION,
+    THREADS_OPTION,
+    JSON_OPTION,
+    LAST_OPTION,
+};
+
+const struct command evaluate_command = {
+    .name = "evaluate",
+    .summary = "run every attack against every defence: how wrong can my count be made?",
+    .usage = "[--shape S | --candidates FILE] [--honest N | --honest-file FILE]\n"
+             "                         [--send N] [--spawn BINARY] [-o DIR]",
+    .description =
+        "Simulates honest users and an outsider who chooses identifiers (default shape:\n"
+        "uuid4), and reports the true and the reported count under each defence. It\n"
+        "touches no server but the private one that --spawn starts.",
+    .example =
+        "hllguard evaluate --shape ipv4:10.0.0.0/8 --send 20000 --spawn redis-server -o report",
+    .options = options,
+    .run = run,
+    .more_help = list_choices,
+};

@@ -1,0 +1,74 @@
+#include "cli/keys.h"
+
+#include <limits.h>
+
+struct printer {
+    hlg_scope *scope;
+    bool started; /* the JSON document, which is streamed */
+    bool any;
+};
+
+static void start_json(struct printer *printer)
+{
+    if (!printer->started)
+        printf("{\"schema\": 1, \"key_id\": \"%s\", \"tokens\": [",
+               hlg_scope_key_id(printer->scope));
+    printer->started = true;
+}
+
+static int print_batch(void *context, struct batch *batch)
+{
+    struct printer *printer = context;
+    int code = EXIT_DONE;
+
+    for (size_t i = 0; i < batch->count && code == EXIT_DONE; i++) {
+        char token[HLG_TOKEN_LENGTH + 1];
+        const hlg_status status =
+            hlg_token(printer->scope, batch->elements[i].data, batch->elements[i].size, token);
+
+        if (status != HLG_OK) {
+            code = reject_element(batch, i, status);
+        } else if (batch->arguments->json) {
+            start_json(printer);
+            printf("%s\n  \"%s\"", printer->any ? "," : "", token);
+            printer->any = true;
+        } else {
+            puts(token);
+        }
+    }
+    return fflush(stdout) == 0 && !ferror(stdout) ? code : STOP_READING;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct printer printer = {0};
+
+    if (arguments->key == NULL)
+        return fail(EXIT_USAGE, "token needs -K FILE and --scope S; hllguard keygen makes a key");
+
+    int code = load_scope(arguments, &printer.scope);
+    if (code == EXIT_DONE)
+        code =
+            read_elements(arguments, arguments->operands, arguments->count, print_batch, &printer);
+    if (code == EXIT_DONE && arguments->json) {
+        start_json(&printer);
+        puts("\n]}");
+    }
+    hlg_scope_free(printer.scope);
+    return code;
+}
+
+static const struct option_row options[] = {
+    KEY_OPTIONS, CANON_OPTION, LIST_OPTIONS, JSON_OPTION, LAST_OPTION,
+};
+
+const struct command token_command = {
+    .name = "token",
+    .summary = "turn elements into keyed tokens, for PFADD on an unchanged server",
+    .usage = "-K KEY --scope S [--canon C] [FILE...]",
+    .description = "Prints one token a line: 16 hex digits, whatever the form of the input.",
+    .example = "hllguard token -K master.key --scope visitors:2026-12-25 --canon ip ips.txt",
+    .options = options,
+    .most_operands = INT_MAX,
+    .run = run,
+};

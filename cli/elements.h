@@ -1,0 +1,47 @@
+/* Lists of elements, read the same way by every command, in constant memory. */
+#ifndef CLI_ELEMENTS_H
+#define CLI_ELEMENTS_H
+
+#include "cli/command.h"
+
+#include <hllguard/base.h>
+
+// clang-format off
+#define LIST_OPTIONS \
+    FLAG("hex", 0, hex, "each line is an element in hex"), \
+    FLAG("null", 'z', nul, "each element ends with a NUL byte, not a line feed"), \
+    TEXT("column", 0, column, "NAME|N", "read this column of CSV or TSV, counting from 1"), \
+    TEXT("separator", 0, separator, "C", "the separator, or `tab` (default: comma; tab for *.tsv)"), \
+    FLAG("no-header", 0, no_header, "with --column N, the first row is data"), \
+    FLAG("skip-invalid", 0, skip_invalid, "skip and count elements that do not parse")
+// clang-format on
+
+enum {
+    BATCH_MAX = 1024
+};
+
+struct batch {
+    const char *source; /* the file's name */
+    const struct arguments *arguments;
+    size_t count;
+    hlg_bytes elements[BATCH_MAX];
+    uint64_t lines[BATCH_MAX];
+    bool starved; /* nothing more can be read without waiting */
+    uint64_t skipped, first_skipped;
+};
+
+/* A batch may be empty. Returns an exit code, or STOP_READING to end early without an error. */
+typedef int batch_handler(void *context, struct batch *batch);
+
+enum {
+    STOP_READING = -1
+};
+
+/* Reads each file in turn; none, or "-", is stdin. */
+int read_elements(const struct arguments *arguments, char *const *paths, int count,
+                  batch_handler *handle, void *context);
+
+/* An error that names the line; under --skip-invalid, one more for the closing note. */
+int reject_line(struct batch *batch, uint64_t line, const char *format, ...) PRINTF_LIKE(3);
+
+#endif

@@ -1,0 +1,121 @@
+#include "cli/keys.h"
+
+#include "cli/files.h"
+
+#include <sodium.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    KEY_FILE_MAX = 1 << 14
+};
+
+/* No message quotes the file: a faulty line may still be most of a key. */
+static int parse_key(const char *path, const char *text, size_t size, hlg_key **key)
+{
+    size_t line;
+
+    if (size > KEY_FILE_MAX)
+        return fail(EXIT_USAGE, "%s: too large to be a key file; make one with hllguard keygen",
+                    path);
+
+    const hlg_status status = hlg_key_parse(key, text, size, &line);
+    if (status == HLG_OK)
+        return EXIT_DONE;
+    if (status == HLG_ERR_VERSION)
+        return fail(EXIT_USAGE, "%s: line %zu: this key is from a later hllguard; upgrade", path,
+                    line);
+    if (status != HLG_ERR_KEY_SYNTAX)
+        return out_of_memory();
+    if (line == 0)
+        return fail(EXIT_USAGE, "%s has no key in it; make one with hllguard keygen", path);
+    return fail(EXIT_USAGE,
+                "%s: line %zu: a key file has one line, \"hllguard-key-v1 PRF\" and 64 "
+                "hex digits, in UTF-8; make one with hllguard keygen",
+                path, line);
+}
+
+static int read_key(const char *path, hlg_key **key)
+{
+    struct stat status;
+    size_t size;
+    int descriptor;
+
+    /* A key given in place of its file's name is not repeated into a log. */
+    if (strstr(path, "hllguard-key-v") != NULL || strspn(path, "0123456789abcdefABCDEF") == 64)
+        return fail(EXIT_USAGE, "-K takes the name of a key file, never the key itself");
+
+    char *text = sodium_malloc(KEY_FILE_MAX + 1);
+    int code = text != NULL ? open_input(path, &descriptor) : out_of_memory();
+
+    if (code == EXIT_DONE) {
+        code = read_bytes(path, descriptor, text, KEY_FILE_MAX + 1, &size);
+        if (code == EXIT_DONE)
+            code = parse_key(input_name(path), text, size, key);
+        if (code == EXIT_DONE && fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+            (status.st_mode & (S_IRWXG | S_IRWXO)) != 0)
+            note("warning: others can read or change the key file %s; run chmod 600 on it", path);
+        close_input(descriptor);
+    }
+    sodium_free(text);
+    return code;
+}
+
+int load_key(const struct arguments *arguments, size_t most_scopes, hlg_key **key)
+{
+    *key = NULL;
+    if (arguments->key == NULL)
+        return arguments->scopes.count == 0 && arguments->canon == NULL
+                   ? EXIT_DONE
+                   : fail(EXIT_USAGE, "--scope and --canon need a key: add -K FILE");
+    if (arguments->scopes.count == 0)
+        return fail(EXIT_USAGE, "-K needs --scope, which names the counter and the period, as in "
+                                "--scope visitors:2026-12-25; there is no default");
+    if (arguments->scopes.count > most_scopes)
+        return fail(EXIT_USAGE, "--scope is given too many times");
+    if (strcmp(arguments->key, "-") == 0)
+        return fail(EXIT_USAGE, "stdin is for the data; give -K a file, or a pipe such as <(...)");
+    return read_key(arguments->key, key);
+}
+
+static const char *canon_name(int canon)
+{
+    return hlg_canon_name((hlg_canon)canon);
+}
+
+int derive_scope(const struct arguments *arguments, const hlg_key *key, const char *name,
+                 hlg_scope **scope)
+{
+    const int canon = parse_choice("canonical form", arguments->canon, canon_name);
+
+    *scope = NULL;
+    if (canon < 0)
+        return EXIT_USAGE;
+    if (*name == '\0')
+        return fail(EXIT_USAGE, "the scope is empty; name the counter and the period");
+    return hlg_scope_new(scope, key, (hlg_canon)canon, name) == HLG_OK ? EXIT_DONE
+                                                                       : out_of_memory();
+}
+
+int load_scope(const struct arguments *arguments, hlg_scope **scope)
+{
+    hlg_key *key;
+    int code = load_key(arguments, 1, &key);
+
+    *scope = NULL;
+    if (key != NULL)
+        code = derive_scope(arguments, key, arguments->scopes.items[0], scope);
+    hlg_key_free(key);
+    return code;
+}
+
+int reject_element(struct batch *batch, size_t index, hlg_status status)
+{
+    const hlg_bytes element = batch->elements[index];
+
+    if (status != HLG_ERR_ELEMENT)
+        return out_of_memory();
+    return reject_line(batch, batch->lines[index], "\"%.*s%s\" does not parse under --canon %s",
+                       element.size > 64 ? 64 : (int)element.size, (const char *)element.data,
+                       element.size > 64 ? "..." : "", batch->arguments->canon);
+}

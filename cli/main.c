@@ -1,0 +1,68 @@
+#include "cli/command.h"
+
+#include <hllguard/base.h>
+
+#include <locale.h>
+#include <signal.h>
+#include <sodium.h>
+#include <string.h>
+
+static const struct command *const commands[] = {
+    &evaluate_command,
+    &attack_command,
+    &count_command,
+    &merge_command,
+    &convert_command,
+    &compare_command,
+    &keygen_command,
+    &token_command,
+    &add_command,
+    &reproduce_command,
+    NULL,
+};
+
+static void print_overview(FILE *out)
+{
+    fputs("usage: hllguard COMMAND [OPTION...]\n\n"
+          "Finds out how wrong chosen inputs can make a HyperLogLog count, and fixes it with a "
+          "key.\n\ncommands:\n",
+          out);
+    for (const struct command *const *command = commands; *command != NULL; command++)
+        fprintf(out, "  %-11s%s\n", (*command)->name, (*command)->summary);
+    fputs("\nexit codes: 0 done; 1 findings; 2 bad usage or input; 3 no server, or incomplete\n"
+          "Every command has --help. hllguard --version prints the version.\n\n"
+          "example:\n  hllguard evaluate --spawn redis-server -o report\n",
+          out);
+}
+
+static int dispatch(int count, char **words)
+{
+    if (count == 0) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0 || strcmp(*words, "help") == 0) {
+        print_overview(stdout);
+        return EXIT_DONE;
+    }
+    if (strcmp(*words, "--version") == 0) {
+        printf("hllguard %s\n", hlg_version());
+        return EXIT_DONE;
+    }
+    for (const struct command *const *command = commands; *command != NULL; command++)
+        if (strcmp(*words, (*command)->name) == 0)
+            return run_command(*command, count, words);
+    return fail(EXIT_USAGE, "unknown command \"%s\"; see hllguard --help", *words);
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+    setvbuf(stderr, NULL, _IOLBF, 0);
+    /* A closed socket and a full quota come back as errors, and are reported where they happen. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (sodium_init() < 0)
+        return fail(EXIT_INCOMPLETE, "%s", hlg_status_text(HLG_ERR_SODIUM));
+    return finish_stdout(dispatch(argc - 1, argv + 1));
+}

@@ -1,0 +1,70 @@
+#include "cli/pool.h"
+
+#include "cli/files.h"
+
+int parse_shape(const char *text, struct shape *shape)
+{
+    const char *problem = shape_parse(shape, text);
+
+    return problem == NULL ? EXIT_DONE
+                           : fail(EXIT_USAGE, "bad shape \"%.200s\": %s", text, problem);
+}
+
+void list_shapes(void)
+{
+    puts("\nshapes (ranges include both ends; addresses are only text to be counted):\n"
+         "  uuid4  port  int:A-B  ipv4:CIDR  ipv6:CIDR  ipport:CIDR  u32le:A-B  bytes:N\n"
+         "  mask:TEXT  with ?d digit, ?h lower-case hex, ?l letter, ?b base64url, ?? a question "
+         "mark");
+}
+
+static const char *subject_name(int index)
+{
+    const struct subject *subject = subject_at((size_t)index);
+
+    return subject != NULL ? subject->name : NULL;
+}
+
+int parse_subject(const char *name, const struct subject **subject)
+{
+    const int choice = parse_choice("sketch", name, subject_name);
+
+    *subject = subject_at(choice < 0 ? 0 : (size_t)choice);
+    return choice < 0 ? EXIT_USAGE : EXIT_DONE;
+}
+
+struct loading {
+    struct list *list;
+    struct distinct seen;
+};
+
+static int load_batch(void *context, struct batch *batch)
+{
+    struct loading *loading = context;
+
+    for (size_t i = 0; i < batch->count; i++)
+        if (distinct_add(&loading->seen, batch->elements[i])
+                ? !list_append(loading->list, batch->elements[i])
+                : loading->seen.out_of_memory)
+            return out_of_memory();
+    if (loading->list->count > HELD_ELEMENTS_MAX || loading->list->byte_capacity > UINT64_C(1)
+                                                                                       << 32)
+        return fail(EXIT_USAGE,
+                    "%s: this list is held in memory, so it may have at most %s distinct "
+                    "elements and 2 GiB; give a sample",
+                    batch->source, grouped(HELD_ELEMENTS_MAX).text);
+    return EXIT_DONE;
+}
+
+int load_list(const struct arguments *arguments, const char *path, struct list *list)
+{
+    struct loading loading = {.list = list};
+
+    distinct_open(&loading.seen, NULL);
+
+    const int code = read_elements(arguments, (char *const *)&path, 1, load_batch, &loading);
+    distinct_close(&loading.seen);
+    if (code == EXIT_DONE && list->count == 0)
+        return fail(EXIT_USAGE, "%s has no elements", input_name(path));
+    return code;
+}

@@ -1,0 +1,30 @@
+/* The candidates that attack and evaluate choose from. */
+#ifndef CLI_POOL_H
+#define CLI_POOL_H
+
+#include "attack/distinct.h"
+#include "attack/shape.h"
+#include "attack/subject.h"
+#include "cli/elements.h"
+
+// clang-format off
+#define POOL_OPTIONS \
+    TEXT("shape", 0, shape, "S", "what an identifier looks like; see the shapes below"), \
+    TEXT("candidates", 0, candidates, "FILE", "or a list of the identifiers that may be sent")
+// clang-format on
+
+#define DEFAULT_TRIES (UINT64_C(1) << 26)
+
+enum {
+    HELD_ELEMENTS_MAX = 50000000 /* of a list that is held in memory, and of an exact count */
+};
+
+int parse_shape(const char *text, struct shape *shape);
+void list_shapes(void);
+
+int parse_subject(const char *name, const struct subject **subject);
+
+/* Reads a file's distinct elements into an empty list. */
+int load_list(const struct arguments *arguments, const char *path, struct list *list);
+
+#endif

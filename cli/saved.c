@@ -1,0 +1,146 @@
+#include "cli/saved.h"
+
+#include <sodium.h>
+#include <string.h>
+#include <strings.h>
+
+#define GET_HINT "save the value with: redis-cli GET KEY > FILE"
+
+static const char blanks[] = " \t\r\n";
+
+struct span {
+    const char *text;
+    size_t size;
+};
+
+static bool starts(struct span span, const char *prefix)
+{
+    return span.size >= strlen(prefix) && memcmp(span.text, prefix, strlen(prefix)) == 0;
+}
+
+static bool is_blank(char character)
+{
+    return character != '\0' && strchr(blanks, character) != NULL;
+}
+
+/* An editor may add a byte-order mark and blank lines to a value that is text. */
+static struct span trimmed(struct span span)
+{
+    if (starts(span, "\xef\xbb\xbf"))
+        span = (struct span){span.text + 3, span.size - 3};
+    while (span.size > 0 && is_blank(span.text[0]))
+        span = (struct span){span.text + 1, span.size - 1};
+    while (span.size > 0 && is_blank(span.text[span.size - 1]))
+        span.size--;
+    return span;
+}
+
+/* redis-cli's escapes: \xNN, \n \r \t \a \b, \\ and \". The output never overtakes the input. */
+static bool unquote(struct saved *saved, struct span span)
+{
+    static const char letters[] = "nrtab\\\"", bytes[] = "\n\r\t\a\b\\\"";
+    size_t at = 1;
+
+    for (saved->size = 0; at < span.size && span.text[at] != '"'; saved->size++) {
+        uint8_t byte = (uint8_t)span.text[at++];
+        const char *letter =
+            at < span.size ? memchr(letters, span.text[at], sizeof letters - 1) : NULL;
+
+        if (byte == '\\' && letter != NULL) {
+            byte = (uint8_t)bytes[letter - letters];
+            at++;
+        } else if (byte == '\\') {
+            if (span.size - at < 3 || span.text[at] != 'x' ||
+                sodium_hex2bin(&byte, 1, span.text + at + 1, 2, NULL, NULL, NULL) != 0)
+                return false;
+            at += 3;
+        }
+        saved->bytes[saved->size] = byte;
+    }
+    return at + 1 == span.size;
+}
+
+static bool is_accepted(const uint8_t *bytes, size_t size)
+{
+    hlg_value_info info;
+
+    hlg_value_inspect(bytes, size, &info);
+    return info.verdict <= HLG_VERDICT_IRREGULAR;
+}
+
+static void decode_text(struct saved *saved, struct span span)
+{
+    if (starts(span, "\"HYLL") || starts(span, "\"HLGK") || starts(span, "\"\\x00")) {
+        saved->form = "as redis-cli's quoted string";
+        if (!unquote(saved, span))
+            saved->problem =
+                "it starts as redis-cli's quoted string, but is cut short or has a bad "
+                "escape; " GET_HINT;
+    } else if (span.size >= 8 && (strncasecmp(span.text, "48594c4c", 8) == 0 ||
+                                  strncasecmp(span.text, "484c474b", 8) == 0)) {
+        saved->form = "as hex";
+        if (sodium_hex2bin(saved->bytes, SAVED_MAX, span.text, span.size, blanks, &saved->size,
+                           NULL) != 0)
+            saved->problem =
+                "it starts as hex, but has other characters or an odd digit; " GET_HINT;
+    } else if (starts(span, "SFlMT") || starts(span, "SExHS")) {
+        const bool url = memchr(span.text, '-', span.size) || memchr(span.text, '_', span.size);
+
+        saved->form = "as base64";
+        if (sodium_base642bin(saved->bytes, SAVED_MAX, span.text, span.size,
+                              " \t\r\n=", &saved->size, NULL,
+                              url ? sodium_base64_VARIANT_URLSAFE_NO_PADDING
+                                  : sodium_base64_VARIANT_ORIGINAL_NO_PADDING) != 0)
+            saved->problem =
+                "it starts as base64, but is cut short or has other characters; " GET_HINT;
+    } else if ((starts(span, "HYLLs") || starts(span, "HYLLd")) && span.size < saved->size &&
+               is_accepted((const uint8_t *)span.text, span.size)) {
+        saved->form = "without the line ending or blanks around it";
+        memmove(saved->bytes, span.text, saved->size = span.size);
+    }
+}
+
+/* Every Redis value has NUL bytes; a damaged ASCII one has none, but is text. */
+static bool lost_its_nuls(struct span span)
+{
+    size_t binary = 0;
+
+    for (size_t i = 0; i < span.size; i++)
+        binary += (uint8_t)span.text[i] > '~' || (span.text[i] < ' ' && !is_blank(span.text[i]));
+    return memchr(span.text, '\0', span.size) == NULL &&
+           binary > (starts(span, "HYLLs") || starts(span, "HYLLd") ? span.size / 4 : 0);
+}
+
+static const char *diagnose(struct span span)
+{
+    if (starts(span, "REDIS0") || starts(span, "VALKEY0"))
+        return "it is an RDB file, not one value; run: hllguard audit --rdb FILE";
+    if (starts(span, "\xff\xfe") || starts(span, "\xfe\xff"))
+        return "it is UTF-16, as PowerShell's > writes, which spoils binary data; from another "
+               "shell, " GET_HINT;
+    if (span.size > 0 && span.text[0] == '\0' &&
+        memmem(span.text, span.size < 20 ? span.size : 20, "HYLL", 4) != NULL)
+        return "it is a DUMP payload; " GET_HINT;
+    if (starts(span, "HYLL") && lost_its_nuls(span))
+        return "it has lost its NUL bytes, as happens in a shell's $(...); " GET_HINT;
+    return NULL;
+}
+
+void saved_unwrap(struct saved *saved)
+{
+    const char *text = (const char *)saved->bytes;
+
+    saved->form = saved->problem = NULL;
+    if (saved->size <= SAVED_MAX)
+        decode_text(saved, trimmed((struct span){text, saved->size}));
+    if (saved->problem != NULL || is_accepted(saved->bytes, saved->size))
+        return;
+    /* 0x0a is an opcode too, so it goes only where that makes the value whole. */
+    if (saved->size > 0 && text[saved->size - 1] == '\n' &&
+        is_accepted(saved->bytes, saved->size - 1)) {
+        saved->form = "without the line feed that redis-cli adds";
+        saved->size--;
+        return;
+    }
+    saved->problem = diagnose((struct span){text, saved->size});
+}

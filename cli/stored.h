@@ -1,0 +1,38 @@
+/* A sketch that a command was given: a file, plain or keyed, or a key on the user's server. */
+#ifndef CLI_STORED_H
+#define CLI_STORED_H
+
+#include "cli/command.h"
+#include "cli/saved.h"
+
+#include <hllguard/keyed.h>
+
+struct stored {
+    const char *name;
+    struct saved saved;
+    char key_id[HLG_KEY_ID_LENGTH + 1]; /* empty for a plain value */
+    hlg_bytes value;                    /* all of it, or the part inside a keyed file */
+    hlg_value_info info;
+};
+
+/* Succeeds for an invalid value too. The caller frees `*stored`, even after a failure. */
+int read_stored(const char *path, struct stored **stored);
+int fetch_stored(const struct arguments *arguments, const char *key, struct stored **stored);
+
+/* Refuses an invalid value, with the reason; warns of an irregular one. */
+int require_sketch(const struct stored *stored);
+
+/* Decodes an accepted value into a new sketch. */
+int stored_sketch(const struct stored *stored, hlg_sketch **sketch);
+
+/* For commands that only read: checks a keyed file's MAC, or says that there is no key to. */
+int authenticate_stored(const struct stored *stored, const hlg_key *key, const char *scope_name);
+
+/* Finds the canonical form under which the key and scope give the file's key id. */
+int scope_of_stored(const struct stored *stored, const hlg_key *key, const char *name,
+                    hlg_scope **scope);
+
+/* Authenticates a keyed file, and folds it in. */
+int merge_keyed(const struct stored *stored, hlg_keyed *keyed, const hlg_scope *scope);
+
+#endif

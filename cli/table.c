@@ -1,0 +1,286 @@
+/*
+ * By name, the header is the first row that has the name. By number, it is the first row with two
+ * or more filled cells, or else the first row. Rows above it are a title.
+ */
+#include "cli/table.h"
+
+#include "attack/shapes/parsers.h"
+
+#include <csv.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    HEAD_ROWS = 20, /* in which the header is looked for */
+    NAMES_SIZE = 400
+};
+
+struct row {
+    uint64_t line;
+    size_t cells, filled;
+    size_t width;           /* up to the last filled cell */
+    size_t match;           /* the number of the cell that has the wanted name, or 0 */
+    bool ambiguous;         /* a second cell has it too */
+    char other_separator;   /* one that a cell contains */
+    char names[NAMES_SIZE]; /* its cells, for a message; only until the header is known */
+    uint8_t *cell;          /* the wanted one, if `size` is not 0 */
+    size_t size;
+};
+
+struct table {
+    struct csv_parser parser;
+    struct batch *batch;
+    cell_handler *handle;
+    void *context;
+    int code;
+    const char *name; /* NULL if the column was given by number */
+    size_t column;    /* from 1; 0 until the name is found */
+    bool in_body;
+    size_t width; /* of the header */
+    struct row row;
+    size_t row_bytes;
+    struct row head[HEAD_ROWS];
+    size_t head_count;
+    uint64_t empty_cells;
+};
+
+static bool is_name(const char *name, const char *cell, size_t size)
+{
+    while (size > 0 && cell[size - 1] == ' ')
+        size--;
+    for (; size > 0 && *cell == ' '; size--)
+        cell++;
+    return size == strlen(name) && strncasecmp(name, cell, size) == 0;
+}
+
+static void study_cell(struct table *table, const char *cell, size_t size)
+{
+    struct row *row = &table->row;
+    const size_t used = strlen(row->names);
+
+    snprintf(row->names + used, NAMES_SIZE - used, "%s\"%.*s\"", used > 0 ? ", " : "", (int)size,
+             cell);
+    if (table->name != NULL && is_name(table->name, cell, size)) {
+        row->ambiguous = row->match > 0;
+        row->match = row->cells;
+    }
+    for (const char *other = "|,;\t"; *other != '\0'; other++)
+        if (*other != (char)csv_get_delim(&table->parser) && memchr(cell, *other, size) != NULL)
+            row->other_separator = *other;
+}
+
+static void end_cell(void *cell, size_t size, void *context)
+{
+    struct table *table = context;
+    struct row *row = &table->row;
+
+    row->cells++;
+    if (size == 0)
+        return;
+    row->filled++;
+    row->width = row->cells;
+    if (!table->in_body)
+        study_cell(table, cell, size);
+    if (row->cells == table->column) {
+        row->cell = malloc(size);
+        if (row->cell == NULL)
+            table->code = out_of_memory();
+        else
+            memcpy(row->cell, cell, row->size = size);
+    }
+}
+
+static void take_row(struct table *table, const struct row *row)
+{
+    if (table->code != EXIT_DONE)
+        return;
+    if (row->cells < table->column)
+        table->code =
+            reject_line(table->batch, row->line, "the row ends before column %zu", table->column);
+    else if (row->width > table->width)
+        table->code = reject_line(table->batch, row->line,
+                                  "the row has %zu cells and the first has %zu, so a separator in "
+                                  "a cell may lack its quotes",
+                                  row->width, table->width);
+    else if (row->size == 0)
+        table->empty_cells++;
+    else
+        table->code = table->handle(table->context, row->cell, row->size, row->line);
+}
+
+static int blame_separator(const struct table *table, const struct row *row)
+{
+    const char quoted[] = {'\'', row->other_separator, '\'', '\0'};
+
+    return fail(EXIT_USAGE,
+                "%s: line %" PRIu64 ": cannot find column %s in %s. The likely cause is the "
+                "separator: try --separator %s",
+                table->batch->source, row->line, table->batch->arguments->column, row->names,
+                row->other_separator == '\t' ? "tab" : quoted);
+}
+
+/* Says why the head has no header: it shows the fullest row, or one that is split otherwise. */
+static int no_such_column(const struct table *table)
+{
+    const struct row *fullest = table->head;
+
+    for (const struct row *row = table->head; row < table->head + table->head_count; row++) {
+        if (row->other_separator != 0 && table->name != NULL &&
+            strcasestr(row->names, table->name) != NULL)
+            return blame_separator(table, row);
+        fullest = row->filled > fullest->filled ? row : fullest;
+    }
+    if (fullest->other_separator != 0)
+        return blame_separator(table, fullest);
+    return fail(EXIT_USAGE, "%s: there is no column %s; line %" PRIu64 " has %s",
+                table->batch->source, table->batch->arguments->column, fullest->line,
+                fullest->names);
+}
+
+static void begin_body(struct table *table, size_t header)
+{
+    const struct arguments *arguments = table->batch->arguments;
+    const struct row *row = &table->head[header];
+    const struct row *last = &table->head[table->head_count - 1];
+
+    table->in_body = true;
+    table->column = table->name != NULL ? row->match : table->column;
+    table->width = row->cells;
+    if (table->name == NULL && arguments->separator == NULL && row->cells == 1 &&
+        last->other_separator != 0)
+        table->code = blame_separator(table, last);
+    else if (table->column == 0 || table->column > row->cells)
+        table->code = no_such_column(table);
+    else if (row->ambiguous)
+        table->code = fail(EXIT_USAGE,
+                           "%s: line %" PRIu64 ": two columns are called %s; give its "
+                           "number instead",
+                           table->batch->source, row->line, table->name);
+    if (table->code != EXIT_DONE)
+        return;
+    if (header > 0)
+        note("%s: what is above line %" PRIu64 " is taken as a title", table->batch->source,
+             row->line);
+    if (table->name == NULL && !arguments->no_header)
+        note("%s: line %" PRIu64 " is taken as the header; if it is data, use --no-header",
+             table->batch->source, row->line);
+    for (size_t i = header + !arguments->no_header; i < table->head_count; i++)
+        take_row(table, &table->head[i]);
+}
+
+static void end_row(int terminator, void *context)
+{
+    struct table *table = context;
+    struct row *row = &table->row;
+
+    (void)terminator;
+    if (row->filled > 0 && table->in_body) {
+        take_row(table, row);
+    } else if (row->filled > 0 && table->code == EXIT_DONE) {
+        table->head[table->head_count++] = *row;
+        row->cell = NULL;
+        if (table->name != NULL ? row->match > 0
+                                : row->filled > 1 || table->batch->arguments->no_header)
+            begin_body(table, table->head_count - 1);
+        else if (table->head_count == HEAD_ROWS)
+            begin_body(table, 0);
+    }
+    free(row->cell);
+    *row = (struct row){.line = row->line};
+    table->row_bytes = 0;
+}
+
+static int never(unsigned char character)
+{
+    (void)character;
+    return 0;
+}
+
+static int choose_separator(const struct batch *batch)
+{
+    const char *given = batch->arguments->separator;
+    const char *extension = strrchr(batch->source, '.');
+
+    if (given == NULL)
+        return extension != NULL && strcasecmp(extension, ".tsv") == 0 ? '\t' : ',';
+    if (strcmp(given, "tab") == 0 || strcmp(given, "\\t") == 0)
+        return '\t';
+    if (strlen(given) == 1 && strchr("\"\r\n", *given) == NULL)
+        return (unsigned char)*given;
+    return fail(-1, "--separator takes one character, or the word tab; not \"%s\"", given);
+}
+
+int table_open(struct table **table, struct batch *batch, cell_handler *handle, void *context)
+{
+    const char *column = batch->arguments->column;
+    const bool numbered = column[strspn(column, "0123456789")] == '\0';
+    const int separator = choose_separator(batch);
+    uint64_t number = 0;
+
+    if (separator < 0 || (numbered && parse_number("column", column, 1, 100000, &number) != 0))
+        return EXIT_USAGE;
+    if (!numbered && batch->arguments->no_header)
+        return fail(EXIT_USAGE, "without a header, --column takes a number");
+    *table = calloc(1, sizeof **table);
+    if (*table == NULL)
+        return out_of_memory();
+    (*table)->batch = batch;
+    (*table)->handle = handle;
+    (*table)->context = context;
+    (*table)->name = numbered ? NULL : column;
+    (*table)->column = (size_t)number;
+    csv_init(&(*table)->parser, CSV_STRICT | CSV_STRICT_FINI);
+    csv_set_delim(&(*table)->parser, (unsigned char)separator);
+    csv_set_space_func(&(*table)->parser, never); /* nothing is trimmed */
+    return EXIT_DONE;
+}
+
+static int misquoted(const struct table *table)
+{
+    return fail(EXIT_USAGE, "%s: line %" PRIu64 ": a quote is unclosed or out of place. %s",
+                table->batch->source, table->row.line,
+                table->in_body ? "Quote the whole cell, and double the quotes inside it"
+                               : "The likely cause is the separator: see --separator");
+}
+
+int table_feed(struct table *table, const uint8_t *line, size_t size, uint64_t number)
+{
+    if (table->row_bytes == 0)
+        table->row.line = number;
+    table->row_bytes += size;
+    if (table->row_bytes > ELEMENT_MAX)
+        return fail(EXIT_USAGE,
+                    "%s: line %" PRIu64 ": the row is longer than 1 MiB; is a quote "
+                    "unclosed?",
+                    table->batch->source, table->row.line);
+    table->row_bytes += table->row_bytes > 0; /* a line feed inside quotes takes room too */
+    if (csv_parse(&table->parser, line, size, end_cell, end_row, table) == size &&
+        csv_parse(&table->parser, "\n", 1, end_cell, end_row, table) == 1)
+        return table->code;
+    return csv_error(&table->parser) == CSV_EPARSE ? misquoted(table) : out_of_memory();
+}
+
+int table_finish(struct table *table)
+{
+    if (csv_fini(&table->parser, end_cell, end_row, table) != 0)
+        return misquoted(table);
+    if (!table->in_body && table->head_count > 0)
+        begin_body(table, 0);
+    if (table->code == EXIT_DONE && table->empty_cells > 0)
+        note("%s: column %s is empty in %s of the rows, which count for nothing",
+             table->batch->source, table->batch->arguments->column,
+             grouped(table->empty_cells).text);
+    return table->code;
+}
+
+void table_close(struct table *table)
+{
+    if (table == NULL)
+        return;
+    csv_free(&table->parser);
+    free(table->row.cell);
+    while (table->head_count > 0)
+        free(table->head[--table->head_count].cell);
+    free(table);
+}

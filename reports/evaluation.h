@@ -1,0 +1,23 @@
+/* The report of `hllguard evaluate`. */
+#ifndef REPORTS_EVALUATION_H
+#define REPORTS_EVALUATION_H
+
+#include "attack/evaluation.h"
+#include "reports/page.h"
+
+struct evaluation_report {
+    const struct evaluation *evaluation;
+    const char *source;  /* the shape, or the name of the file of candidates */
+    const char *command; /* that repeats the run */
+    bool all_rows;       /* on a terminal; HTML always has them */
+};
+
+void evaluation_page(struct page *page, const struct evaluation_report *report);
+json_t *evaluation_json(const struct evaluation_report *report);
+
+/* Each fills a zeroed plot, and returns false if the run has nothing to show in it. */
+bool plot_counts(struct plot *plot, const struct evaluation *evaluation);
+bool plot_errors(struct plot *plot, const struct evaluation *evaluation);
+bool plot_histograms(struct plot *plot, const struct evaluation *evaluation);
+
+#endif

@@ -1,0 +1,60 @@
+/*
+ * A report is written once, as headings, paragraphs, tables and plots, and comes out as terminal
+ * text or as one self-contained HTML file. Every string is escaped on the way.
+ */
+#ifndef REPORTS_PAGE_H
+#define REPORTS_PAGE_H
+
+#include "reports/plot.h"
+#include "reports/text.h"
+
+enum medium {
+    MEDIUM_TEXT,
+    MEDIUM_COLOUR,
+    MEDIUM_HTML
+};
+
+enum tone {
+    TONE_PLAIN,
+    TONE_GOOD,
+    TONE_WARNING,
+    TONE_BAD,
+    TONE_FAINT
+};
+
+enum {
+    COLUMNS_MAX = 16
+};
+
+struct page {
+    FILE *out;
+    enum medium medium;
+    bool out_of_memory;
+    size_t columns;
+    bool right_aligned[COLUMNS_MAX];
+    struct cell *cells;
+    size_t cell_count;
+};
+
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+
+void page_open(struct page *page, FILE *out, enum medium medium, const char *title);
+/* Returns false if memory ran out on the way. */
+bool page_close(struct page *page);
+
+void page_heading(struct page *page, const char *text);
+void page_paragraph(struct page *page, const char *format, ...) PRINTF_LIKE(2);
+void page_item(struct page *page, const char *format, ...) PRINTF_LIKE(2);
+void page_command(struct page *page, const char *line);
+
+/* A table is its columns, then its cells row by row, then its end. `titles` are separated by |,
+ * and one that starts with > is aligned to the right. */
+void page_columns(struct page *page, const char *titles);
+void page_cell(struct page *page, enum tone tone, const char *format, ...) PRINTF_LIKE(3);
+void page_text(struct page *page, const char *text);
+void page_table_end(struct page *page);
+
+/* Left out of terminal text. */
+void page_plot(struct page *page, const struct plot *plot);
+
+#endif

@@ -1,0 +1,144 @@
+#include "reports/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+static bool is_visible(wchar_t character)
+{
+    return iswprint((wint_t)character) && character != 0x061c && character != 0xfeff &&
+           (character < 0x200b || character > 0x200f) &&
+           (character < 0x2028 || character > 0x202e) && (character < 0x2060 || character > 0x206f);
+}
+
+void write_text(FILE *out, const void *bytes, size_t size, enum markup markup)
+{
+    for (const char *next = bytes; size > 0;) {
+        mbstate_t state = {0};
+        wchar_t character;
+        size_t length = mbrtowc(&character, next, size, &state);
+
+        if (length == 0 || length > size || !is_visible(character)) {
+            fprintf(out, "\\x%02x", (unsigned char)*next);
+            length = 1;
+        } else if (markup == AS_XML && strchr("<>&\"'", *next) != NULL) {
+            fprintf(out, "&#%d;", *next);
+        } else {
+            fwrite(next, 1, length, out);
+        }
+        next += length;
+        size -= length;
+    }
+}
+
+void write_string(FILE *out, const char *string, enum markup markup)
+{
+    write_text(out, string, strlen(string), markup);
+}
+
+void write_shell_word(FILE *out, const char *word)
+{
+    static const char bare[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+,-./:@_";
+    bool simple = true;
+
+    if (*word != '\0' && word[strspn(word, bare)] == '\0') {
+        fputs(word, out);
+        return;
+    }
+    for (const char *next = word; *next != '\0'; next++)
+        simple &= *next >= ' ' && *next <= '~' && *next != '\'';
+    fputs(simple ? "'" : "$'", out);
+    for (; *word != '\0'; word++) {
+        if (simple || strchr(bare, *word) != NULL)
+            fputc(*word, out);
+        else
+            fprintf(out, "\\x%02x", (unsigned char)*word);
+    }
+    fputc('\'', out);
+}
+
+json_t *json_text(const void *bytes, size_t size)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+
+    if (out == NULL)
+        return NULL;
+    write_text(out, bytes, size, AS_PLAIN);
+
+    json_t *string = fclose(out) == 0 ? json_stringn(text, length) : NULL;
+    free(text);
+    return string;
+}
+
+json_t *json_count(uint64_t count)
+{
+    return count <= INT64_MAX ? json_integer((json_int_t)count) : json_null();
+}
+
+json_t *json_number(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+bool write_json(FILE *out, json_t *document)
+{
+    if (document == NULL)
+        return false;
+    json_dumpf(document, out, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+    fputc('\n', out);
+    json_decref(document);
+    return true;
+}
+
+struct numeral grouped(uint64_t count)
+{
+    struct numeral numeral = {""};
+    char digits[21];
+    const int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
+    char *next = numeral.text;
+
+    if (count == UINT64_MAX)
+        return (struct numeral){"saturated"};
+    for (int i = 0; i < length; i++) {
+        if (i > 0 && (length - i) % 3 == 0)
+            *next++ = ',';
+        *next++ = digits[i];
+    }
+    return numeral;
+}
+
+struct numeral rounded(double count)
+{
+    if (isnan(count))
+        return (struct numeral){"-"};
+    return grouped(count < 0x1p63 ? (uint64_t)round(fmax(count, 0)) : UINT64_MAX);
+}
+
+struct numeral factor(double ratio)
+{
+    struct numeral numeral;
+
+    if (!(ratio < 99.95))
+        return rounded(ratio);
+    snprintf(numeral.text, sizeof numeral.text, "%.*f",
+             ratio >= 9.995               ? 1
+             : ratio >= 0.1 || ratio <= 0 ? 2
+                                          : 1 - (int)floor(log10(ratio)),
+             ratio);
+    return numeral;
+}
+
+struct numeral percent(double share, int decimals)
+{
+    struct numeral numeral = {"-"};
+
+    if (isfinite(share))
+        snprintf(numeral.text, sizeof numeral.text, "%.*f%%", decimals, 100 * share);
+    return numeral;
+}

@@ -1,0 +1,41 @@
+/* Numbers for people, and other people's bytes as harmless text. */
+#ifndef REPORTS_TEXT_H
+#define REPORTS_TEXT_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+enum markup {
+    AS_PLAIN,
+    AS_XML /* also HTML and SVG, in content or in a quoted attribute */
+};
+
+/* Writes printable UTF-8 as it is, and every other byte as \xNN: control characters, invalid
+ * sequences, and the invisible marks that reorder text. LC_CTYPE must be UTF-8 or C. */
+void write_text(FILE *out, const void *bytes, size_t size, enum markup markup);
+void write_string(FILE *out, const char *string, enum markup markup);
+
+/* Writes one word of a Bash command line. */
+void write_shell_word(FILE *out, const char *word);
+
+/* A JSON string of what write_text writes. */
+json_t *json_text(const void *bytes, size_t size);
+/* null for a saturated count, and for a number that is not finite. */
+json_t *json_count(uint64_t count);
+json_t *json_number(double number);
+/* Writes the document, a line feed, and releases it. Returns false if it is NULL. */
+bool write_json(FILE *out, json_t *document);
+
+/* Returned by value, so that `.text` can be used within the expression that calls for it. */
+struct numeral {
+    char text[32];
+};
+
+struct numeral grouped(uint64_t count); /* 1,234,567, or "saturated" */
+struct numeral rounded(double count);   /* the same; "-" for NaN */
+struct numeral factor(double ratio);    /* 0.091, 1.00, 578, 8,590,000 */
+struct numeral percent(double share, int decimals);
+
+#endif
