@@ -90,8 +90,8 @@ HLG_API HLG_CHECKED hlg_status hlg_value_count_union(const hlg_bytes *values, si
                                                      uint64_t *count);
 
 /*
- * Writes a precision-14 sketch for SET: sparse while a server with default settings would keep
- * it so, dense after that. The cache is marked stale.
+ * Writes a precision-14 sketch for SET: sparse within a server's default limit (3,000 bytes, or 750
+ * ASCII entries), and dense beyond it. The cache is marked stale.
  */
 HLG_API HLG_CHECKED hlg_status hlg_sketch_encode(const hlg_sketch *sketch, hlg_encoding encoding,
                                                  void *value, size_t capacity, size_t *size);

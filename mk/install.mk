@@ -1,0 +1,48 @@
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+
+ABI_BASELINE := packaging/libhllguard.abi
+ABI_WRITE := abidw --headers-dir include --drop-private-types --exported-interfaces-only \
+	--no-corpus-path --no-comp-dir-path --no-show-locs --no-elf-needed --no-architecture \
+	--type-id-style hash
+
+.PHONY: install uninstall deb abi abi-baseline
+
+install: all $(BUILD)/hllguard.1 ## install under PREFIX (/usr/local), staged in DESTDIR
+	install -D -m 755 $(BUILD)/hllguard "$(DESTDIR)$(BINDIR)/hllguard"
+	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/hllguard" include/hllguard/*.h
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libhllguard.a
+	install -m 644 $(BUILD)/libhllguard.so "$(DESTDIR)$(LIBDIR)/libhllguard.so.$(VERSION)"
+	ln -sf libhllguard.so.$(VERSION) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libhllguard.so"
+	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
+		-e 's|@VERSION@|$(VERSION)|' packaging/hllguard.pc.in | \
+		install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/hllguard.pc"
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man1" $(BUILD)/hllguard.1
+	install -D -m 644 packaging/completion.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/hllguard"
+	install -D -m 644 LICENSE "$(DESTDIR)$(DATADIR)/doc/hllguard/copyright"
+
+uninstall: ## remove what install wrote
+	rm -rf "$(DESTDIR)$(INCLUDEDIR)/hllguard" "$(DESTDIR)$(DATADIR)/doc/hllguard"
+	rm -f "$(DESTDIR)$(BINDIR)/hllguard" "$(DESTDIR)$(LIBDIR)"/libhllguard.* \
+		"$(DESTDIR)$(LIBDIR)/pkgconfig/hllguard.pc" "$(DESTDIR)$(DATADIR)/man/man1/hllguard.1" \
+		"$(DESTDIR)$(DATADIR)/bash-completion/completions/hllguard"
+
+$(BUILD)/hllguard.1: packaging/manual packaging/hllguard.1.scd $(BUILD)/hllguard
+	packaging/manual $(BUILD)/hllguard >$@
+
+deb: ## build a Debian package in build/
+	rm -rf $(BUILD)/deb
+	$(MAKE) $(JOBS) install DESTDIR=$(abspath $(BUILD))/deb/root PREFIX=/usr \
+		LIBDIR=/usr/lib/$$(dpkg-architecture -q DEB_HOST_MULTIARCH)
+	packaging/deb $(abspath $(BUILD)) $(VERSION)
+
+abi: $(BUILD)/libhllguard.so ## fail if the library would break a program built on the baseline
+	$(ABI_WRITE) $< >$(BUILD)/libhllguard.abi
+	abidiff --no-added-syms $(ABI_BASELINE) $(BUILD)/libhllguard.abi
+
+abi-baseline: $(BUILD)/libhllguard.so ## record additions to the API, at a release
+	$(ABI_WRITE) $< >$(ABI_BASELINE)

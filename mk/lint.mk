@@ -1,0 +1,30 @@
+C_FILES = $(shell find include core hardened attack redis reports cli fuzz tests bench examples \
+	-name '*.[ch]' 2>/dev/null)
+SCRIPTS = $(shell grep -rlE '^\#!/usr/bin/env bash|^\# shellcheck shell' .ci tests fuzz bench \
+	packaging reports .clusterfuzzlite 2>/dev/null)
+TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+.PHONY: lint format tidy
+
+lint: ## formatting, clang-tidy, the include rules, and the other languages' linters
+	clang-format --version
+	@clang-format --dry-run --Werror $(C_FILES)
+	@$(MAKE) --no-print-directory $(JOBS) tidy
+	tests/includes
+	@shellcheck --external-sources $(SCRIPTS)
+	/usr/bin/python3 -m flake8 --max-line-length 100 examples
+	/usr/bin/python3 -m mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy examples
+	NODE_PATH=/usr/share/nodejs /usr/bin/eslint examples/node
+	test -z "$$(gofmt -l examples/go)"
+	GO111MODULE=off GOPATH=/usr/share/gocode GOCACHE=$(abspath $(BUILD))/go go vet ./examples/go
+
+tidy: $(TIDY_STAMPS)
+	@:
+
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(DIALECT) $(WARNINGS) 2>$@.log || { cat $@.log; false; }
+	@mv $@.log $@
+
+format: ## rewrite the C files with clang-format
+	@clang-format -i $(C_FILES)

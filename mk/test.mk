@@ -1,0 +1,35 @@
+# tests/library needs only the library; tests/tool needs the program's parts; tests/cli runs the
+# program; tests/system builds, installs and examines it, and so is not repeated under sanitizers.
+
+LIBRARY_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/library/*.c))
+TOOL_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tool/*.c))
+TEST_HELPERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/helpers/*.c))
+TESTS ?= $(wildcard tests/cli/*.sh) $(if $(SANITIZE),,$(wildcard tests/system/*.sh)) \
+	$(TOOL_TESTS) $(LIBRARY_TESTS)
+
+.PHONY: test test-programs sanitize
+
+test: ## build and run the tests; TESTS=... picks some
+	@$(MAKE) --no-print-directory $(JOBS) test-programs
+	@BUILD=$(abspath $(BUILD)) SANITIZE=$(SANITIZE) tests/run $(TESTS)
+
+sanitize: ## the tests under ASan and UBSan
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O2 -g'
+
+test-programs: all $(LIBRARY_TESTS) $(TOOL_TESTS) $(TEST_HELPERS)
+	@:
+
+$(BUILD)/tests/library/allocation: WRAP := $(foreach function, \
+	malloc calloc free sodium_malloc sodium_free,-Xlinker --wrap=$(function))
+
+$(LIBRARY_TESTS): $(BUILD)/%: $(call objects,%.c tests/support/check.c) $(BUILD)/libhllguard.a
+	@mkdir -p $(@D)
+	@$(LINK) $(WRAP) $^ -lcmocka $(LIBRARY_LIBS) -o $@
+
+$(TOOL_TESTS): $(BUILD)/%: $(call objects,%.c $(wildcard tests/support/*.c)) $(ARCHIVES)
+	@mkdir -p $(@D)
+	@$(LINK) $^ -lcmocka $(TOOL_LIBS) -o $@
+
+$(TEST_HELPERS): $(BUILD)/%: $(call objects,%.c) $(ARCHIVES)
+	@mkdir -p $(@D)
+	@$(LINK) $^ $(TOOL_LIBS) -o $@

@@ -1,0 +1,53 @@
+hllguard(1)
+
+# NAME
+
+hllguard - evaluate and harden HyperLogLog counts against chosen inputs
+
+# SYNOPSIS
+
+*hllguard* _command_ [_option_...]
+
+# DESCRIPTION
+
+Redis's HyperLogLog has a public hash, so whoever chooses the elements can make
+PFCOUNT say almost anything. *hllguard* measures how wrong a count can be made,
+looks for signs that it has been, and replaces elements with keyed tokens, which
+an unchanged server counts correctly.
+
+Results go to stdout, and all else to stderr. A file named *-* is stdin. An
+element is one line; CRLF, a byte-order mark and empty lines change nothing.
+There is no default server. Attacks and malformed values go only to a private
+server that *hllguard* starts.
+
+# COMMANDS
+
+@COMMANDS@
+# EXIT STATUS
+
+*0*
+	Done, and nothing found.
+
+*1*
+	Findings.
+
+*2*
+	Bad usage, or unreadable input.
+
+*3*
+	A server could not be reached, or the work is incomplete.
+
+# ENVIRONMENT
+
+*REDISCLI_AUTH*
+	The server's password, if the URI has none.
+
+*NO_COLOR*
+	Turns colour off.
+
+*TMPDIR*
+	Where a private server keeps its socket.
+
+# SEE ALSO
+
+*redis-cli*(1), *redis-server*(1)

@@ -1,0 +1,151 @@
+#!/usr/bin/env bash
+# shellcheck source=tests/support/harness.bash
+. "$(dirname "$0")/../support/harness.bash"
+
+SMALL=(--honest 5000 --send 40000 --tries 4000000 --probes 400000 --trials 2)
+TINY=(--honest 1000 --send 2000 --tries 100000 --probes 2000 --trials 1)
+
+# verdicts ATTACK: one letter for each defence, in order.
+verdicts() { jq -r --arg attack "$1" '[.rows[] | select(.attack == $attack) | .verdict[0:1]] | join("")' out; }
+
+test_the_matrix_with_its_defeats_confirmed_on_redis() {
+    expect 0 hllguard evaluate "${SMALL[@]}" --spawn "$REDIS_SERVER" --json -o report
+    cmp out report/report.json
+    json out '.schema == 1 and (.rows | length) == 119'
+    equal "$(verdicts control)" hhhhhhh
+    for attack in few-registers low-rank below-count below-state inflate; do
+        equal "$attack $(verdicts $attack)" "$attack bhhbhhh"
+    done
+    for attack in twin-screen reply-deflate reply-inflate count-deflate count-inflate daily; do
+        equal "$attack $(verdicts $attack)" "$attack bbbbbdh"
+    done
+    equal "$(verdicts respell)" bbbbbhh
+    equal "$(verdicts forge)$(verdicts collide)" nnnnnnnnnnnnnn
+    json out 'all(.rows[]; (.confirmed_on != null) == (.verdict != "not-applicable" and .defence != "secret-seed"))'
+    json out 'all(.rows[]; (.reason != null) == (.verdict == "not-applicable") and .sent <= 40000 and .cost.adds <= 400000)'
+    json out 'all(.rows[] | select(.factor and .attack != "respell"); .true_count == 5000 + .sent)'
+    # The closed forms assume the reply's perfect hearing, which a count only approaches.
+    json out 'all(.rows[] | select(.factor); (.reported_count / .predicted_count | log | fabs) <
+        (if .attack == "count-deflate" then 0.7 else 0.04 end))'
+    json out 'all(.rows[] | select(.factor); (.verdict == "holds") == ((.factor | log | fabs) < 0.041))'
+    json out '[.rows[] | select(.attack == "control") | .trials[].reported_count] | unique | length > 10'
+    absent 'tmp/*'
+}
+
+test_a_secret_seed_or_salt_falls_to_collide_and_a_key_does_not() {
+    expect 0 hllguard evaluate "${SMALL[@]}" --shape bytes:176 --attack collide --attack forge \
+        --attack respell --spawn "$REDIS_SERVER" --json
+    equal "$(verdicts collide) $(verdicts forge) $(verdicts respell)" 'bbbhhhh bhhhhhh nnnnnnn'
+}
+
+test_the_defaults() {
+    expect 0 hllguard evaluate --attack below-state --attack inflate --attack daily --trials 1 \
+        --defence public --defence keyed-witness --fail-on keyed-scoped --json
+    json out '.settings | .shape == "uuid4" and .honest == 100000 and .send == 1000000'
+    json out '.rows[0] | .true_count == 1100000 and .reported_count < 104000 and .confirmed_on == null'
+    json out '.rows[3] | .true_count == 116384 and .reported_count > 64000000'
+    json out '.rows[7] | .verdict == "detected" and .factor > 8 and .worst_day_factor < 1.06'
+    expect 1 hllguard evaluate "${TINY[@]}" --fail-on public
+    has err 'public is broken'
+    expect 3 hllguard evaluate "${TINY[@]}" --attack forge --fail-on public
+}
+
+test_the_printed_command_repeats_the_run_at_any_thread_count() {
+    expect 0 hllguard evaluate "${TINY[@]}" --shape $'mask:it\'s $x ?d?d?d?d?d?d' --json
+    mv out first
+    eval "expect 0 $(jq -r .command first) --threads 5"
+    equal "$(jq .rows out)" "$(jq .rows first)"
+    expect 0 hllguard evaluate "${TINY[@]}" --shape $'mask:it\'s $x ?d?d?d?d?d?d' --json --seed 2
+    [[ $(jq .rows out) != "$(jq .rows first)" ]]
+}
+
+test_the_true_count_is_of_distinct_elements() {
+    { seq 1 3000; seq 1 3000; } | sed 's/$/\r/' >honest
+    { seq 2001 5000; seq 2001 2500; } >candidates
+    expect 0 hllguard evaluate --honest-file honest --candidates candidates --attack control --json
+    json out '.settings.honest == 3000 and all(.rows[]; .true_count == 5000 and .sent == 3000)'
+    json out "$(cat honest candidates | hllguard count) == .rows[0].reported_count"
+    expect 0 hllguard evaluate "${TINY[@]:2}" --honest-file honest --json
+    json out '.settings.canon == "none"'
+    has err 'sends UUIDs'
+    expect 0 hllguard evaluate --shape ipv4:192.0.2.0/24 --send 5000 --json
+    has err 'only 256 identifiers'
+    json out 'all(.rows[]; .true_count <= 256) and .rows[0].true_count == 256'
+}
+
+test_an_alarm_can_be_dodged_and_set_off() {
+    expect 0 hllguard evaluate "${SMALL[@]}" --threshold 20000 --attack inflate --attack control \
+        --attack few-registers --json -o report
+    json out '.defences[0].alarm_set_off | .attack == "inflate" and .reported_count >= 20000 and .true_count < 17000'
+    json out '.defences[0].alarm_dodged | .true_count == 45000 and .reported_count < 20000 and .cost.hashes > 0'
+    json out '.defences[6] | .alarm_set_off == null and .alarm_dodged == null'
+    has report/report.html 'YES: inflate'
+    expect 0 hllguard evaluate "${TINY[@]}" --threshold 500
+    has out 'honest users alone'
+}
+
+test_the_classic_sketch() {
+    expect 0 hllguard evaluate --sketch classic --honest 500 --send 20000 --tries 1000000 --probes 200000 --json
+    for attack in few-registers low-rank below-count below-state; do equal "$(verdicts $attack)" bhhbhhh; done
+    equal "$(verdicts twin-screen)" bbbbbdh
+    refuses 2 'only Redis' hllguard evaluate --sketch classic --spawn "$REDIS_SERVER"
+}
+
+test_the_report_reads_in_order_and_keeps_text_as_text() {
+    expect 0 hllguard evaluate "${TINY[@]}" --shape $'mask:<script>&"\e[2J\xff\xe2\x80\xae?h?h?h?h?h' -o report
+    equal "$(head -c 38 out)" 'An outsider can make this count wrong.'
+    has out 'elements sent +true count +reported count +factor +verdict'
+    equal "$(grep -o '<h2>[^<]*\|<svg' report/report.html | cut -c 2-12 | head -8 | xargs)" \
+        'h2>Every at h2>How far svg svg svg h2>The fix h2>What no h2>To repea'
+    for file in out report/report.html report/report.json; do
+        LC_ALL=C lacks $file $'\e|\xff|\xe2\x80\xae'
+    done
+    lacks report/report.html '<script|src=|href=|nan|inf[^l]'
+    has report/report.html '&#60;script&#62;'
+    { echo '<all>'; sed -n '/^<svg/,/^<\/svg>/p' report/report.html; echo '</all>'; } | xmllint --noout -
+}
+
+test_progress_and_colour_only_on_a_terminal() {
+    expect 0 script -qec "hllguard evaluate ${TINY[*]}" /dev/null
+    has out 'working: '
+    has out $'\e\\[1;31mBROKEN'
+    NO_COLOR=1 expect 0 script -qec "hllguard evaluate ${TINY[*]}" /dev/null
+    lacks out $'\e'
+    expect 0 hllguard evaluate "${TINY[@]}"
+    lacks out $'\e'
+    [[ ! -s err ]]
+}
+
+test_bad_usage_leaves_nothing() {
+    refuses 2 'nowhere: cannot open it' hllguard evaluate --honest-file nowhere -o report
+    refuses 2 'bad shape "ipv4:10.0.0.0/33"' hllguard evaluate --shape ipv4:10.0.0.0/33 -o report
+    refuses 2 'from 1 to 50,000,000' hllguard evaluate --send 0 -o report
+    refuses 2 'whole number' hllguard evaluate --honest -5 -o report
+    refuses 2 'whole number' hllguard evaluate --honest 99999999999999999999999 -o report
+    refuses 2 'choose from public, ' hllguard evaluate --fail-on keyed -o report
+    refuses 2 'has no elements' hllguard evaluate --candidates /dev/null -o report
+    absent report
+    touch file
+    refuses 2 'Not a directory' hllguard evaluate -o file/report
+}
+
+test_a_full_disk_keeps_the_old_report() {
+    mkdir report
+    echo old | tee report/report.json >report/report.html
+    # The limit admits the JSON, and stops the page.
+    expect 3 bash -c "ulimit -f 8; hllguard evaluate ${TINY[*]} --attack inflate -o report >/dev/null"
+    has err 'report.html: cannot write it'
+    equal "$(cat report/*)" $'old\nold'
+    expect 3 sh -c "hllguard evaluate ${TINY[*]} >/dev/full"
+    has err 'No space left'
+}
+
+test_the_paper_is_reproduced() {
+    expect 0 hllguard reproduce paper --trials 8 --json -o paper
+    json out '(.figures | length) == 38 and all(.figures[]; .agrees)'
+    json out '[.figures[] | select(.random | not) | .ours == .published] | length == 21 and all'
+    json out 'all(.figures[]; .margin < 0.15 * .published)'
+    has paper/report.html '<svg'
+}
+
+run_tests

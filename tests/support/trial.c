@@ -1,0 +1,69 @@
+#include "tests/support/trial.h"
+
+#include "attack/distinct.h"
+
+struct trial *trial_new(const struct subject *subject, const char *shape)
+{
+    struct trial *trial = present(calloc(1, sizeof *trial));
+
+    trial->plan = (struct plan){shape != NULL ? &trial->shape : NULL,
+                                subject,
+                                UINT64_MAX,
+                                1 << 22,
+                                UINT64_MAX,
+                                .seed = 1,
+                                .threads = 2,
+                                .shards = 1};
+    assert_true(shape == NULL || shape_parse(&trial->shape, shape) == NULL);
+    assert_true(
+        deployment_open(&trial->deployment, &defences[DEFENCE_PUBLIC], subject, HLG_CANON_NONE, 0));
+    assert_true(counter_open(&trial->counter, subject));
+    return trial;
+}
+
+void trial_free(struct trial *trial)
+{
+    deployment_close(&trial->deployment);
+    counter_close(&trial->counter);
+    list_free(&trial->sent);
+    free(trial);
+}
+
+static bool keep(void *context, hlg_bytes element, hlg_bytes identity)
+{
+    struct trial *trial = context;
+
+    (void)identity;
+    counter_add(&trial->counter, guard_hash(&trial->deployment.target, element));
+    return list_append(&trial->sent, element);
+}
+
+const char *trial_attempt(struct trial *trial, const struct attack *attack)
+{
+    const struct target target = {&trial->deployment, &trial->counter, keep, NULL, trial};
+    const char *reason = attack_misfit(attack, &trial->plan);
+
+    list_free(&trial->sent);
+    return reason != NULL ? reason : attack_run(attack, &trial->plan, &target, &trial->effort);
+}
+
+uint64_t trial_run(struct trial *trial, const char *attack)
+{
+    struct distinct seen;
+
+    assert_null(trial_attempt(trial, attack_named(attack)));
+    distinct_open(&seen, NULL);
+    for (size_t i = 0; i < trial->sent.count; i++)
+        distinct_queue(&seen, list_at(&trial->sent, i));
+    assert_int_equal(distinct_count(&seen), trial->effort.sent);
+    distinct_close(&seen);
+    return counter_count(&trial->counter);
+}
+
+void assert_same_lists(const struct list *first, const struct list *second)
+{
+    assert_int_equal(first->count, second->count);
+    assert_true(first->count > 0);
+    assert_memory_equal(first->ends, second->ends, first->count * sizeof *first->ends);
+    assert_memory_equal(first->bytes, second->bytes, first->ends[first->count - 1]);
+}

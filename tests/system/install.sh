@@ -1,0 +1,77 @@
+#!/usr/bin/env bash
+# shellcheck source=tests/support/harness.bash
+. "$(dirname "$0")/../support/harness.bash"
+
+# use_installation PREFIX LIBDIR: as a user would, with nothing from the checkout but the README.
+use_installation() {
+    local flags
+    export PKG_CONFIG_PATH=$2/pkgconfig LD_LIBRARY_PATH=$2
+    sed -n '/^```c$/,/^```$/{/```/!p}' "$ROOT/README.md" >example.c
+    cmp example.c "$ROOT/examples/c/visitors.c"
+    read -ra flags < <(pkg-config --cflags --libs hllguard)
+    cc -std=c11 -Wall -Wextra -Werror example.c "${flags[@]}" -o example
+    c++ -x c++ -Wall -Wextra -Wpedantic -Werror example.c "${flags[@]}" -o example++
+    readelf -d example >dynamic
+    has dynamic 'libhllguard.so.0'
+    # Two addresses share a register once in 16,384 keys.
+    for program in ./example ./example++; do { $program; $program; } >out; has out '^success: 2 visitors$'; done
+    read -ra flags < <(pkg-config --cflags --libs --static hllguard)
+    cc -static example.c "${flags[@]}" -o example
+    expect 0 "$1/bin/hllguard" evaluate --honest 1000 --send 5000 --tries 100000 --spawn "$REDIS_SERVER"
+    has out BROKEN
+    zcat -f "$1"/share/man/man1/hllguard.1* >manual
+    has manual 'usage: hllguard evaluate'
+}
+
+test_a_fresh_clone_installs_and_so_does_its_package() {
+    git clone --quiet "$ROOT" clone
+    make -C clone -j2 install PREFIX="$PWD/prefix" CFLAGS=-O1
+    make -C clone deb CFLAGS=-O1
+    dpkg-deb --extract clone/build/hllguard_*.deb root
+    dpkg-deb --field clone/build/hllguard_*.deb Depends >depends
+    has depends 'libhiredis.*libsodium'
+    mv clone moved
+    use_installation "$PWD/prefix" "$PWD/prefix/lib"
+    PKG_CONFIG_SYSROOT_DIR=$PWD/root use_installation "$PWD/root/usr" "$(echo "$PWD"/root/usr/lib/*)"
+    make -C moved uninstall PREFIX="$PWD/prefix"
+    equal "$(find prefix ! -type d)" ''
+}
+
+test_the_library_exports_its_api_and_needs_only_sodium() {
+    equal "$(nm -D --defined-only "$BUILD/libhllguard.so" | awk '{print $3}' | sort)" \
+        "$(cat "$ROOT"/include/hllguard/*.h | grep '^HLG_API' | grep -oE 'hlg_[a-z0-9_]+\(' | tr -d '(' | sort)"
+    equal "$(nm -g --defined-only "$BUILD/libhllguard.a" | grep ' [A-Z] ' | grep -v ' hlg_' || true)" ''
+    equal "$(readelf -d "$BUILD/libhllguard.so" | grep -oP 'NEEDED.*\[\Klib[a-z]+' | sort | xargs)" 'libc libm libsodium'
+    nm -D --undefined-only "$BUILD/libhllguard.so" >imports
+    lacks imports ' (exit|abort|f?puts|_*f?printf|f?open|write)'
+    for header in "$ROOT"/include/hllguard/*.h; do c++ -fsyntax-only -I"$ROOT/include" -x c++ "$header"; done
+}
+
+test_the_abi_matches_its_baseline_and_a_break_would_show() {
+    make -C "$ROOT" abi BUILD="$BUILD"
+    sed "s/name='HLG_ERR_MEMORY' value='2'/name='HLG_ERR_MEMORY' value='99'/" "$ROOT/packaging/libhllguard.abi" >other.abi
+    expect 2 make -C "$ROOT" abi BUILD="$BUILD" ABI_BASELINE="$PWD/other.abi"
+    has out HLG_ERR_MEMORY
+}
+
+test_keys_and_tokens_do_not_branch_on_the_key_but_an_add_does() {
+    expect 0 valgrind -q --error-exitcode=7 "$BUILD/tests/helpers/secret_flow"
+    expect 7 valgrind -q --error-exitcode=7 "$BUILD/tests/helpers/secret_flow" add
+    has err 'uninitialised'
+}
+
+test_completion() {
+    # shellcheck source=packaging/completion.bash
+    . "$ROOT/packaging/completion.bash"
+    completes() {
+        COMP_WORDS=(hllguard "${@:2}") COMP_CWORD=$(($# - 1))
+        _hllguard
+        equal "${COMPREPLY[*]}" "$1"
+    }
+    completes evaluate ev
+    completes '--honest --honest-file' evaluate --hon
+    completes 'twin-reset twin-screen' attack tw
+    completes 'secret-seed secret-salt' evaluate --fail-on sec
+}
+
+run_tests
