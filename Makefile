@@ -2,7 +2,7 @@
 
 VERSION := $(shell sed -n 's/^\#define HLG_VERSION "\(.*\)"/\1/p' include/hllguard/base.h)
 SONAME := libhllguard.so.0
-BUILD ?= build
+BUILD := build
 JOBS := -j$(shell nproc)
 
 CFLAGS ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2

@@ -31,9 +31,9 @@ struct delivery *delivery_open(const struct experiment *experiment,
                                const struct delivery *base, const struct endpoint *endpoint,
                                const char *name);
 
-/* These two are a target's callbacks. */
-bool delivery_send(void *delivery, hlg_bytes element, hlg_bytes identity);
-void delivery_next_day(void *delivery);
+/* These two are a target's callbacks, whose context is the delivery. */
+bool delivery_send(void *context, hlg_bytes element, hlg_bytes identity);
+void delivery_next_day(void *context);
 
 /* Confirms on the server, if any, and completes each lane's readings and verdict. */
 bool delivery_finish(struct delivery *delivery);

@@ -26,7 +26,9 @@ double hlg_maximum_likelihood(const hlg_histogram *histogram)
         return INFINITY;
 
     double x = (m - histogram->ranks[0]) / (weight + reach / 2); /* the first step */
-    for (double step = x; step > x * 1e-12; x += step) {
+    double step = x;
+
+    while (step > x * 1e-12) {
         double excess = -x * weight;
         double slope = weight;
 
@@ -41,6 +43,7 @@ double hlg_maximum_likelihood(const hlg_histogram *histogram)
             slope += histogram->ranks[rank] * h * (y + h - 1) / x; /* -y h'(y) = h (y + h - 1) */
         }
         step = excess / slope;
+        x += step;
     }
     return m * x;
 }

@@ -1,4 +1,4 @@
-#include "core/sketch.h"
+#include "core/registers.h"
 
 #include <hllguard/murmur.h>
 

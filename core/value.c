@@ -7,7 +7,7 @@
  *     HYLL d or s     body                                             ASCII
  */
 #include "core/codecs.h"
-#include "core/sketch.h"
+#include "core/registers.h"
 
 #include <hllguard/murmur.h>
 

@@ -77,6 +77,11 @@ static bool take(struct cursor *cursor, const char *word)
     return true;
 }
 
+static bool is_blank(char character)
+{
+    return character == ' ' || character == '\t' || character == '\r';
+}
+
 /* Takes a line, and returns it without its ending or trailing blanks. */
 static struct cursor take_line(struct cursor *text)
 {
@@ -86,7 +91,7 @@ static struct cursor take_line(struct cursor *text)
     text->next += line.left;
     text->left -= line.left;
     take(text, "\n");
-    while (line.left > 0 && memchr(" \t\r", line.next[line.left - 1], 3) != NULL)
+    while (line.left > 0 && is_blank(line.next[line.left - 1]))
         line.left--;
     return line;
 }

@@ -4,7 +4,7 @@
 LIBRARY_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/library/*.c))
 TOOL_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tool/*.c))
 TEST_HELPERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/helpers/*.c))
-TESTS ?= $(wildcard tests/cli/*.sh) $(if $(SANITIZE),,$(wildcard tests/system/*.sh)) \
+TESTS := $(wildcard tests/cli/*.sh) $(if $(SANITIZE),,$(wildcard tests/system/*.sh)) \
 	$(TOOL_TESTS) $(LIBRARY_TESTS)
 
 .PHONY: test test-programs sanitize

@@ -190,7 +190,8 @@ bool is_error_reply(const redisReply *reply, const char *prefix)
 
 bool client_refuse(struct client *client, const redisReply *reply, const char *command)
 {
-    if (is_error_reply(reply, "NOAUTH"))
+    if (is_error_reply(reply, "NOAUTH") ||
+        is_error_reply(reply, "ERR Protocol error: unauthenticated"))
         return client_fail(client, "the server wants a password; set REDISCLI_AUTH");
     if (is_reply(reply, REDIS_REPLY_ERROR))
         return client_fail(client, "%s was refused: %.300s", command, reply->str);

@@ -1,6 +1,6 @@
 /* The sketch's one form in memory. */
-#ifndef CORE_SKETCH_H
-#define CORE_SKETCH_H
+#ifndef CORE_REGISTERS_H
+#define CORE_REGISTERS_H
 
 #include <hllguard/sketch.h>
 
