@@ -72,15 +72,27 @@ static struct fingerprint take_print(const struct distinct *set, hlg_bytes eleme
     return print;
 }
 
+static bool holds(const struct distinct *set, struct fingerprint print)
+{
+    for (; set != NULL; set = set->base)
+        if (set->used > 0 && find(set, print)->high != 0)
+            return true;
+    return false;
+}
+
+bool distinct_has(const struct distinct *set, hlg_bytes element)
+{
+    return holds(set, take_print(set, element));
+}
+
 static bool insert(struct distinct *set, struct fingerprint print)
 {
     if (4 * set->used >= 3 * set->capacity && !grow(set)) {
         set->out_of_memory = true;
         return false;
     }
-    for (const struct distinct *base = set->base; base != NULL; base = base->base)
-        if (base->used > 0 && find(base, print)->high != 0)
-            return false;
+    if (holds(set->base, print))
+        return false;
 
     struct fingerprint *slot = find(set, print);
     if (slot->high != 0)

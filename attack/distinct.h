@@ -31,6 +31,8 @@ void distinct_close(struct distinct *set);
 
 /* Tells whether the element is new. */
 bool distinct_add(struct distinct *set, hlg_bytes element);
+/* For a set that has been counted. */
+bool distinct_has(const struct distinct *set, hlg_bytes element);
 /* Adds it too, but a little later, so that the wait for memory is shared with its neighbours. */
 void distinct_queue(struct distinct *set, hlg_bytes element);
 /* A set is counted, which empties its queue, before it becomes a base. */

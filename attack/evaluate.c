@@ -15,7 +15,9 @@
 
 enum {
     STREAM_CANDIDATES = DEFENCES, /* the defences take the labels below this */
-    STREAM_HONEST
+    STREAM_HONEST,
+    ORIGINS = 64,
+    ORIGIN_SAMPLE = 256
 };
 
 /* One run of a strategy, which serves every defence that looks the same to it. */
@@ -95,6 +97,32 @@ static void send_honest(struct trial *trial)
     }
 }
 
+/*
+ * Real users often hold the lowest numbers, and sending those again would test nothing. So the
+ * outsider starts where a sample of its first candidates has the fewest of them.
+ */
+static void avoid_honest(struct trial *trial)
+{
+    struct shape *shape = &trial->shape;
+    const uint64_t reach = trial->plan.send < shape->size ? trial->plan.send : shape->size;
+    uint64_t fewest = UINT64_MAX, best = 0;
+
+    for (uint64_t part = 0; part < ORIGINS && fewest > 0; part++) {
+        struct cursor cursor = {.shape = shape};
+        uint64_t taken = 0;
+
+        shape->origin = shape->size / ORIGINS * part;
+        for (uint64_t i = 0; i < ORIGIN_SAMPLE; i++)
+            taken += distinct_has(&trial->baseline->truth,
+                                  cursor_at(&cursor, reach * i / ORIGIN_SAMPLE));
+        if (taken < fewest) {
+            fewest = taken;
+            best = shape->origin;
+        }
+    }
+    shape->origin = best;
+}
+
 static void record(struct trial *trial, struct row *row, const struct lane *lane,
                    const struct effort *effort)
 {
@@ -104,6 +132,12 @@ static void record(struct trial *trial, struct row *row, const struct lane *lane
     *outcome = lane->outcome;
     outcome->cost = effort->cost;
     memcpy(outcome->remark, effort->remark, REMARK_SIZE);
+    if (outcome->verdict == VERDICT_HOLDS && row->attack->needs != WEAK_SPELLING &&
+        outcome->final.truth - trial->evaluation->honest < outcome->final.sent / 10) {
+        outcome->verdict = VERDICT_NOT_APPLICABLE;
+        snprintf(outcome->remark, REMARK_SIZE,
+                 "nearly all that it sent were honest users, so nothing was tested");
+    }
     if ((row->attack->needs & row->defence->weaknesses) == 0)
         outcome->predicted = (double)outcome->final.truth;
     else if (subject_is_hll(subject))
@@ -211,35 +245,14 @@ static void run_trial(struct trial *trial)
         if (!delivery_finish(trial->baseline))
             fail(trial, trial->baseline->problem);
         evaluation->honest = distinct_count(&trial->baseline->truth);
+        if (experiment->honest_shape->list != NULL && trial->shape.list == NULL)
+            avoid_honest(trial);
         parallel_for(experiment->plan.threads, trial->job_count, run_job, trial);
     }
     delivery_close(trial->baseline);
     trial->baseline = NULL;
     for (size_t i = 0; i < DEFENCES; i++)
         deployment_close(&trial->deployments[i]);
-}
-
-/* The user's own identifiers may be of another kind than the shape, or hold several spellings of
- * one identity. Then a canonical form would change what they count, and none is used. */
-static hlg_canon usable_canon(const struct experiment *experiment)
-{
-    const hlg_canon canon = experiment->plan.shape->canon;
-    const struct list *list = experiment->honest_shape->list;
-    struct distinct forms;
-    bool usable = true;
-
-    distinct_open(&forms, NULL);
-    for (size_t i = 0; list != NULL && canon != HLG_CANON_NONE && usable && i < list->count; i++) {
-        const hlg_bytes element = list_at(list, i);
-        uint8_t form[64];
-        size_t size;
-
-        usable =
-            hlg_canonical(canon, element.data, element.size, form, sizeof form, &size) == HLG_OK &&
-            distinct_add(&forms, (hlg_bytes){form, size});
-    }
-    distinct_close(&forms);
-    return usable ? canon : HLG_CANON_NONE;
 }
 
 /* A row that does not apply gets its `worst` here; the others, after the trials. */
@@ -291,8 +304,8 @@ bool evaluate(struct evaluation *evaluation, const struct experiment *experiment
     struct trial trial = {
         .evaluation = evaluation, .plan = experiment->plan, .shape = *experiment->plan.shape};
 
-    *evaluation = (struct evaluation){.experiment = experiment, .canon = usable_canon(experiment)};
-    trial.shape.canon = evaluation->canon;
+    *evaluation =
+        (struct evaluation){.experiment = experiment, .canon = experiment->plan.shape->canon};
     trial.plan.shape = &trial.shape;
     trial.plan.threads = 1; /* the cells run side by side instead */
     trial.plan.prefix_length = SALT_SIZE;

@@ -12,7 +12,7 @@ enum {
 
 struct experiment {
     struct plan plan;
-    const struct shape *honest_shape; /* a list is taken whole; any other shape is sampled */
+    const struct shape *honest_shape; /* sampled, or a list in the canonical form of plan.shape */
     uint64_t honest;
     unsigned trials;
     uint64_t threshold; /* of the user's alarm, or 0 */
@@ -63,7 +63,7 @@ struct evaluation {
     struct row rows[ATTACKS * DEFENCES];
     size_t row_count;
     uint64_t honest; /* distinct honest users */
-    hlg_canon canon; /* the shape's, if the honest identifiers have it too */
+    hlg_canon canon; /* the shape's */
     char error[CLIENT_ERROR_SIZE + 128];
 };
 

@@ -33,6 +33,11 @@ void shape_from_list(struct shape *shape, const struct list *list)
     shape->size = list->count;
 }
 
+static void start_run(const struct shape *shape, uint64_t index, struct run *run)
+{
+    shape->start_run(shape, (index + shape->origin) % shape->size, run);
+}
+
 static void set_window(struct run *run, uint32_t ending)
 {
     for (size_t i = 0; i < run->width; i++)
@@ -46,7 +51,7 @@ hlg_bytes cursor_at(struct cursor *cursor, uint64_t index)
     if (cursor->shape->list != NULL)
         return list_at(cursor->shape->list, (size_t)index);
     if (index - cursor->start >= run->count) {
-        cursor->shape->start_run(cursor->shape, index, run);
+        start_run(cursor->shape, index, run);
         cursor->start = index;
     }
     set_window(run, run->endings[index - cursor->start]);
@@ -116,7 +121,7 @@ size_t shape_murmur(const struct shape *shape, uint64_t index, size_t most, uint
         }
         return most;
     }
-    shape->start_run(shape, index, &run);
+    start_run(shape, index, &run);
     if (run.count > most)
         run.count = most;
     hash_run(&run, seed, hashes);

@@ -46,6 +46,7 @@ struct shape {
     /* Describes the run that starts at `index`. NULL for a list. */
     void (*start_run)(const struct shape *shape, uint64_t index, struct run *run);
     uint64_t size;   /* candidates; a larger space is sampled */
+    uint64_t origin; /* where the numbering starts; it wraps around */
     bool binary;     /* they cannot be written as lines */
     hlg_canon canon; /* what undoes a respelling */
     uint32_t endings[2 * RUN_MAX];

@@ -122,6 +122,11 @@ const struct row *deepest_dodge(const struct evaluation *evaluation, enum defenc
 enum verdict defence_verdict(const struct evaluation *evaluation, enum defence_id defence)
 {
     const struct row *row = best_row(evaluation, defence, by_gravity);
+    bool attacked = false; /* the control alone shows nothing to hold */
 
-    return row != NULL ? row->worst->verdict : VERDICT_NOT_APPLICABLE;
+    for (size_t i = 0; i < evaluation->row_count; i++)
+        attacked |= evaluation->rows[i].attack->needs != 0 &&
+                    evaluation->rows[i].defence == &defences[defence] &&
+                    evaluation->rows[i].worst->verdict != VERDICT_NOT_APPLICABLE;
+    return row != NULL && attacked ? row->worst->verdict : VERDICT_NOT_APPLICABLE;
 }

@@ -27,9 +27,9 @@ struct arguments {
     int word_count;
     char **words; /* the command line as typed, from the command's name on */
 
-    bool help, json, hex, nul, no_header, skip_invalid, all_rows;
+    bool help, json, hex, nul, no_header, no_quotes, skip_invalid, all_rows;
     const char *output, *column, *separator;
-    const char *key, *canon, *prf, *to, *estimator;
+    const char *key, *canon, *prf, *to, *encoding, *estimator;
     const char *shape, *candidates, *honest_file, *sketch, *against, *count_to_forge;
     const char *shard, *prefix_length;
     const char *spawn, *uri, *cacert, *rdb, *pattern, *format, *false_alarm_rate;

@@ -23,6 +23,7 @@ struct reader {
     void *context;
     struct table *table; /* under --column */
     uint64_t line;
+    uint64_t taken; /* elements that the handler accepted */
     uint8_t buffer[ELEMENT_MAX + 2 + READ_SIZE];
 };
 
@@ -32,7 +33,8 @@ int reject_line(struct batch *batch, uint64_t line, const char *format, ...)
     va_list arguments;
 
     if (batch->arguments->skip_invalid) {
-        if (batch->skipped++ == 0 || line < batch->first_skipped)
+        batch->skipped++;
+        if (batch->first_skipped == 0 || line < batch->first_skipped)
             batch->first_skipped = line;
         return EXIT_DONE;
     }
@@ -45,8 +47,10 @@ int reject_line(struct batch *batch, uint64_t line, const char *format, ...)
 
 static int flush(struct reader *reader)
 {
+    const uint64_t skipped = reader->batch.skipped;
     const int code = reader->handle(reader->context, &reader->batch);
 
+    reader->taken += reader->batch.count - (reader->batch.skipped - skipped);
     reader->batch.count = 0;
     reader->batch.starved = false;
     return code;
@@ -80,6 +84,12 @@ static int too_long(const struct reader *reader)
                 reader->batch.source, reader->line);
 }
 
+static bool is_sketch(const uint8_t *bytes, size_t size)
+{
+    return size > 4 && (memcmp(bytes, "HYLL", 4) == 0 || memcmp(bytes, "HLGK", 4) == 0) &&
+           memchr("\1ds", bytes[4], 4) != NULL;
+}
+
 static int take_line(struct reader *reader, uint8_t *bytes, size_t size)
 {
     const bool nul = reader->batch.arguments->nul;
@@ -91,6 +101,9 @@ static int take_line(struct reader *reader, uint8_t *bytes, size_t size)
     }
     if (!nul && size > 0 && bytes[size - 1] == '\r')
         size--;
+    if (reader->line == 1 && is_sketch(bytes, size))
+        note("%s looks like a sketch, but is read as a list; hllguard merge counts a sketch",
+             reader->batch.source);
     if (size > ELEMENT_MAX)
         return too_long(reader);
     if (reader->table != NULL)
@@ -111,6 +124,9 @@ static int take_lines(struct reader *reader, size_t size, size_t *used)
          start = stop + 1)
         code = take_line(reader, start, (size_t)(stop - start));
     *used = (size_t)(start - reader->buffer);
+    if (code == EXIT_DONE && nul != NULL && reader->line == 0 && is_sketch(reader->buffer, size))
+        return fail(EXIT_USAGE, "%s is a sketch, not a list; hllguard merge counts it",
+                    reader->batch.source);
     if (code == EXIT_DONE && nul != NULL)
         return fail(EXIT_USAGE,
                     "%s: line %" PRIu64 " has a NUL byte. The likely cause is UTF-16: save it as "
@@ -161,19 +177,21 @@ static int read_lines(struct reader *reader, int descriptor)
 static int read_list(struct reader *reader, const char *path)
 {
     struct batch *batch = &reader->batch;
+    const uint64_t skipped_before = batch->skipped;
     int descriptor;
     int code = open_input(path, &descriptor);
 
     batch->source = input_name(path);
-    batch->skipped = reader->line = 0;
+    batch->first_skipped = reader->line = 0;
     if (code == EXIT_DONE && batch->arguments->column != NULL)
         code = table_open(&reader->table, batch, take_cell, reader);
     if (code == EXIT_DONE)
         code = read_lines(reader, descriptor);
-    if (code <= EXIT_DONE && batch->skipped > 0)
+
+    const uint64_t skipped = batch->skipped - skipped_before;
+    if (code <= EXIT_DONE && skipped > 0)
         note("%s: skipped %s invalid %s, the first on line %" PRIu64, batch->source,
-             grouped(batch->skipped).text, batch->skipped == 1 ? "element" : "elements",
-             batch->first_skipped);
+             grouped(skipped).text, skipped == 1 ? "element" : "elements", batch->first_skipped);
     table_close(reader->table);
     reader->table = NULL;
     close_input(descriptor);
@@ -187,8 +205,9 @@ int read_elements(const struct arguments *arguments, char *const *paths, int cou
 
     if (arguments->nul && (arguments->hex || arguments->column != NULL))
         return fail(EXIT_USAGE, "-z goes with neither --hex nor --column");
-    if (arguments->column == NULL && (arguments->separator != NULL || arguments->no_header))
-        return fail(EXIT_USAGE, "--separator and --no-header need --column");
+    if (arguments->column == NULL &&
+        (arguments->separator != NULL || arguments->no_header || arguments->no_quotes))
+        return fail(EXIT_USAGE, "--separator, --no-header and --no-quotes need --column");
 
     struct reader *reader = calloc(1, sizeof *reader);
     if (reader == NULL)
@@ -198,6 +217,8 @@ int read_elements(const struct arguments *arguments, char *const *paths, int cou
     reader->context = context;
     for (int i = 0; i < (count > 0 ? count : 1) && code == EXIT_DONE; i++)
         code = read_list(reader, count > 0 ? paths[i] : "-");
+    if (code == EXIT_DONE && reader->taken == 0 && reader->batch.skipped > 0)
+        code = fail(EXIT_USAGE, "every element was invalid; check --canon, --column and --hex");
     free(reader);
     return code == STOP_READING ? EXIT_DONE : code;
 }

@@ -13,6 +13,7 @@
     TEXT("column", 0, column, "NAME|N", "read this column of CSV or TSV, counting from 1"), \
     TEXT("separator", 0, separator, "C", "the separator, or `tab` (default: comma; tab for *.tsv)"), \
     FLAG("no-header", 0, no_header, "with --column N, the first row is data"), \
+    FLAG("no-quotes", 0, no_quotes, "a quote in a cell is an ordinary character, as in logs"), \
     FLAG("skip-invalid", 0, skip_invalid, "skip and count elements that do not parse")
 // clang-format on
 
@@ -26,8 +27,9 @@ struct batch {
     size_t count;
     hlg_bytes elements[BATCH_MAX];
     uint64_t lines[BATCH_MAX];
-    bool starved; /* nothing more can be read without waiting */
-    uint64_t skipped, first_skipped;
+    bool starved;           /* nothing more can be read without waiting */
+    uint64_t skipped;       /* so far, in all the files */
+    uint64_t first_skipped; /* a line of this file, or 0 */
 };
 
 /* A batch may be empty. Returns an exit code, or STOP_READING to end early without an error. */

@@ -20,6 +20,7 @@ static int load_one(const struct arguments *arguments, const hlg_key *key, size_
         code = authenticate_stored(
             stored, key, arguments->scopes.items[arguments->scopes.count > 1 ? index : 0]);
     if (code == EXIT_DONE) {
+        pair->infos[index] = stored->info;
         memcpy(pair->key_ids[index], stored->key_id, sizeof stored->key_id);
         code = stored_sketch(stored, &pair->sketches[index]);
     }

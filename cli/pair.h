@@ -14,6 +14,7 @@
 
 struct pair {
     hlg_sketch *sketches[2];
+    hlg_value_info infos[2];
     char key_ids[2][HLG_KEY_ID_LENGTH + 1]; /* empty unless it came from a keyed file */
 };
 

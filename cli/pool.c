@@ -68,3 +68,71 @@ int load_list(const struct arguments *arguments, const char *path, struct list *
         return fail(EXIT_USAGE, "%s has no elements", input_name(path));
     return code;
 }
+
+int fit_to_canon(struct list *honest, struct shape *shape)
+{
+    struct list kept = {0};
+    struct distinct forms;
+    size_t parsed = 0;
+    hlg_bytes example = {NULL, 0};
+    bool whole = true;
+
+    if (shape->canon == HLG_CANON_NONE)
+        return EXIT_DONE;
+    distinct_open(&forms, NULL);
+    for (size_t i = 0; i < honest->count; i++) {
+        const hlg_bytes element = list_at(honest, i);
+        uint8_t form[64];
+        size_t size;
+        const bool parses = hlg_canonical(shape->canon, element.data, element.size, form,
+                                          sizeof form, &size) == HLG_OK;
+
+        parsed += parses;
+        if (parses && distinct_add(&forms, (hlg_bytes){form, size}))
+            whole &= list_append(&kept, element);
+        else if (example.data == NULL)
+            example = element;
+    }
+    whole &= !forms.out_of_memory;
+    distinct_close(&forms);
+
+    const bool same_kind = 2 * parsed > honest->count;
+    if (example.data != NULL)
+        note(same_kind
+                 ? "left out %s honest identifiers that are no %s, or respell an earlier "
+                   "one; the first is \"%.*s\""
+                 : "%s honest identifiers are no %s, such as \"%.*s\", so no canonical form is "
+                   "tested; --shape describes your own kind of identifier",
+             grouped(honest->count - kept.count).text, hlg_canon_name(shape->canon),
+             (int)(example.size < 80 ? example.size : 80), (const char *)example.data);
+    list_free(same_kind ? honest : &kept);
+    if (same_kind)
+        *honest = kept;
+    else
+        shape->canon = HLG_CANON_NONE;
+    return whole ? EXIT_DONE : out_of_memory();
+}
+
+int remove_honest(struct list *candidates, const struct list *honest)
+{
+    struct list kept = {0};
+    struct distinct users;
+    bool whole = true;
+
+    distinct_open(&users, NULL);
+    for (size_t i = 0; i < honest->count; i++)
+        distinct_add(&users, list_at(honest, i));
+    for (size_t i = 0; i < candidates->count; i++)
+        if (!distinct_has(&users, list_at(candidates, i)))
+            whole &= list_append(&kept, list_at(candidates, i));
+    whole &= !users.out_of_memory;
+    distinct_close(&users);
+    if (kept.count < candidates->count)
+        note("left out %s candidates that are honest users",
+             grouped(candidates->count - kept.count).text);
+    list_free(candidates);
+    *candidates = kept;
+    if (!whole)
+        return out_of_memory();
+    return kept.count > 0 ? EXIT_DONE : fail(EXIT_USAGE, "no candidate is left to send");
+}

@@ -27,4 +27,11 @@ int parse_subject(const char *name, const struct subject **subject);
 /* Reads a file's distinct elements into an empty list. */
 int load_list(const struct arguments *arguments, const char *path, struct list *list);
 
+/* Leaves in `honest` one spelling of each identity of the shape's kind, and notes what went. If
+ * most are of another kind, they all stay, and the shape loses its canonical form. */
+int fit_to_canon(struct list *honest, struct shape *shape);
+
+/* Takes the honest users out of the candidates. */
+int remove_honest(struct list *candidates, const struct list *honest);
+
 #endif

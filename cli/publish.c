@@ -1,10 +1,46 @@
 #include "cli/publish.h"
 
-static bool render(const struct publication *publication, FILE *out, enum medium medium)
+#include <string.h>
+
+static const struct rendering *find(const struct rendering *renderings, const char *format)
 {
+    for (; renderings != NULL && renderings->format != NULL; renderings++)
+        if (strcmp(renderings->format, format) == 0)
+            return renderings;
+    return NULL;
+}
+
+static const char *chosen_format(const struct arguments *arguments)
+{
+    return arguments->format != NULL ? arguments->format : arguments->json ? "json" : "text";
+}
+
+int prepare_publication(const struct arguments *arguments, const struct rendering *renderings)
+{
+    const char *format = chosen_format(arguments);
+
+    if (arguments->json && strcmp(format, "json") != 0)
+        return fail(EXIT_USAGE, "give --json or --format, not both");
+    if (strcmp(format, "text") != 0 && strcmp(format, "json") != 0 && strcmp(format, "html") != 0 &&
+        find(renderings, format) == NULL)
+        return fail(EXIT_USAGE, "unknown format \"%s\"; see hllguard %s --help", format,
+                    arguments->words[0]);
+    return arguments->output != NULL ? prepare_folder(arguments->output) : EXIT_DONE;
+}
+
+static bool render(const struct publication *publication, FILE *out, const char *format)
+{
+    const struct rendering *rendering = find(publication->renderings, format);
     struct page page;
 
-    page_open(&page, out, medium, publication->title);
+    if (out == NULL)
+        return false;
+    if (rendering != NULL)
+        return rendering->write(out, publication->result);
+    if (strcmp(format, "json") == 0)
+        return write_json(out, publication->json(publication->result));
+    page_open(&page, out, strcmp(format, "html") == 0 ? MEDIUM_HTML : stdout_medium(),
+              publication->title);
     publication->page(&page, publication->result);
     return page_close(&page);
 }
@@ -12,20 +48,19 @@ static bool render(const struct publication *publication, FILE *out, enum medium
 int publish(const struct arguments *arguments, const struct publication *publication)
 {
     struct bundle bundle = {0};
-    FILE *out;
 
-    if (!(arguments->json ? write_json(stdout, publication->json(publication->result))
-                          : render(publication, stdout, stdout_medium())))
+    if (!render(publication, stdout, chosen_format(arguments)))
         return out_of_memory();
     if (arguments->output == NULL)
         return EXIT_DONE;
     fflush(stdout);
-    if ((out = bundle_add(&bundle, "report.json")) != NULL)
-        bundle.out_of_memory |= !write_json(out, publication->json(publication->result));
-    if ((out = bundle_add(&bundle, "report.html")) != NULL)
-        bundle.out_of_memory |= !render(publication, out, MEDIUM_HTML);
-    if (publication->extras != NULL)
-        publication->extras(&bundle, publication->result);
+
+    bool whole = render(publication, bundle_add(&bundle, "report.html"), "html");
+    if (publication->json != NULL)
+        whole &= render(publication, bundle_add(&bundle, "report.json"), "json");
+    for (const struct rendering *next = publication->renderings; next && next->format; next++)
+        whole &= render(publication, bundle_add(&bundle, next->file), next->format);
+    bundle.out_of_memory |= !whole;
 
     const int code = bundle_write(&bundle, arguments->output);
     if (code == EXIT_DONE)

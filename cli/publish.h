@@ -5,15 +5,25 @@
 #include "cli/command.h"
 #include "cli/files.h"
 
+/* One more form of a report. `write` returns false if memory ran out. */
+struct rendering {
+    const char *format; /* its name for --format */
+    const char *file;
+    bool (*write)(FILE *out, const void *result);
+};
+
 struct publication {
     const char *title;
     const void *result;
     void (*page)(struct page *page, const void *result);
-    json_t *(*json)(const void *result);
-    void (*extras)(struct bundle *bundle, const void *result); /* further files; may be NULL */
+    json_t *(*json)(const void *result); /* NULL if one of the renderings is "json" */
+    const struct rendering *renderings;  /* ended by a zeroed one; may be NULL */
 };
 
-/* Prints text or, under --json, JSON. Under -o it also writes report.json and report.html. */
+/* Checks --format and creates the folder, before the work is done. */
+int prepare_publication(const struct arguments *arguments, const struct rendering *renderings);
+
+/* Prints the form that was asked for. Under -o it also writes every form but text. */
 int publish(const struct arguments *arguments, const struct publication *publication);
 
 #endif

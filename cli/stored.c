@@ -98,8 +98,9 @@ int require_sketch(const struct stored *stored)
 static int refuse_plain(const struct stored *stored)
 {
     return fail(EXIT_USAGE,
-                "%s is a plain sketch, not a keyed one. The two hash the same elements "
-                "differently, so a merge would count them twice; rebuild it with count -K",
+                "%s is a plain sketch, or a bare value with no key id. A plain and a keyed sketch "
+                "hash the same elements differently, so a merge could count them twice; rebuild "
+                "it with count -K",
                 stored->name);
 }
 

@@ -43,6 +43,7 @@ struct table {
     struct row head[HEAD_ROWS];
     size_t head_count;
     uint64_t empty_cells;
+    uint64_t first_joined; /* the first line on which a row of several lines starts */
 };
 
 static bool is_name(const char *name, const char *cell, size_t size)
@@ -232,6 +233,8 @@ int table_open(struct table **table, struct batch *batch, cell_handler *handle, 
     (*table)->column = (size_t)number;
     csv_init(&(*table)->parser, CSV_STRICT | CSV_STRICT_FINI);
     csv_set_delim(&(*table)->parser, (unsigned char)separator);
+    if (batch->arguments->no_quotes)
+        csv_set_quote(&(*table)->parser, '\0');   /* which no line has */
     csv_set_space_func(&(*table)->parser, never); /* nothing is trimmed */
     return EXIT_DONE;
 }
@@ -240,14 +243,17 @@ static int misquoted(const struct table *table)
 {
     return fail(EXIT_USAGE, "%s: line %" PRIu64 ": a quote is unclosed or out of place. %s",
                 table->batch->source, table->row.line,
-                table->in_body ? "Quote the whole cell, and double the quotes inside it"
-                               : "The likely cause is the separator: see --separator");
+                table->in_body
+                    ? "Quote the whole cell and double the quotes inside it, or use --no-quotes"
+                    : "The likely cause is the separator: see --separator");
 }
 
 int table_feed(struct table *table, const uint8_t *line, size_t size, uint64_t number)
 {
     if (table->row_bytes == 0)
         table->row.line = number;
+    else if (table->first_joined == 0)
+        table->first_joined = table->row.line;
     table->row_bytes += size;
     if (table->row_bytes > ELEMENT_MAX)
         return fail(EXIT_USAGE,
@@ -267,6 +273,10 @@ int table_finish(struct table *table)
         return misquoted(table);
     if (!table->in_body && table->head_count > 0)
         begin_body(table, 0);
+    if (table->code == EXIT_DONE && table->first_joined > 0)
+        note("%s: line %" PRIu64 ": a quoted cell runs on to later lines. If each line is a row, "
+             "use --no-quotes",
+             table->batch->source, table->first_joined);
     if (table->code == EXIT_DONE && table->empty_cells > 0)
         note("%s: column %s is empty in %s of the rows, which count for nothing",
              table->batch->source, table->batch->arguments->column,

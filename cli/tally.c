@@ -18,6 +18,14 @@ static const char *encoding_name(int encoding)
     return hlg_encoding_name((hlg_encoding)encoding);
 }
 
+int parse_encoding(const char *text, hlg_encoding *encoding)
+{
+    const int choice = parse_choice("format", text, encoding_name);
+
+    *encoding = (hlg_encoding)(choice < 0 ? 0 : choice);
+    return choice < 0 ? EXIT_USAGE : EXIT_DONE;
+}
+
 int parse_estimator(const struct arguments *arguments, hlg_estimator *estimator)
 {
     const int choice = parse_choice("estimator", arguments->estimator, estimator_name);
@@ -36,10 +44,8 @@ void list_estimators(void)
 
 int tally_configure(struct tally *tally, const struct arguments *arguments)
 {
-    const int encoding = parse_choice("format", arguments->to, encoding_name);
-
-    *tally = (struct tally){.encoding = (hlg_encoding)(encoding < 0 ? 0 : encoding)};
-    if (encoding < 0)
+    *tally = (struct tally){0};
+    if (parse_encoding(arguments->to, &tally->encoding) != EXIT_DONE)
         return EXIT_USAGE;
     if (arguments->to != NULL && arguments->output == NULL)
         return fail(EXIT_USAGE, "--to needs -o FILE");
@@ -131,13 +137,15 @@ static json_t *count_json(const struct tally *tally, uint64_t count)
     double low, high;
 
     hlg_error_bounds((double)count, HLG_REDIS_PRECISION, 3, &low, &high);
-    return json_pack(
-        "{s:i, s:o, s:b, s:s, s:o, s:s?}", "schema", 1, "count", json_count(count), "saturated",
-        count == UINT64_MAX, "estimator", hlg_estimator_name(tally->estimator), "bounds",
-        bounded ? json_pack("{s:i, s:o, s:o}", "deviations", 3, "low",
-                            json_count((uint64_t)ceil(low)), "high", json_count((uint64_t)high))
-                : json_null(),
-        "key_id", tally->scope != NULL ? hlg_scope_key_id(tally->scope) : NULL);
+    return json_pack("{s:i, s:o, s:b, s:s, s:o, s:s?, s:o}", "schema", 1, "count",
+                     json_count(count), "saturated", count == UINT64_MAX, "estimator",
+                     hlg_estimator_name(tally->estimator), "bounds",
+                     bounded ? json_pack("{s:i, s:o, s:o}", "deviations", 3, "low",
+                                         json_count((uint64_t)ceil(low)), "high",
+                                         json_count((uint64_t)high))
+                             : json_null(),
+                     "key_id", tally->scope != NULL ? hlg_scope_key_id(tally->scope) : NULL,
+                     "skipped", json_count(tally->skipped));
 }
 
 int tally_report(const struct tally *tally, const struct arguments *arguments)

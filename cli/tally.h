@@ -15,8 +15,11 @@ struct tally {
     hlg_scope *scope; /* owned; NULL for a plain sketch */
     hlg_encoding encoding;
     hlg_estimator estimator;
+    uint64_t skipped; /* invalid elements */
 };
 
+/* NULL text is Redis's. */
+int parse_encoding(const char *text, hlg_encoding *encoding);
 int parse_estimator(const struct arguments *arguments, hlg_estimator *estimator);
 void list_estimators(void);
 

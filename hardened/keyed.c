@@ -72,3 +72,8 @@ hlg_status hlg_keyed_export(const hlg_keyed *keyed, hlg_encoding encoding, void 
 {
     return hlg_sketch_encode(keyed->sketch, encoding, value, capacity, size);
 }
+
+hlg_status hlg_keyed_import(hlg_keyed *keyed, const void *value, size_t size)
+{
+    return hlg_sketch_merge_value(keyed->sketch, value, size);
+}

@@ -75,6 +75,9 @@ static bool log_in(struct client *client)
 
         /* Only the error's code is shown: some replies quote the command's arguments. */
         const redisReply *reply = client_reply(client);
+        if (is_reply(reply, REDIS_REPLY_ERROR) && at->password[0] == '\0')
+            return client_fail(client, "the login was refused. The URI has a user and no password; "
+                                       "a password alone is written redis://:PASSWORD@HOST");
         if (is_reply(reply, REDIS_REPLY_ERROR))
             return client_fail(client,
                                "the login was refused (%.*s); check the user in the URI, "

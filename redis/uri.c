@@ -79,7 +79,7 @@ static const char *parse_host(struct endpoint *endpoint, const char *host)
                "password is written %2F)";
     if (*slash != '\0' && slash[1] != '\0' &&
         !number(&endpoint->database, slash + 1, strchr(slash, '\0'), 0, 999999))
-        return "only a database number may follow the host";
+        return "only a database number may follow the host (a / in a password is written %2F)";
     return NULL;
 }
 

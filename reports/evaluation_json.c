@@ -1,7 +1,6 @@
 #include "reports/evaluation.h"
 
 #include <math.h>
-#include <string.h>
 
 static json_t *cost_json(struct cost cost)
 {
@@ -48,10 +47,7 @@ static json_t *row_json(const struct row *row, const struct experiment *experime
         {"cost", cost_json(outcome->cost), ran},
         {"reason", json_string(outcome->remark), !ran},
         {"note", json_string(outcome->remark), ran && outcome->remark[0] != '\0'},
-        {"confirmed_on",
-         row->confirmed
-             ? json_text(experiment->server->version, strlen(experiment->server->version))
-             : json_null(),
+        {"confirmed_on", row->confirmed ? json_phrase(experiment->server->version) : json_null(),
          true},
         {"trials", trials_json(row, experiment->trials), true},
     };
@@ -93,8 +89,7 @@ static json_t *settings_json(const struct evaluation_report *report)
 
     return json_pack("{s:o, s:s, s:s?, s:s, s:o, s:o, s:o, s:o, s:i, s:o, s:o, s:o, s:i}",
                      plan->shape->list != NULL ? "candidates" : "shape",
-                     json_text(report->source, strlen(report->source)), "sketch",
-                     plan->subject->name, "estimator",
+                     json_phrase(report->source), "sketch", plan->subject->name, "estimator",
                      subject_is_hll(plan->subject) ? hlg_estimator_name(plan->subject->estimator)
                                                    : NULL,
                      "canon", hlg_canon_name(report->evaluation->canon), "honest",

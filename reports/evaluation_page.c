@@ -23,13 +23,17 @@ static struct sentence describe_push(const struct evaluation *evaluation, int di
     const struct row *row = furthest_row(evaluation, DEFENCE_PUBLIC, direction);
     struct sentence sentence = {""};
 
-    if (row == NULL)
+    if (defence_verdict(evaluation, DEFENCE_PUBLIC) == VERDICT_NOT_APPLICABLE)
         return sentence;
 
     const struct reading at = row->worst->final;
     if (reading_side(at, evaluation->experiment->plan.subject) != direction)
         snprintf(sentence.text, sizeof sentence.text, " No attack here pushed it %s.",
                  direction > 0 ? "up" : "down");
+    else if (at.reported == SATURATED)
+        snprintf(sentence.text, sizeof sentence.text,
+                 " By sending %s chosen identifiers, the outsider left it with no count at all.",
+                 grouped(at.sent).text);
     else
         snprintf(sentence.text, sizeof sentence.text,
                  " By sending %s chosen identifiers, the outsider made %s read as %s (%s %s).",
@@ -46,7 +50,7 @@ static struct sentence describe_fix(const struct evaluation *evaluation)
     const struct row *high = furthest_row(evaluation, DEFENCE_KEYED_SCOPED, 1);
     struct sentence sentence = {""};
 
-    if (low != NULL && high != NULL)
+    if (defence_verdict(evaluation, DEFENCE_KEYED_SCOPED) != VERDICT_NOT_APPLICABLE)
         snprintf(sentence.text, sizeof sentence.text,
                  " With a secret key for each counter and period, %s %s.",
                  defence_verdict(evaluation, DEFENCE_KEYED_SCOPED) == VERDICT_HOLDS
@@ -57,6 +61,24 @@ static struct sentence describe_fix(const struct evaluation *evaluation)
                          1)
                      .text);
     return sentence;
+}
+
+/* With the wrong estimator for the count, a reading is off before any attack. */
+static void write_honest_failure(struct page *page, const struct evaluation *evaluation)
+{
+    for (size_t i = 0; i < evaluation->row_count; i++) {
+        const struct row *row = &evaluation->rows[i];
+        const struct outcome *outcome = row->worst;
+        const struct reading at = row->attack->needs == 0 ? outcome->final : outcome->curve[0];
+
+        if (reading_side(at, evaluation->experiment->plan.subject) == 0)
+            continue;
+        page_paragraph(page,
+                       "This estimator is out of its range here: with no attack at all, %s read as "
+                       "%s. So BROKEN below need not be an outsider's doing.",
+                       grouped(at.truth).text, grouped(at.reported).text);
+        return;
+    }
 }
 
 static void write_opening(struct page *page, const struct evaluation_report *report)
@@ -285,6 +307,7 @@ static void write_all_rows(struct page *page, const struct evaluation *evaluatio
 
 void evaluation_page(struct page *page, const struct evaluation_report *report)
 {
+    write_honest_failure(page, report->evaluation);
     write_opening(page, report);
     write_matrix(page, report->evaluation);
     write_extremes(page, report->evaluation);

@@ -56,13 +56,9 @@ void plot_point(struct plot *plot, double x, double y)
     series->y[series->count++] = y;
 }
 
-static struct scale fit(const struct plot *plot, bool vertical)
+static struct scale fit(const struct plot *plot, bool vertical, bool logarithmic)
 {
-    struct scale scale = {(vertical ? plot->y : plot->x).logarithmic,
-                          INFINITY,
-                          -INFINITY,
-                          1,
-                          vertical ? BOTTOM : LEFT,
+    struct scale scale = {logarithmic,           INFINITY, -INFINITY, 1, vertical ? BOTTOM : LEFT,
                           vertical ? TOP : RIGHT};
 
     for (const struct series *series = plot->series; series < plot->series + plot->count;
@@ -93,6 +89,14 @@ static struct scale fit(const struct plot *plot, bool vertical)
     scale.low -= scale.low == 0 && !scale.logarithmic ? 0 : margin;
     scale.high += margin;
     return scale;
+}
+
+/* Less than a decade would have a tick or two. */
+static struct scale choose_scale(const struct plot *plot, bool vertical)
+{
+    const struct scale scale = fit(plot, vertical, (vertical ? plot->y : plot->x).logarithmic);
+
+    return scale.logarithmic && scale.high - scale.low < 1 ? fit(plot, vertical, false) : scale;
 }
 
 static double place(const struct scale *scale, double value)
@@ -176,8 +180,8 @@ static void write_series(FILE *out, const struct series *series, const char *col
 
 void write_plot(FILE *out, const struct plot *plot)
 {
-    const struct scale x = fit(plot, false);
-    const struct scale y = fit(plot, true);
+    const struct scale x = choose_scale(plot, false);
+    const struct scale y = choose_scale(plot, true);
     int legend = TOP + 8;
     size_t colours = 0;
 

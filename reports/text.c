@@ -76,6 +76,11 @@ json_t *json_text(const void *bytes, size_t size)
     return string;
 }
 
+json_t *json_phrase(const char *string)
+{
+    return json_text(string, strlen(string));
+}
+
 json_t *json_count(uint64_t count)
 {
     return count <= INT64_MAX ? json_integer((json_int_t)count) : json_null();

@@ -22,6 +22,7 @@ void write_shell_word(FILE *out, const char *word);
 
 /* A JSON string of what write_text writes. */
 json_t *json_text(const void *bytes, size_t size);
+json_t *json_phrase(const char *string);
 /* null for a saturated count, and for a number that is not finite. */
 json_t *json_count(uint64_t count);
 json_t *json_number(double number);

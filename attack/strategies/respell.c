@@ -98,6 +98,8 @@ void respell(struct adversary *adversary, const struct plan *plan, struct foreca
 
     while (index < plan->shape->size && send_all_spellings(adversary, &cursor, index))
         index++;
+    if (plan->shape->canon == HLG_CANON_IP)
+        remark(adversary, "it assumes that the application takes any IPv6 spelling of an address");
     if (index == plan->shape->size)
         remark(adversary, "the shape has no more spellings");
     forecast_random(forecast, plan->subject, (double)elements_sent(adversary), 1);

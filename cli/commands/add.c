@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SAFE_AGAIN "It is safe to run the same command again: a repeated token changes nothing"
+#define SAFE_AGAIN "it is safe to run the same command again: a repeated token changes nothing"
 
 struct feed {
     const char *key, *scope_name;
@@ -17,13 +17,13 @@ struct feed {
 struct feeds {
     size_t count;
     struct feed items[1 + REPEATS_MAX / 2];
-    uint64_t elements;
+    uint64_t elements, skipped;
 };
 
 static int lost(const struct feed *feed)
 {
-    return fail(EXIT_INCOMPLETE, "%s is incomplete: %s. " SAFE_AGAIN, feed->key,
-                feed->feeder.route.client.error);
+    return fail(EXIT_INCOMPLETE, "%s is incomplete (%s). Once that is mended, " SAFE_AGAIN,
+                feed->key, feed->feeder.route.client.error);
 }
 
 static int send_batch(void *context, struct batch *batch)
@@ -49,6 +49,7 @@ static int send_batch(void *context, struct batch *batch)
         else
             code = reject_element(batch, i, status);
     }
+    feeds->skipped = batch->skipped;
     /* A slow pipe, such as a log being followed, is not kept waiting for a full flight. */
     for (size_t i = 0; batch->starved && i < feeds->count; i++)
         if (!feeder_drain(&feeds->items[i].feeder))
@@ -91,13 +92,13 @@ static int report(const struct feeds *feeds, const struct arguments *arguments)
     for (const struct feed *feed = feeds->items; feed < feeds->items + feeds->count; feed++) {
         note("sent %s tokens to %s (key id %s)", grouped(feeds->elements).text, feed->key,
              hlg_scope_key_id(feed->scope));
-        json_array_append_new(keys, json_pack("{s:o, s:s}", "key",
-                                              json_text(feed->key, strlen(feed->key)), "key_id",
+        json_array_append_new(keys, json_pack("{s:o, s:s}", "key", json_phrase(feed->key), "key_id",
                                               hlg_scope_key_id(feed->scope)));
     }
     if (arguments->json)
-        return print_json(json_pack("{s:i, s:o, s:o}", "schema", 1, "elements",
-                                    json_count(feeds->elements), "keys", keys));
+        return print_json(json_pack("{s:i, s:o, s:o, s:o}", "schema", 1, "elements",
+                                    json_count(feeds->elements), "skipped",
+                                    json_count(feeds->skipped), "keys", keys));
     json_decref(keys);
     return EXIT_DONE;
 }
@@ -107,12 +108,12 @@ static int feed_all(struct feeds *feeds, const struct arguments *arguments,
 {
     for (struct feed *feed = feeds->items; feed < feeds->items + feeds->count; feed++)
         if (!feeder_open(&feed->feeder, endpoint, feed->key))
-            return lost(feed);
+            return fail(EXIT_INCOMPLETE, "nothing was sent: %s", feed->feeder.route.client.error);
 
     const int code =
         read_elements(arguments, arguments->operands + 1, arguments->count - 1, send_batch, feeds);
     if (code == EXIT_USAGE && feeds->elements > 0)
-        note("some earlier elements may have been sent. " SAFE_AGAIN);
+        note("some earlier elements may have been sent, but " SAFE_AGAIN);
     for (struct feed *feed = feeds->items; code == EXIT_DONE && feed < feeds->items + feeds->count;
          feed++)
         if (!feeder_drain(&feed->feeder))

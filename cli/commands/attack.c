@@ -1,7 +1,6 @@
-#include "attack/adversary.h"
-#include "attack/shapes/parsers.h"
 #include "cli/files.h"
 #include "cli/pool.h"
+#include "cli/settings.h"
 #include "cli/stored.h"
 
 #include <math.h>
@@ -49,6 +48,21 @@ static void write_hex(hlg_bytes element)
                        stdout);
 }
 
+/* The prediction is for the element behind the prefix that it was made for. */
+static void predict(struct session *session, hlg_bytes element)
+{
+    const size_t prefix =
+        session->plan.prefix_length > 0 ? (size_t)session->plan.prefix_length % 8 : 0;
+    uint8_t text[8 + SHAPE_LENGTH_MAX];
+
+    if (prefix > 0) {
+        memset(text, 0, prefix);
+        memcpy(text + prefix, element.data, element.size);
+        element = (hlg_bytes){text, prefix + element.size};
+    }
+    counter_add(&session->after, guard_hash(&session->deployment.target, element));
+}
+
 static bool write_element(void *context, hlg_bytes element, hlg_bytes identity)
 {
     struct session *session = context;
@@ -67,7 +81,7 @@ static bool write_element(void *context, hlg_bytes element, hlg_bytes identity)
     else
         fwrite_unlocked(element.data, 1, element.size, stdout);
     putchar_unlocked(arguments->json ? '"' : arguments->nul ? '\0' : '\n');
-    counter_add(&session->after, guard_hash(&session->deployment.target, element));
+    predict(session, element);
     return ++session->written < number_or(arguments->send, UINT64_MAX) && !ferror_unlocked(stdout);
 }
 
@@ -197,54 +211,6 @@ static int load_target(struct session *session)
     return code;
 }
 
-static int parse_shard(const char *text, const struct attack *attack, struct plan *plan)
-{
-    const char *end = parse_decimal(text, UINT32_MAX, &plan->shard);
-
-    end = end != NULL && *end == '/' ? parse_decimal(end + 1, UINT32_MAX, &plan->shards) : NULL;
-    if (end == NULL || *end != '\0' || plan->shard == 0 || plan->shard-- > plan->shards)
-        return fail(EXIT_USAGE, "--shard takes I/N, with I from 1 to N; not \"%s\"", text);
-    if (!attack->shards)
-        return fail(EXIT_USAGE, "%s is no search, and cannot be split with --shard", attack->name);
-    return EXIT_DONE;
-}
-
-static int parse_settings(const struct arguments *arguments, const struct attack *attack,
-                          struct plan *plan)
-{
-    const struct {
-        const char *option, *attacks;
-        bool given;
-    } settings[] = {
-        {"--registers", "few-registers twin-reset twin-screen", arguments->registers.given},
-        {"--max-rank", "low-rank", arguments->max_rank.given},
-        {"--count", "forge", arguments->count_to_forge != NULL},
-        {"--prefix-length", "collide", arguments->prefix_length != NULL},
-    };
-    uint64_t prefix = 0;
-
-    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
-        if (settings[i].given && strstr(settings[i].attacks, attack->name) == NULL)
-            return fail(EXIT_USAGE, "%s is not for %s, but for: %s", settings[i].option,
-                        attack->name, settings[i].attacks);
-    if (plan->registers > subject_registers(plan->subject))
-        return fail(EXIT_USAGE, "--registers is above the sketch's %zu",
-                    subject_registers(plan->subject));
-    if (arguments->count_to_forge != NULL && strcmp(arguments->count_to_forge, "max") == 0)
-        plan->count = SATURATED;
-    else if (arguments->count_to_forge != NULL &&
-             parse_number("count", arguments->count_to_forge, 1, INT64_MAX, &plan->count) != 0)
-        return EXIT_USAGE;
-    if (arguments->prefix_length != NULL && strcmp(arguments->prefix_length, "any") == 0)
-        plan->prefix_length = PREFIX_UNKNOWN;
-    else if (arguments->prefix_length != NULL &&
-             parse_number("prefix-length", arguments->prefix_length, 0, ELEMENT_MAX, &prefix) != 0)
-        return EXIT_USAGE;
-    else
-        plan->prefix_length = (int)prefix;
-    return arguments->shard != NULL ? parse_shard(arguments->shard, attack, plan) : EXIT_DONE;
-}
-
 /* A filter searches on until it has its elements; a shape too large to exhaust gets a cap. */
 static int parse_pool(struct session *session)
 {
@@ -283,9 +249,16 @@ static void report(struct session *session)
     if (session->arguments->json) {
         if (session->written == 0)
             start_json(session);
-        printf(count == SATURATED ? "\n], \"predicted_count\": null}\n"
-                                  : "\n], \"predicted_count\": %llu}\n",
-               (unsigned long long)count);
+        json_t *tail =
+            json_pack("{s:o, s:{s:o, s:o, s:o, s:o}, s:s?}", "predicted_count", json_count(count),
+                      "cost", "hashes", json_count(cost.hashes), "adds", json_count(cost.adds),
+                      "reads", json_count(cost.reads), "resets", json_count(cost.resets), "note",
+                      session->effort.remark[0] != '\0' ? session->effort.remark : NULL);
+
+        fputs("\n], ", stdout);
+        json_dumpf(tail, stdout, JSON_EMBED);
+        json_decref(tail);
+        puts("}");
     }
     if (fflush(stdout) != 0 || ferror(stdout))
         return;
@@ -293,6 +266,8 @@ static void report(struct session *session)
         note("%s", session->effort.remark);
     else if (session->capped && session->written == DEFAULT_ELEMENTS)
         note("stopped at %s elements; -n asks for more", grouped(session->written).text);
+    if (session->attack->needs == WEAK_INVERTIBLE && counter_count(&session->before) > 0)
+        note("forge aims at an empty key; the target's own elements raise the count further");
     note("wrote %s elements, at a cost of %s hashes, %s twin adds, %s reads and %s resets",
          grouped(session->written).text, grouped(cost.hashes).text, grouped(cost.adds).text,
          grouped(cost.reads).text, grouped(cost.resets).text);
@@ -368,10 +343,11 @@ static const struct option_row options[] = {
     NUMBER("registers", 0, registers, 1, HLG_REDIS_REGISTERS,
            "few-registers, twin-*: how many to use (default half)"),
     NUMBER("max-rank", 0, max_rank, 1, 51, "low-rank: the highest rank to send (default 1)"),
-    TEXT("sketch", 0, sketch, "FILE", "the target's stored value (default: empty)"),
+    TEXT("sketch", 0, sketch, "FILE", "the target's stored value; below-* need it"),
     TEXT("count", 0, count_to_forge, "N|max", "forge: the count to reach (default 10^12)"),
     TEXT("prefix-length", 0, prefix_length, "N|any", "collide: bytes of secret prefix (default 0)"),
-    NUMBER("tries", 0, tries, 1, SHAPE_SIZE_MAX, "candidates to hash (inflate's default: 2^26)"),
+    NUMBER("tries", 0, tries, 1, SHAPE_SIZE_MAX,
+           "candidates to hash (inflate's default: 67108864)"),
     NUMBER("probes", 0, probes, 1, INT64_MAX, "adds to the simulated twin (default 1000000)"),
     TEXT("shard", 0, shard, "I/N", "do part I of N of the search, counting from 1"),
     TEXT("against", 0, against, "NAME", "the kind of sketch (default redis)"),

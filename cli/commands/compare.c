@@ -9,7 +9,13 @@ struct comparison {
     double rate;
     double gap; /* the chance of one this wide */
     bool differ, exceeds;
+    bool irregular; /* a value was not written by PFADD; its PFCOUNT may be forged */
 };
+
+static bool has_findings(const struct comparison *result)
+{
+    return result->differ || result->exceeds || result->irregular;
+}
 
 static int print_result(const struct comparison *result, const struct arguments *arguments)
 {
@@ -20,12 +26,12 @@ static int print_result(const struct comparison *result, const struct arguments 
 
     if (arguments->json)
         return print_json(json_pack(
-            "{s:i, s:s, s:[o,o], s:o, s:f, s:f, s:b, s:o, s:b}", "schema", 1, "verdict",
-            result->differ || result->exceeds ? "findings" : "no-evidence", "counts",
+            "{s:i, s:s, s:[o,o], s:o, s:f, s:f, s:b, s:o, s:b, s:b}", "schema", 1, "verdict",
+            has_findings(result) ? "findings" : "no-evidence", "counts",
             json_count(result->counts[0]), json_count(result->counts[1]), "ratio",
             json_number(ratio), "chance", result->gap, "false_alarm_rate", result->rate, "differ",
             result->differ, "events", json_count(number_or(arguments->events, UINT64_MAX)),
-            "exceeds_events", result->exceeds));
+            "exceeds_events", result->exceeds, "irregular", result->irregular));
 
     page_open(&page, stdout, stdout_medium(), "");
     page_columns(&page, "sketch|>count");
@@ -48,6 +54,9 @@ static int print_result(const struct comparison *result, const struct arguments 
     if (result->exceeds)
         page_item(&page, "A count EXCEEDS the %s events, which no honest count of them does.",
                   grouped(arguments->events.value).text);
+    if (result->irregular)
+        page_item(&page, "A value is IRREGULAR: no server wrote it, and its PFCOUNT may not be the "
+                         "count above. hllguard inspect says more.");
     page_item(&page, "The false-alarm rate of this check is %g.", result->rate);
     return page_close(&page) ? EXIT_DONE : out_of_memory();
 }
@@ -65,6 +74,8 @@ static int judge(struct comparison *result, const struct arguments *arguments)
     result->gap = higher == UINT64_MAX
                       ? 0
                       : chance_of_gap(result->counts[0], result->counts[1], HLG_REDIS_PRECISION);
+    result->irregular = result->pair.infos[0].verdict != HLG_VERDICT_VALID ||
+                        result->pair.infos[1].verdict != HLG_VERDICT_VALID;
     result->differ = result->gap < rate;
     result->exceeds = arguments->events.given &&
                       chance_of_excess(higher, arguments->events.value, HLG_REDIS_PRECISION) < rate;
@@ -74,7 +85,7 @@ static int judge(struct comparison *result, const struct arguments *arguments)
             "one would work on both; a witness needs a scope of its own");
 
     const int code = print_result(result, arguments);
-    return code == EXIT_DONE && (result->differ || result->exceeds) ? EXIT_FINDINGS : code;
+    return code == EXIT_DONE && has_findings(result) ? EXIT_FINDINGS : code;
 }
 
 static int run(const struct arguments *arguments)
@@ -100,7 +111,8 @@ const struct command compare_command = {
     .usage = "A B [-u URI] [--events N]",
     .description = "Checks a counter against its witness, or an old counter against its keyed\n"
                    "successor. A and B are files; with -u they are keys, and file:PATH is a file.\n"
-                   "It only reads. Exits 1 if they differ, or if a count exceeds --events.",
+                   "It only reads. Exits 1 if they differ, if a count exceeds --events, or if a\n"
+                   "value is irregular, as one with a forged cached count is.",
     .example = "hllguard compare -u unix:///run/redis/redis.sock visitors visitors:witness",
     .options = options,
     .fewest_operands = 2,

@@ -9,17 +9,17 @@ static int add_batch(void *context, struct batch *batch)
     struct tally *tally = context;
     int code = EXIT_DONE;
 
-    if (tally->keyed == NULL) {
+    if (tally->keyed == NULL)
         hlg_sketch_add_many(tally->plain, batch->elements, batch->count);
-        return code;
-    }
-    for (size_t next = 0, added; next < batch->count && code == EXIT_DONE; next += added + 1) {
+    for (size_t next = 0, added; tally->keyed != NULL && next < batch->count && code == EXIT_DONE;
+         next += added + 1) {
         const hlg_status status =
             hlg_keyed_add_many(tally->keyed, batch->elements + next, batch->count - next, &added);
 
         if (status != HLG_OK)
             code = reject_element(batch, next + added, status);
     }
+    tally->skipped = batch->skipped;
     return code;
 }
 

@@ -80,6 +80,21 @@ static int choose_subject(struct setup *setup, const struct arguments *arguments
     return EXIT_DONE;
 }
 
+static int load_honest(struct setup *setup, const struct arguments *arguments)
+{
+    int code = load_list(arguments, arguments->honest_file, &setup->honest);
+
+    if (code == EXIT_DONE && arguments->candidates != NULL) {
+        code = remove_honest(&setup->candidates, &setup->honest);
+        shape_from_list(&setup->shape, &setup->candidates);
+    } else if (code == EXIT_DONE) {
+        code = fit_to_canon(&setup->honest, &setup->shape);
+    }
+    shape_from_list(&setup->honest_shape, &setup->honest);
+    setup->experiment.honest = setup->honest.count;
+    return code;
+}
+
 static int choose_pools(struct setup *setup, const struct arguments *arguments)
 {
     struct experiment *experiment = &setup->experiment;
@@ -96,11 +111,7 @@ static int choose_pools(struct setup *setup, const struct arguments *arguments)
         shape_from_list(&setup->shape, &setup->candidates);
     }
     if (code == EXIT_DONE && arguments->honest_file != NULL) {
-        code = load_list(arguments, arguments->honest_file, &setup->honest);
-        shape_from_list(&setup->honest_shape, &setup->honest);
-        experiment->honest = setup->honest.count;
-        if (code == EXIT_DONE && arguments->shape == NULL && arguments->candidates == NULL)
-            note("the outsider sends UUIDs; --shape describes your own kind of identifier");
+        code = load_honest(setup, arguments);
     } else if (code == EXIT_DONE && experiment->honest >= setup->honest_shape.size) {
         experiment->honest = setup->honest_shape.size / 2;
         note("the shape has only %s identifiers, so %s of them are the honest users",
@@ -132,8 +143,8 @@ static int configure(struct setup *setup, const struct arguments *arguments)
         return EXIT_USAGE;
 
     int code = choose_pools(setup, arguments);
-    if (code == EXIT_DONE && arguments->output != NULL)
-        code = prepare_folder(arguments->output);
+    if (code == EXIT_DONE)
+        code = prepare_publication(arguments, NULL);
     if (code != EXIT_DONE || arguments->spawn == NULL)
         return code;
     if (!server_start(&setup->server, arguments->spawn, -1))
@@ -219,7 +230,8 @@ static const struct option_row options[] = {
     TEXT("honest-file", 0, honest_file, "FILE", "or your real identifiers"),
     NUMBER("send", 0, send, 1, HELD_ELEMENTS_MAX,
            "elements the outsider may send (default 1000000)"),
-    NUMBER("tries", 0, tries, 1, SHAPE_SIZE_MAX, "hashes the outsider may search (default 2^26)"),
+    NUMBER("tries", 0, tries, 1, SHAPE_SIZE_MAX,
+           "hashes the outsider may search (default 67108864)"),
     NUMBER("probes", 0, probes, 1, INT64_MAX, "adds to a twin counter (default 1000000)"),
     NUMBER("threshold", 0, threshold, 1, UINT64_C(1) << 61,
            "can an alarm at this count be dodged, or set off?"),

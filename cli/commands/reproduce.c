@@ -66,7 +66,7 @@ static int run(const struct arguments *arguments)
 
 static const struct option_row options[] = {
     TEXT("output", 'o', output, "DIR", "also write report.json and report.html, with plots"),
-    NUMBER("trials", 0, trials, 2, 100000, "random runs (default: as many as were published)"),
+    NUMBER("trials", 0, trials, 8, 100000, "random runs (default: as many as were published)"),
     SEED_OPTION,
     THREADS_OPTION,
     JSON_OPTION,

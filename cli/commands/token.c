@@ -1,11 +1,13 @@
 #include "cli/keys.h"
 
+#include <inttypes.h>
 #include <limits.h>
 
 struct printer {
     hlg_scope *scope;
     bool started; /* the JSON document, which is streamed */
     bool any;
+    uint64_t skipped;
 };
 
 static void start_json(struct printer *printer)
@@ -36,6 +38,7 @@ static int print_batch(void *context, struct batch *batch)
             puts(token);
         }
     }
+    printer->skipped = batch->skipped;
     return fflush(stdout) == 0 && !ferror(stdout) ? code : STOP_READING;
 }
 
@@ -52,7 +55,7 @@ static int run(const struct arguments *arguments)
             read_elements(arguments, arguments->operands, arguments->count, print_batch, &printer);
     if (code == EXIT_DONE && arguments->json) {
         start_json(&printer);
-        puts("\n]}");
+        printf("\n], \"skipped\": %" PRIu64 "}\n", printer.skipped);
     }
     hlg_scope_free(printer.scope);
     return code;

@@ -49,4 +49,8 @@ HLG_API HLG_CHECKED hlg_status hlg_keyed_file_peek(const void *file, size_t size
 HLG_API HLG_CHECKED hlg_status hlg_keyed_export(const hlg_keyed *keyed, hlg_encoding encoding,
                                                 void *value, size_t capacity, size_t *size);
 
+/* The reverse: folds in a bare value, such as GET's reply. The caller vouches that it holds this
+ * scope's tokens and no others. */
+HLG_API HLG_CHECKED hlg_status hlg_keyed_import(hlg_keyed *keyed, const void *value, size_t size);
+
 #endif

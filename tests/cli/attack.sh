@@ -80,4 +80,10 @@ test_bad_usage() {
     refuses 2 'cannot be split' hllguard attack daily --shape port --shard 1/4
 }
 
+test_collide_predicts_the_count_behind_its_prefix() {
+    hllguard attack collide -n 1000 --prefix-length 5 --json >made
+    json made '.predicted_count == 1 and .cost.hashes > 0'
+    prints 1 hllguard count --hex <(jq -r '"68656c6c6f" + .elements_hex[]' made)
+}
+
 run_tests

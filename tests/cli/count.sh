@@ -24,6 +24,7 @@ test_errors_name_the_cause_and_leave_no_file() {
     refuses 2 'nowhere: cannot open it: No such file' hllguard count nowhere -o new.hll
     refuses 2 'cannot read it: Is a directory' hllguard count . -o new.hll
     refuses 2 'byte 21: not a sketch: the runs cover more' hllguard merge "$VECTORS/edge/sparse-extra-val.hll" -o new.hll
+    refuses 2 'is a sketch, not a list' hllguard count "$VECTORS/values/elem-10.hll" -o new.hll
     refuses 2 'rank above 51' hllguard convert "$VECTORS/edge/dense-one-52.hll" --to ascii -o new.hll
     refuses 2 'cannot write it: No such file' hllguard count /dev/null -o nowhere/new.hll
     elements 0 9000 >list

@@ -63,11 +63,12 @@ test_the_true_count_is_of_distinct_elements() {
     { seq 1 3000; seq 1 3000; } | sed 's/$/\r/' >honest
     { seq 2001 5000; seq 2001 2500; } >candidates
     expect 0 hllguard evaluate --honest-file honest --candidates candidates --attack control --json
-    json out '.settings.honest == 3000 and all(.rows[]; .true_count == 5000 and .sent == 3000)'
+    json out '.settings.honest == 3000 and all(.rows[]; .true_count == 5000 and .sent == 2000)'
+    has err 'left out 1,000 candidates that are honest users'
     json out "$(cat honest candidates | hllguard count) == .rows[0].reported_count"
     expect 0 hllguard evaluate "${TINY[@]:2}" --honest-file honest --json
     json out '.settings.canon == "none"'
-    has err 'sends UUIDs'
+    has err '3,000 honest identifiers are no uuid'
     expect 0 hllguard evaluate --shape ipv4:192.0.2.0/24 --send 5000 --json
     has err 'only 256 identifiers'
     json out 'all(.rows[]; .true_count <= 256) and .rows[0].true_count == 256'
@@ -114,6 +115,34 @@ test_progress_and_colour_only_on_a_terminal() {
     expect 0 hllguard evaluate "${TINY[@]}"
     lacks out $'\e'
     [[ ! -s err ]]
+}
+
+test_users_with_the_lowest_numbers_do_not_hide_an_attack() {
+    seq 1 50000 >users
+    run=(hllguard evaluate --honest-file users --send 20000 --trials 1 --attack reply-deflate --fail-on keyed-shared)
+    expect 1 "${run[@]}" --shape int:1-100000000 --json
+    json out 'all(.rows[]; .true_count == 50000 + .sent)'
+    expect 3 "${run[@]}" --shape int:1-50000
+    has out 'nearly all that it sent were honest users'
+    refuses 2 'no candidate is left' "${run[@]}" --candidates users
+}
+
+test_a_dirty_honest_line_does_not_hide_respelling() {
+    { seq -f 10.0.0.%.0f 1 200; echo unknown; echo ::ffff:10.0.0.1; } >users
+    expect 0 hllguard evaluate "${TINY[@]:2}" --shape ipv4:10.0.0.0/8 --honest-file users --attack respell
+    has err 'left out 2 honest identifiers .*"unknown"'
+    has out 'with 200 honest users'
+    has out '^respell +(BROKEN +){5}holds +holds'
+    has out '--canon ip'
+}
+
+test_the_summary_claims_no_more_than_was_run() {
+    expect 3 hllguard evaluate "${TINY[@]}" --attack control --fail-on public
+    lacks out 'held|no attack worked'
+    expect 0 hllguard evaluate "${TINY[@]}" --attack inflate --estimator raw
+    has out '^This estimator is out of its range'
+    expect 0 hllguard evaluate "${TINY[@]}" --attack inflate
+    lacks out 'out of its range'
 }
 
 test_bad_usage_leaves_nothing() {

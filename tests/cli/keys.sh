@@ -101,4 +101,19 @@ test_compare_sees_what_a_witness_sees() {
     has err 'registers are equal'
 }
 
+test_compare_does_not_pass_a_forged_cache() {
+    expect 1 hllguard compare "$VECTORS"/edge/{cache-forged,control-sparse}.hll --json
+    json out '.verdict == "findings" and .irregular and (.differ | not)'
+}
+
+test_skipping_every_element_is_an_error() {
+    use_key
+    printf '192.0.2.1\nx\ny\n' >list
+    refuses 2 'every element was invalid' hllguard count list "${SCOPE[@]}" --canon uuid --skip-invalid
+    for command in count token; do
+        expect 0 hllguard $command list list "${SCOPE[@]}" --canon ip --skip-invalid --json
+        json out '.skipped == 4'
+    done
+}
+
 run_tests

@@ -273,6 +273,29 @@ TEST(any_altered_byte_is_refused)
 }
 
 /* These files are never made again: every later release must open them. */
+TEST(a_bare_value_goes_out_and_comes_back)
+{
+    hlg_scope *scope = new_scope(HLG_PRF_SIPHASH24, HLG_CANON_NONE, "a");
+    hlg_keyed *first, *second;
+    uint8_t value[HLG_ENCODED_MAX];
+    size_t size;
+    uint64_t count;
+
+    assert_ok(hlg_keyed_new(&first, scope));
+    assert_ok(hlg_keyed_new(&second, scope));
+    assert_ok(hlg_keyed_add(first, "x", 1));
+    assert_ok(hlg_keyed_add(first, "y", 1));
+    assert_ok(hlg_keyed_add(second, "y", 1));
+    assert_ok(hlg_keyed_export(first, HLG_ENCODING_REDIS, value, sizeof value, &size));
+    assert_int_equal(hlg_keyed_import(second, value, size - 2), HLG_ERR_VALUE);
+    assert_ok(hlg_keyed_import(second, value, size));
+    assert_ok(hlg_keyed_count(second, &count));
+    assert_int_equal(count, 2);
+    hlg_keyed_free(first);
+    hlg_keyed_free(second);
+    hlg_scope_free(scope);
+}
+
 TEST(version_1_files_open)
 {
     static const struct {
@@ -314,4 +337,4 @@ TEST_MAIN(CASE(tokens_and_key_ids_equal_the_vectors),
           CASE(a_batch_stops_at_the_element_that_does_not_parse), CASE(canonical_forms),
           CASE(key_files), CASE(generated_keys_differ_and_a_scope_needs_a_name),
           CASE(only_the_same_key_id_merges), CASE(any_altered_byte_is_refused),
-          CASE(version_1_files_open))
+          CASE(a_bare_value_goes_out_and_comes_back), CASE(version_1_files_open))
