@@ -4,6 +4,7 @@ VERSION := $(shell sed -n 's/^\#define HLG_VERSION "\(.*\)"/\1/p' include/hllgua
 SONAME := libhllguard.so.0
 BUILD := build
 JOBS := -j$(shell nproc)
+SAY := echo
 
 CFLAGS ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wvla -Wundef \
@@ -32,13 +33,13 @@ all: $(BUILD)/hllguard $(BUILD)/libhllguard.a $(BUILD)/libhllguard.so ## build t
 
 $(BUILD)/objects/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	@echo "  CC    $<"
+	@$(SAY) "  CC    $<"
 	@$(COMPILE) -MMD -MP -c $< -o $@
 
 $(BUILD)/libhllguard.a: $(call objects,$(LIBRARY_SOURCES))
 $(BUILD)/objects/tool.a: $(call objects,$(TOOL_SOURCES))
 $(ARCHIVES):
-	@echo "  AR    $@"
+	@$(SAY) "  AR    $@"
 	@rm -f $@ && $(AR) qcs $@ $^
 
 $(BUILD)/libhllguard.so: $(call objects,$(LIBRARY_SOURCES))

@@ -4,16 +4,18 @@
  *     dense    '0' + rank, for each register
  *     sparse   index * 64 + rank in four base64url digits, high digit first, for each register
  *              that is not empty, in index order
+ *
+ * The comments that start with @ are for `make prove`.
  */
 #include "core/codecs.h"
-
-#include <string.h>
 
 enum {
     ENTRY_SIZE = 4,
     NOT_A_DIGIT = 64
 };
 
+/*@ assigns \nothing;
+    ensures \result <= NOT_A_DIGIT; */
 static size_t digit_value(uint8_t character)
 {
     if (character >= 'A' && character <= 'Z')
@@ -27,10 +29,15 @@ static size_t digit_value(uint8_t character)
     return character == '_' ? 63 : NOT_A_DIGIT;
 }
 
+/*@ requires \valid_read(body + (0 .. size - 1)) && \valid(registers + (0 .. REGISTERS - 1));
+    assigns registers[0 .. REGISTERS - 1]; */
 struct fault hlg_ascii_dense_decode(const uint8_t *body, size_t size, uint8_t *registers)
 {
     if (size != REGISTERS)
         return (struct fault){HLG_REASON_LENGTH, size < REGISTERS ? size : REGISTERS};
+    /*@ loop invariant i <= REGISTERS;
+        loop assigns i, registers[0 .. REGISTERS - 1];
+        loop variant REGISTERS - i; */
     for (size_t i = 0; i < REGISTERS; i++) {
         if (body[i] < '0' || body[i] > '0' + TOP_RANK)
             return (struct fault){HLG_REASON_RANK_RANGE, i};
@@ -39,25 +46,32 @@ struct fault hlg_ascii_dense_decode(const uint8_t *body, size_t size, uint8_t *r
     return (struct fault){HLG_REASON_NONE, 0};
 }
 
+/*@ requires \valid_read(body + (0 .. size - 1)) && \valid(registers + (0 .. REGISTERS - 1));
+    assigns registers[0 .. REGISTERS - 1]; */
 struct fault hlg_ascii_sparse_decode(const uint8_t *body, size_t size, uint8_t *registers)
 {
     size_t lowest_free = 0;
 
     if (size % ENTRY_SIZE != 0)
         return (struct fault){HLG_REASON_LENGTH, size};
-    memset(registers, 0, REGISTERS);
+    hlg_empty(registers);
+    /*@ loop invariant at <= size && at % ENTRY_SIZE == 0;
+        loop assigns at, lowest_free, registers[0 .. REGISTERS - 1];
+        loop variant size - at; */
     for (size_t at = 0; at < size; at += ENTRY_SIZE) {
-        size_t entry = 0;
+        size_t digits[ENTRY_SIZE];
 
-        for (size_t i = at; i < at + ENTRY_SIZE; i++) {
-            const size_t digit = digit_value(body[i]);
-
-            if (digit == NOT_A_DIGIT)
-                return (struct fault){HLG_REASON_CHARACTER, i};
-            entry = entry * 64 + digit;
+        /*@ loop invariant i <= ENTRY_SIZE;
+            loop invariant \forall integer k; 0 <= k < i ==> digits[k] < NOT_A_DIGIT;
+            loop assigns i, digits[0 .. ENTRY_SIZE - 1];
+            loop variant ENTRY_SIZE - i; */
+        for (size_t i = 0; i < ENTRY_SIZE; i++) {
+            digits[i] = digit_value(body[at + i]);
+            if (digits[i] == NOT_A_DIGIT)
+                return (struct fault){HLG_REASON_CHARACTER, at + i};
         }
-        const size_t index = entry / 64;
-        const size_t rank = entry % 64;
+        const size_t index = (digits[0] * 64 + digits[1]) * 64 + digits[2];
+        const size_t rank = digits[3];
 
         if (index >= REGISTERS)
             return (struct fault){HLG_REASON_INDEX_RANGE, at};

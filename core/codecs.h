@@ -26,6 +26,18 @@ struct fault {
     size_t offset;
 };
 
+/* The compiler makes this a memset, whose casts the prover cannot follow. */
+/*@ requires \valid(registers + (0 .. REGISTERS - 1));
+    assigns registers[0 .. REGISTERS - 1]; */
+static inline void hlg_empty(uint8_t *registers)
+{
+    /*@ loop invariant i <= REGISTERS;
+        loop assigns i, registers[0 .. REGISTERS - 1];
+        loop variant REGISTERS - i; */
+    for (size_t i = 0; i < REGISTERS; i++)
+        registers[i] = 0;
+}
+
 struct fault hlg_dense_decode(const uint8_t *body, size_t size, uint8_t *registers);
 struct fault hlg_sparse_decode(const uint8_t *body, size_t size, uint8_t *registers);
 struct fault hlg_ascii_dense_decode(const uint8_t *body, size_t size, uint8_t *registers);

@@ -5,11 +5,10 @@
  *     XZERO  01nnnnnn nnnnnnnn   n + 1 empty registers, 1 to 16,384; high bits first
  *     VAL    1vvvvvnn            n + 1 registers, 1 to 4, of rank v + 1, 1 to 32
  *
- * Fields are taken with / and %, which the prover follows where it loses shifts and masks.
+ * The comments that start with @ are for `make prove`. Fields are taken with / and %, which the
+ * prover follows where it loses shifts and masks.
  */
 #include "core/codecs.h"
-
-#include <string.h>
 
 enum {
     XZERO = 0x40,
@@ -19,6 +18,8 @@ enum {
     VAL_RANK_MAX = 32
 };
 
+/*@ requires \valid_read(body + (0 .. size - 1)) && \valid(registers + (0 .. REGISTERS - 1));
+    assigns registers[0 .. REGISTERS - 1]; */
 struct fault hlg_sparse_decode(const uint8_t *body, size_t size, uint8_t *registers)
 {
     struct fault irregular = {HLG_REASON_NONE, 0};
@@ -26,7 +27,10 @@ struct fault hlg_sparse_decode(const uint8_t *body, size_t size, uint8_t *regist
     size_t next = 0;
     bool after_zeros = false;
 
-    memset(registers, 0, REGISTERS);
+    hlg_empty(registers);
+    /*@ loop invariant next <= size && filled <= REGISTERS;
+        loop assigns next, filled, irregular, after_zeros, registers[0 .. REGISTERS - 1];
+        loop variant size - next; */
     while (next < size) {
         const size_t at = next++;
         const size_t opcode = body[at];
@@ -57,9 +61,11 @@ struct fault hlg_sparse_decode(const uint8_t *body, size_t size, uint8_t *regist
             irregular = (struct fault){oddity, at};
         after_zeros = rank == 0;
 
-        if (rank > 0)
-            for (size_t i = 0; i < run; i++)
-                registers[filled + i] = (uint8_t)rank;
+        /*@ loop invariant i <= run;
+            loop assigns i, registers[0 .. REGISTERS - 1];
+            loop variant run - i; */
+        for (size_t i = 0; rank > 0 && i < run; i++)
+            registers[filled + i] = (uint8_t)rank;
         filled += run;
     }
     if (filled < REGISTERS)

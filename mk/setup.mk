@@ -13,6 +13,19 @@ PACKAGES_test := $(PACKAGES_sanitize) $(PACKAGES_deb) $(PACKAGES_abi) $(PACKAGES
 	g++ git pkg-config valgrind
 PACKAGES_lint := $(PACKAGES_examples) libcmocka-dev valgrind clang-format clang-tidy shellcheck \
 	mypy flake8 eslint
+PACKAGES_fuzz := clang llvm libclang-rt-dev afl++
+PACKAGES_fuzz-long := $(PACKAGES_fuzz)
+PACKAGES_fuzz-selftest := $(PACKAGES_fuzz)
+PACKAGES_coverage := clang llvm libclang-rt-dev libcmocka-dev jq
+PACKAGES_prove := frama-c-base why3 z3 cvc4
+PACKAGES_cross := qemu-user gcc-s390x-linux-gnu libc6-dev-s390x-cross gcc-aarch64-linux-gnu \
+	libc6-dev-arm64-cross
+PACKAGES_peers := $(PACKAGES_sanitize)
+PACKAGES_bench := time
+
+# From conda-forge, by micromamba, into build/conda/. Each is linked as build/conda/bin/NAME-VERSION.
+CONDA_peers := redis-server-6.2.6 redis-server-8.8.0 valkey-server-9.1.0 actionlint-1.7.12
+CONDA_bench := $(if $(shell command -v micromamba),redis-server-8.8.0)
 
 SETUP_GOALS = $(or $(filter-out setup,$(MAKECMDGOALS)),test)
 PACKAGES = $(sort $(PACKAGES_build) $(foreach goal,$(SETUP_GOALS),$(PACKAGES_$(goal))))
@@ -22,8 +35,22 @@ ifneq ($(filter setup,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 
-.PHONY: setup
-setup: ## install the Debian or Ubuntu packages for the goals that follow it
+.PHONY: setup setup-packages
+setup: setup-packages $(foreach goal,$(SETUP_GOALS),$(CONDA_$(goal):%=$(BUILD)/conda/bin/%)) \
+	$(if $(filter cross,$(SETUP_GOALS)),cross-libraries)
+
+setup: ## install what the goals that follow it need
+	@:
+
+$(BUILD)/conda/bin/%: VERSION_OF = $(lastword $(subst -, ,$*))
+$(BUILD)/conda/bin/%:
+	@command -v micromamba >/dev/null || { echo "$* needs micromamba, which is not on PATH"; false; }
+	@echo "Installing $* from conda-forge in $(BUILD)/conda"
+	@micromamba create -qy -p $(abspath $(BUILD))/conda/$* --override-channels -c conda-forge \
+		$(*:%-$(VERSION_OF)=%)=$(VERSION_OF) >/dev/null
+	@mkdir -p $(@D) && ln -sf ../$*/bin/$(*:%-$(VERSION_OF)=%) $@
+
+setup-packages:
 	@set -e; missing=; \
 	for package in $(PACKAGES); do \
 		dpkg-query -W -f '$${db:Status-Status}\n' $$package 2>/dev/null | grep -qx installed || \

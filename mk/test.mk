@@ -7,7 +7,7 @@ TEST_HELPERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/helpers/*.c))
 TESTS := $(wildcard tests/cli/*.sh) $(if $(SANITIZE),,$(wildcard tests/system/*.sh)) \
 	$(TOOL_TESTS) $(LIBRARY_TESTS)
 
-.PHONY: test test-programs sanitize
+.PHONY: test test-programs sanitize peers
 
 test: ## build and run the tests; TESTS=... picks some
 	@$(MAKE) --no-print-directory $(JOBS) test-programs
@@ -15,6 +15,10 @@ test: ## build and run the tests; TESTS=... picks some
 
 sanitize: ## the tests under ASan and UBSan
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O2 -g'
+
+peers: ## the tests that need other servers, from conda-forge
+	@PATH="$(abspath $(BUILD))/conda/bin:$$PATH" $(MAKE) --no-print-directory test \
+		TESTS='$(wildcard tests/peers/*.sh)'
 
 test-programs: all $(LIBRARY_TESTS) $(TOOL_TESTS) $(TEST_HELPERS)
 	@:

@@ -1,0 +1,101 @@
+#include "reports/conform.h"
+#include "cli/publish.h"
+#include "cli/tally.h"
+
+#include <limits.h>
+
+static void write_page(struct page *page, const void *conformance)
+{
+    conform_page(page, conformance);
+}
+
+static json_t *make_json(const void *conformance)
+{
+    return conform_json(conformance);
+}
+
+static bool write_junit(FILE *out, const void *conformance)
+{
+    conform_junit(out, conformance);
+    return true;
+}
+
+static const struct rendering renderings[] = {{"junit", "junit.xml", write_junit}, {0}};
+
+static int save_failures(const struct conformance *conformance, const char *folder)
+{
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%s/values", folder);
+
+    int code = prepare_folder(path);
+    for (size_t i = 0; i < conformance->suite.values.count && code == EXIT_DONE; i++) {
+        const hlg_bytes value = list_at(&conformance->suite.values, i);
+
+        snprintf(path, sizeof path, "%s/values/%s.hll", folder, suite_name(&conformance->suite, i));
+        if (conformance->examinations[i].judgement > JUDGED_NOTED)
+            code = write_file(path, value.data, value.size);
+    }
+    return code;
+}
+
+static int configure(struct conformance *conformance, const struct arguments *arguments)
+{
+    *conformance = (struct conformance){
+        .binary = arguments->spawn,
+        .program = arguments->operands,
+        .timeout_seconds = (unsigned)number_or(arguments->timeout, DEFAULT_TIMEOUT_SECONDS),
+        .seed = number_or(arguments->seed, 1),
+        .progress = show_progress};
+    if ((arguments->spawn != NULL) == (arguments->count > 0))
+        return fail(EXIT_USAGE, "give either --spawn BINARY or -- COMMAND @@. Malformed values "
+                                "never go to a server that is already running");
+    if (parse_encoding(arguments->encoding, &conformance->encoding) != EXIT_DONE ||
+        parse_estimator(arguments, &conformance->estimator) != EXIT_DONE)
+        return EXIT_USAGE;
+    return prepare_publication(arguments, renderings);
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct conformance conformance;
+    int code = configure(&conformance, arguments);
+
+    if (code == EXIT_DONE && !conform(&conformance))
+        code = fail(conformance.cannot_run ? EXIT_USAGE : EXIT_INCOMPLETE, "%s", conformance.error);
+    if (code == EXIT_DONE)
+        code = publish(arguments, &(struct publication){"Does this decoder conform?", &conformance,
+                                                        write_page, make_json, renderings});
+    if (code == EXIT_DONE && conformance.failures > 0 && arguments->output != NULL)
+        code = save_failures(&conformance, arguments->output);
+    conformance_free(&conformance);
+    return code == EXIT_DONE && conformance.failures > 0 ? EXIT_FINDINGS : code;
+}
+
+static const struct option_row options[] = {
+    TEXT("spawn", 0, spawn, "BINARY", "test a private server, such as redis-server"),
+    TEXT("encoding", 0, encoding, "E", "the values that it reads: redis (default) or ascii"),
+    ESTIMATOR_OPTION,
+    NUMBER("timeout", 0, timeout, 1, 3600, "seconds to wait for each answer (default 10)"),
+    TEXT("format", 0, format, "F", "text (default), json, junit or html"),
+    TEXT("output", 'o', output, "DIR", "also write the reports, and the values that failed"),
+    SEED_OPTION,
+    JSON_OPTION,
+    LAST_OPTION,
+};
+
+const struct command conform_command = {
+    .name = "conform",
+    .summary = "run the malformed-value suite on a private server, or on your own decoder",
+    .usage = "(--spawn BINARY | -- COMMAND @@)",
+    .description =
+        "COMMAND runs once for each value, with a file's name in place of @@ and the same\n"
+        "bytes on stdin. It prints the count and exits 0, or refuses with another exit\n"
+        "code. A signal or a time-out is a crash. Exits 1 if the decoder accepts an\n"
+        "invalid value, refuses a valid one, miscounts or crashes.",
+    .example = "hllguard conform --format junit -- ./my-decoder @@",
+    .options = options,
+    .most_operands = INT_MAX,
+    .run = run,
+    .more_help = list_estimators,
+};

@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# How each engine is run on a target. FUZZ is the folder that make built.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+: "${FUZZ:?run this through make}"
+export AFL_NO_AFFINITY=1 AFL_SKIP_CPUFREQ=1 AFL_NO_UI=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 \
+    AFL_AUTORESUME=1 AFL_FAST_CAL=1 AFL_DISABLE_TRIM=1
+unset ASAN_OPTIONS UBSAN_OPTIONS
+ulimit -c 0
+
+reads_values() { [[ " $VALUE_TARGETS " == *" $1 "* ]]; }
+
+dictionary() {
+    if reads_values "$1"; then set -- value; fi
+    compgen -G "fuzz/dictionaries/$1.dict"
+}
+
+# Each of the two takes TARGET FOLDER SECONDS, works in the folder, and fails if it could not run or
+# found something. Then `findings FOLDER` lists the inputs.
+libfuzzer() {
+    local words=(-max_len=4096) file
+    if reads_values "$1"; then words=(-max_len=600000); fi
+    if file=$(dictionary "$1"); then words+=("-dict=$file"); fi
+    mkdir -p "$2/corpus"
+    "$FUZZ/libfuzzer/$1" "${words[@]}" -max_total_time="$3" -timeout=10 -print_final_stats=1 \
+        -artifact_prefix="$2/found-" "$2/corpus" "$FUZZ/seeds/$1" >"$2/log" 2>&1
+}
+
+# Further arguments go to afl-fuzz.
+afl() {
+    local words=(-G 4096) file
+    if reads_values "$1"; then
+        words=()
+        local -x AFL_CUSTOM_MUTATOR_LIBRARY=$FUZZ/mutator.so
+    fi
+    if file=$(dictionary "$1"); then words+=(-x "$file"); fi
+    mkdir -p "$2"
+    afl-fuzz "${words[@]}" -V "$3" -t 10000 -i "$FUZZ/seeds/$1" -o "$2" "${@:4}" \
+        -- "$FUZZ/afl/$1" >"$2/log${5:+-$5}" 2>&1 && [[ -z $(findings "$2") ]]
+}
+
+findings() { find "$1" -name 'found-*' -o -path '*/crashes*/id:*' -o -path '*/hangs*/id:*'; }
+
+# Starts a command once a core is free. `wait` follows.
+when_free() {
+    (($(jobs -rp | wc -l) < $(nproc))) || wait -n || true
+    "$@" &
+}
+
+# Ends with the totals of the lines that start with ok or FAIL.
+totalled() {
+    awk '{print; fflush()} /^ok / {good++} /^FAIL / {bad++}
+        END {printf "%d passed, %d failed\n", good, bad; exit bad > 0 || good == 0}'
+}

@@ -1,0 +1,79 @@
+/* Any file is read safely in every mode; and its lines are the same as a list and as a column. */
+#include "cli/elements.h"
+#include "fuzz/fuzz.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+static uint64_t chain(uint64_t digest, const void *element, size_t size)
+{
+    return hlg_murmur64a(element, size, digest + 1);
+}
+
+static int take_batch(void *digest, struct batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++)
+        *(uint64_t *)digest =
+            chain(*(uint64_t *)digest, batch->elements[i].data, batch->elements[i].size);
+    return EXIT_DONE;
+}
+
+/* Returns a digest of the elements, in order; UINT64_MAX if the file is refused. */
+static uint64_t read_as(struct arguments arguments, const void *bytes, size_t size)
+{
+    const int file = memfd_create("list", 0);
+    char path[32];
+    uint64_t digest = 0;
+
+    REQUIRE(file >= 0 && write(file, bytes, size) == (ssize_t)size);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+
+    const int code = read_elements(&arguments, (char *[]){path}, 1, take_batch, &digest);
+    close(file);
+    REQUIRE(code == EXIT_DONE || code == EXIT_USAGE);
+    return code == EXIT_DONE ? digest : UINT64_MAX;
+}
+
+static void check_lines(const uint8_t *data, size_t size)
+{
+    char *table = (char *)exact_block(8 * size + 16, "n,id\r\n", 6), *out = table + 6;
+    uint64_t digest = 0;
+
+    for (size_t at = size >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0, end; at < size;
+         at = end + 1) {
+        for (end = at; end < size && data[end] != '\n';)
+            end++;
+
+        const size_t length = end - at - (end > at && data[end - 1] == '\r');
+        if (length == 0)
+            continue;
+        digest = chain(digest, data + at, length);
+        out = stpcpy(out, "1,\"");
+        for (size_t i = at; i < at + length; i++)
+            out = data[i] == '"' ? stpcpy(out, "\"\"") : mempcpy(out, data + i, 1);
+        out = stpcpy(out, "\"\r\n");
+    }
+    REQUIRE(read_as((struct arguments){0}, data, size) == digest);
+    REQUIRE(read_as((struct arguments){.column = "ID"}, table, (size_t)(out - table)) == digest);
+    free(table);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static FILE *silence;
+
+    if (silence == NULL)
+        REQUIRE((stderr = silence = fopen("/dev/null", "w")) != NULL);
+    if (size > 1 << 16)
+        return 0;
+    read_as((struct arguments){.hex = true, .skip_invalid = true}, data, size);
+    read_as((struct arguments){.column = "id"}, data, size);
+    read_as((struct arguments){.column = "2", .separator = ";", .skip_invalid = true}, data, size);
+    REQUIRE(read_as((struct arguments){.nul = true}, data, size) != UINT64_MAX);
+    if (memchr(data, '\0', size) != NULL ||
+        (size > 0 && memchr(data, '\n', size) == NULL && memchr(data, '\r', size - 1) != NULL))
+        REQUIRE(read_as((struct arguments){0}, data, size) == UINT64_MAX);
+    else
+        check_lines(data, size);
+    return 0;
+}

@@ -1,0 +1,45 @@
+/* A URI that parses names a server, and means the same with every character escaped. */
+#include "redis/uri.h"
+#include "fuzz/fuzz.h"
+
+static char *put_escaped(char *out, const char *text, const char *after)
+{
+    while (*text != '\0')
+        out += snprintf(out, 4, "%%%02x", (unsigned char)*text++);
+    return stpcpy(out, after);
+}
+
+static void check_respelling(const struct endpoint *at)
+{
+    const bool is_socket = at->path[0] != '\0';
+    struct endpoint again;
+    char uri[3 * sizeof again];
+    char *end = stpcpy(uri, is_socket ? "unix://" : at->tls ? "rediss://" : "redis://");
+
+    end = put_escaped(end, at->user, ":");
+    end = put_escaped(end, at->password, is_socket ? "@/" : "@");
+    end = put_escaped(end, is_socket ? at->path + 1 : at->host, "");
+    if (is_socket)
+        snprintf(end, 32, "?db=%u", at->database);
+    else
+        snprintf(end, 32, ":%u/%u", at->port, at->database);
+    REQUIRE(uri_parse(&again, uri) == NULL);
+    REQUIRE(strcmp(again.user, at->user) == 0 && strcmp(again.password, at->password) == 0);
+    REQUIRE(strcmp(again.host, at->host) == 0 && strcmp(again.path, at->path) == 0);
+    REQUIRE(again.port == at->port && again.database == at->database && again.tls == at->tls);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct endpoint endpoint = {.host = "here"};
+    char *text = as_string(data, size);
+
+    if (endpoint_redirect(&endpoint, text))
+        REQUIRE(endpoint.host[0] != '\0' && endpoint.port >= 1 && endpoint.port <= 65535);
+    if (uri_parse(&endpoint, text) == NULL) {
+        REQUIRE((endpoint.path[0] == '/') != (endpoint.host[0] != '\0'));
+        check_respelling(&endpoint);
+    }
+    free(text);
+    return 0;
+}
