@@ -31,7 +31,7 @@ ARCHIVES := $(BUILD)/objects/tool.a $(BUILD)/libhllguard.a
 
 all: $(BUILD)/hllguard $(BUILD)/libhllguard.a $(BUILD)/libhllguard.so ## build the program and the libraries
 
-$(BUILD)/objects/%.o: %.c Makefile
+$(BUILD)/objects/%.o: %.c Makefile mk/fuzz.mk
 	@mkdir -p $(@D)
 	@$(SAY) "  CC    $<"
 	@$(COMPILE) -MMD -MP -c $< -o $@

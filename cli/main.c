@@ -8,16 +8,20 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &evaluate_command, &attack_command,  &count_command,     &merge_command,
-    &convert_command,  &compare_command, &keygen_command,    &token_command,
-    &add_command,      &conform_command, &reproduce_command, NULL,
+    &evaluate_command,  &attack_command,
+    &count_command,     &merge_command,
+    &convert_command,   &inspect_command,
+    &audit_command,     &compare_command,
+    &keygen_command,    &token_command,
+    &add_command,       &conform_command,
+    &reproduce_command, NULL,
 };
 
 static void print_overview(FILE *out)
 {
     fputs("usage: hllguard COMMAND [OPTION...]\n\n"
-          "Finds out how wrong chosen inputs can make a HyperLogLog count, and fixes it with a "
-          "key.\n\ncommands:\n",
+          "Finds out how wrong chosen inputs can make a HyperLogLog count, and whether they have;\n"
+          "and fixes it with a key.\n\ncommands:\n",
           out);
     for (const struct command *const *command = commands; *command != NULL; command++)
         fprintf(out, "  %-11s%s\n", (*command)->name, (*command)->summary);

@@ -44,27 +44,20 @@ static bool dense(const uint8_t *body, size_t size, uint8_t *registers)
     return true;
 }
 
-/* Where the runs have reached, as an integer that may be too narrow would hold it. */
-static int64_t narrowed(int64_t total)
-{
-    if (planted("run-overflow"))
-        return (int32_t)(uint32_t)total;
-    if (planted("total-wraps-32-bits"))
-        return (uint32_t)total;
-    return planted("total-wraps-16-bits") ? (uint16_t)total : total;
-}
-
 static bool sparse(const uint8_t *body, size_t size, uint8_t *registers)
 {
     const bool reads_on = planted("half-opcode"), straddles = planted("val-straddles-end");
-    const bool stops_early = planted("extra-val-ignored");
+    const bool stops_early = planted("extra-val-ignored"), is_signed = planted("run-overflow");
+    const int64_t mask = planted("total-wraps-32-bits")   ? UINT32_MAX
+                         : planted("total-wraps-16-bits") ? UINT16_MAX
+                                                          : INT64_MAX;
     int64_t total = 0;
 
     for (size_t at = 0; at < size; at++) {
         int run = (body[at] & (body[at] >= 0x80 ? 3 : 63)) + 1;
 
         if (body[at] >= 0x80) {
-            const int64_t index = narrowed(total);
+            const int64_t index = is_signed ? (int32_t)(uint32_t)total : total;
 
             if (straddles ? index >= REGISTERS : index + run > REGISTERS)
                 return stops_early && index == REGISTERS;
@@ -74,11 +67,9 @@ static bool sparse(const uint8_t *body, size_t size, uint8_t *registers)
                 return false;
             run = (run - 1) * 256 + body[at] + 1;
         }
-        total += run;
+        total = (total + run) & mask;
     }
-    if (planted("runs-short") && total < REGISTERS)
-        return true;
-    return (planted("run-overflow") ? total : narrowed(total)) == REGISTERS;
+    return total == REGISTERS || (total < REGISTERS && planted("runs-short"));
 }
 
 static bool ascii_dense(const uint8_t *body, size_t size, uint8_t *registers)

@@ -57,10 +57,13 @@ $(FUZZ)/mutator.so: fuzz/kit/mutator.c fuzz/fuzz.h
 # The rest runs inside one of those builds. ENGINE has its linker flags, and KIT its extra sources.
 fuzz-programs: $(addprefix $(BUILD)/,$(FUZZ_TARGETS))
 
-# Tracing each comparison in a loop over the registers is slow, and teaches libFuzzer nothing.
-ifneq ($(findstring fuzzer,$(SANITIZE)),)
-$(call objects,$(wildcard core/kernels/*.c) core/sketch.c core/dense.c fuzz/kit/reference.c \
-	fuzz/targets/operations.c): SANITIZERS += -fno-sanitize-coverage=trace-cmp
+# Loops over the registers are slow under an engine. The reference is not what is being fuzzed, and
+# in the others the comparisons teach libFuzzer nothing.
+ifneq ($(findstring $(CHECKERS),$(SANITIZE)),)
+$(call objects,fuzz/kit/reference.c): override CC := clang
+$(call objects,fuzz/kit/reference.c): SANITIZERS :=
+$(call objects,$(wildcard core/kernels/*.c) core/sketch.c core/dense.c fuzz/targets/operations.c): \
+	SANITIZERS += $(if $(findstring fuzzer,$(SANITIZE)),-fno-sanitize-coverage=trace-cmp)
 endif
 
 $(BUILD)/objects/fuzzed.a: $(call objects,$(FUZZED))

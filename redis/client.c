@@ -186,6 +186,14 @@ const redisReply *client_reply(struct client *client)
     return NULL;
 }
 
+redisReply *client_take_reply(struct client *client)
+{
+    redisReply *reply = client->reply;
+
+    client->reply = NULL;
+    return reply;
+}
+
 bool is_error_reply(const redisReply *reply, const char *prefix)
 {
     return is_reply(reply, REDIS_REPLY_ERROR) && strncmp(reply->str, prefix, strlen(prefix)) == 0;

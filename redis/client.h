@@ -58,7 +58,11 @@ bool client_flush(struct client *client);
 /* The next reply, an error reply included, or NULL on failure. It lasts until the next call. */
 const redisReply *client_reply(struct client *client);
 
-/* The same, but any other type than this REDIS_REPLY_ one is a failure that names `command`. */
+/* Makes the last reply the caller's, to be freed with freeReplyObject. */
+redisReply *client_take_reply(struct client *client);
+
+/* As client_reply, but any other type than this REDIS_REPLY_ one is a failure that names `command`.
+ */
 const redisReply *client_expect(struct client *client, int type, const char *command);
 bool client_refuse(struct client *client, const redisReply *reply, const char *command);
 

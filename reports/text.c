@@ -91,14 +91,20 @@ json_t *json_number(double number)
     return isfinite(number) ? json_real(number) : json_null();
 }
 
+bool write_json_part(FILE *out, json_t *part, size_t flags)
+{
+    char *text = json_dumps(part, flags | JSON_REAL_PRECISION(10));
+
+    if (text != NULL)
+        fputs(text, out);
+    free(text);
+    json_decref(part);
+    return text != NULL;
+}
+
 bool write_json(FILE *out, json_t *document)
 {
-    if (document == NULL)
-        return false;
-    json_dumpf(document, out, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
-    fputc('\n', out);
-    json_decref(document);
-    return true;
+    return write_json_part(out, document, JSON_INDENT(2)) && fputc('\n', out);
 }
 
 struct numeral grouped(uint64_t count)

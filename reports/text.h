@@ -28,6 +28,8 @@ json_t *json_count(uint64_t count);
 json_t *json_number(double number);
 /* Writes the document, a line feed, and releases it. Returns false if it is NULL. */
 bool write_json(FILE *out, json_t *document);
+/* The same for a piece of a document that is streamed: on one line, with no line feed. */
+bool write_json_part(FILE *out, json_t *part, size_t flags);
 
 /* Returned by value, so that `.text` can be used within the expression that calls for it. */
 struct numeral {

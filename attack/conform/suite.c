@@ -237,6 +237,9 @@ static void add_redis_oddities(struct draft *draft)
         long_zeros(draft, 1);
     keep(draft, "sparse-longest");
 
+    dense(draft, 51, 51);
+    hlg_store64(draft->bytes + 8, 1);
+    keep(draft, "cache-hides-saturation");
     sparse(draft, 9, 1, REGISTERS - 10);
     hlg_store64(draft->bytes + 8, UINT64_C(1) << 63 | 999);
     keep(draft, "cache-stale");

@@ -256,8 +256,7 @@ static void report(struct session *session)
                       session->effort.remark[0] != '\0' ? session->effort.remark : NULL);
 
         fputs("\n], ", stdout);
-        json_dumpf(tail, stdout, JSON_EMBED);
-        json_decref(tail);
+        write_json_part(stdout, tail, JSON_EMBED);
         puts("}");
     }
     if (fflush(stdout) != 0 || ferror(stdout))

@@ -7,6 +7,8 @@
 #include "attack/random.h"
 #include "fuzz/fuzz.h"
 
+#include <sys/stat.h>
+
 enum {
     CAPACITY = 1 << 20, /* AFL++'s largest input */
     REPEAT_BITS = 19
@@ -75,6 +77,25 @@ static void repeat(struct mutant *mutant)
             ((size_t)1 << bits) + below(mutant, 3) - 1);
 }
 
+/* The longest run, repeated until it covers as many registers as an integer can count. */
+static void repeat_longest(struct mutant *mutant)
+{
+    static const uint8_t widths[] = {14, 15, 16, 31, 32};
+
+    if (mutant->tag != 1) {
+        repeat(mutant);
+        return;
+    }
+    mutant->length = 0;
+    replace(mutant, (const uint8_t[]){0x7f, 0xff}, 2,
+            (size_t)1 << (widths[below(mutant, sizeof widths)] - HLG_REDIS_PRECISION));
+}
+
+static void change_header(struct mutant *mutant)
+{
+    mutant->bytes[4 + below(mutant, mutant->header - 4)] ^= (uint8_t)(1U << below(mutant, 8));
+}
+
 static void cut(struct mutant *mutant)
 {
     mutant->size = below(mutant, 8) == 0 ? below(mutant, mutant->header + 1)
@@ -105,14 +126,35 @@ static size_t put_run(uint8_t *bytes, size_t rank, size_t run)
     return 2;
 }
 
+static size_t run_of(const uint8_t *opcode, size_t length)
+{
+    if (*opcode & 0x80)
+        return 1 + (*opcode & 3U);
+    return 1 + (length == 2 ? (*opcode & 63U) << 8 | opcode[1] : *opcode & 63U);
+}
+
+/* Most of a corpus is invalid. This cuts or pads the runs to the right total, to start afresh. */
+static void mend_runs(struct mutant *mutant)
+{
+    size_t total = 0, at = mutant->header;
+
+    for (size_t length; at < mutant->size; at += length) {
+        const size_t run = run_of(mutant->bytes + at, length = unit_length(mutant, at));
+
+        if (total + run > REGISTER_COUNT || (length == 1 && mutant->bytes[at] >> 6 == 1))
+            break;
+        total += run;
+    }
+    if (at + 2 <= mutant->capacity)
+        mutant->size = at + put_run(mutant->bytes + at, 0, REGISTER_COUNT - total);
+}
+
 /* Three runs in place of one. They cover the same registers, or once in a while one more. */
 static void split_opcode(struct mutant *mutant)
 {
     const uint8_t *opcode = mutant->bytes + mutant->at;
     const size_t rank = *opcode & 0x80 ? (*opcode >> 2 & 31) + 1U : 0;
-    const size_t run = 1 + (rank > 0              ? *opcode & 3U
-                            : mutant->length == 2 ? (*opcode & 63U) << 8 | opcode[1]
-                                                  : *opcode & 63U);
+    const size_t run = run_of(opcode, mutant->length);
     const size_t middle = 1 + below(mutant, run < 3 ? run : 3);
     const size_t after = below(mutant, 2) * below(mutant, run - middle + 1);
     const size_t new_rank = below(mutant, 33);
@@ -162,8 +204,8 @@ static void reshape(struct mutant *mutant)
 /* Returns false if the bytes have no body to work on. */
 static bool mutate(uint8_t *bytes, size_t *size, size_t capacity, uint64_t *random)
 {
-    static void (*const steps[])(struct mutant *) = {repeat, repeat,       reshape, reshape,
-                                                     swap,   push_to_edge, cut};
+    static void (*const steps[])(struct mutant *) = {repeat, repeat_longest, reshape,       reshape,
+                                                     swap,   push_to_edge,   change_header, cut};
     struct mutant mutant = {bytes, *size, capacity, .random = random};
 
     if (*size <= 5 || memcmp(bytes, "HYLL", 4) != 0)
@@ -172,10 +214,12 @@ static bool mutate(uint8_t *bytes, size_t *size, size_t capacity, uint64_t *rand
     mutant.header = mutant.tag <= 1 ? 16 : 5;
     if (*size <= mutant.header)
         return false;
+    if (mutant.tag == 1 && below(&mutant, 2) == 0)
+        mend_runs(&mutant);
     do {
         choose_unit(&mutant);
         steps[below(&mutant, sizeof steps / sizeof *steps)](&mutant);
-    } while (mutant.size > mutant.header && below(&mutant, 2) == 0);
+    } while (mutant.size > mutant.header && below(&mutant, 3) == 0);
     *size = mutant.size;
     return true;
 }
@@ -201,6 +245,8 @@ struct afl_mutator {
 };
 
 struct afl_mutator *afl_custom_init(void *afl, unsigned seed);
+uint8_t afl_custom_queue_get(struct afl_mutator *mutator, const char *path);
+unsigned afl_custom_fuzz_count(struct afl_mutator *mutator, const uint8_t *data, size_t size);
 void afl_custom_deinit(struct afl_mutator *mutator);
 size_t afl_custom_fuzz(struct afl_mutator *mutator, const uint8_t *data, size_t size, uint8_t **out,
                        const uint8_t *other, size_t other_size, size_t capacity);
@@ -213,6 +259,21 @@ struct afl_mutator *afl_custom_init(void *afl, unsigned seed)
     REQUIRE(mutator != NULL);
     mutator->random = seed;
     return mutator;
+}
+
+/* A huge input is slow to run, and is one step from a small one anyway. */
+uint8_t afl_custom_queue_get(struct afl_mutator *mutator, const char *path)
+{
+    struct stat status;
+
+    (void)mutator;
+    return stat(path, &status) == 0 && status.st_size <= HLG_ENCODED_MAX;
+}
+
+unsigned afl_custom_fuzz_count(struct afl_mutator *mutator, const uint8_t *data, size_t size)
+{
+    (void)mutator, (void)data, (void)size;
+    return 512;
 }
 
 void afl_custom_deinit(struct afl_mutator *mutator)

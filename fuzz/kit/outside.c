@@ -20,11 +20,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     REQUIRE(!(is_its_kind && accepts_invalid));
     if (is_its_kind && verdict == HLG_VERDICT_VALID) {
-        const uint64_t right = reference_count(expected, HLG_REDIS_PRECISION);
+        const uint64_t right =
+            answer == GAVE_REGISTERS ? UINT64_MAX : reference_count(expected, HLG_REDIS_PRECISION);
         const uint64_t gap = count > right ? count - right : right - count;
         const bool refuses_valid = right != UINT64_MAX && answer == REFUSED;
-        const bool miscounts =
-            right != UINT64_MAX && answer & GAVE_COUNT && gap > right / 1000000000000;
+        const bool miscounts = right != UINT64_MAX && gap > right / 1000000000000;
         const bool misreads_registers =
             answer & GAVE_REGISTERS && memcmp(registers, expected, REGISTER_COUNT) != 0;
 

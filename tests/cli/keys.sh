@@ -28,7 +28,7 @@ test_tokens_equal_the_vectors() {
         use_key "$prf"
         prints "$token" hllguard token -K key --scope "$scope" --canon "$canon" <<<"$element"
         expect 0 hllguard token -K key --scope "$scope" --canon "$canon" --json <<<"$element"
-        json out ". == {schema: 1, key_id: \"$id\", tokens: [\"$token\"]}"
+        json out ". == {schema: 1, key_id: \"$id\", tokens: [\"$token\"], skipped: 0}"
     done
 }
 

@@ -1,0 +1,137 @@
+#include "reports/audit.h"
+#include "cli/publish.h"
+#include "cli/servers.h"
+#include "redis/server.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void write_page(struct page *page, const void *audit)
+{
+    audit_page(page, audit);
+}
+
+static bool write_audit_json(FILE *out, const void *audit)
+{
+    return audit_json(out, audit);
+}
+
+static bool write_sarif(FILE *out, const void *audit)
+{
+    return audit_sarif(out, audit);
+}
+
+static const struct rendering renderings[] = {
+    {"json", "report.json", write_audit_json}, {"sarif", "report.sarif", write_sarif}, {0}};
+
+static int explain_refusal(const struct server *server, const char *name, const char *magic,
+                           const char *binary)
+{
+    if (strstr(server->log, "Can't handle RDB format version") != NULL ||
+        strstr(server->log, "Wrong signature") != NULL)
+        return fail(EXIT_INCOMPLETE,
+                    "%s is too new for %s: its format is %.9s. Name a server that is as new as the "
+                    "one that wrote it, with --spawn BINARY",
+                    name, binary, magic);
+    if (strstr(server->log, "Short read") != NULL || strstr(server->log, "RDB CRC error") != NULL ||
+        strstr(server->log, "error in RDB reading") != NULL)
+        return fail(EXIT_USAGE, "%s is damaged or cut short, or needs a module: %s cannot load it",
+                    name, binary);
+    return fail(EXIT_INCOMPLETE, "%s: %s", name, server->error);
+}
+
+static int load_snapshot(struct server *server, const struct arguments *arguments)
+{
+    const char *binary = arguments->spawn != NULL ? arguments->spawn : "redis-server";
+    const char *name = input_name(arguments->rdb);
+    char magic[10] = "";
+    struct stat status;
+    int file;
+    int code = open_input(arguments->rdb, &file);
+
+    if (code != EXIT_DONE)
+        return code;
+    if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
+        code = fail(EXIT_USAGE, "%s is not a file; name the dump.rdb itself", name);
+    else if (pread(file, magic, 9, 0) != 9 ||
+             (strncmp(magic, "REDIS", 5) != 0 && strncmp(magic, "VALKEY", 6) != 0))
+        code = fail(EXIT_USAGE,
+                    "%s is not an RDB file; unpack it if it is compressed, or make one with "
+                    "redis-cli --rdb FILE. For one value, use hllguard inspect",
+                    name);
+    else if (!server_start(server, binary, file))
+        code = explain_refusal(server, name, magic, binary);
+    close_input(file);
+    return code;
+}
+
+static int read_keys(struct audit *audit, const struct arguments *arguments)
+{
+    struct server server = {0};
+    struct endpoint endpoint;
+    int code = arguments->rdb != NULL ? load_snapshot(&server, arguments)
+                                      : parse_endpoint(arguments, &endpoint);
+
+    if (code == EXIT_DONE)
+        code = prepare_publication(arguments, renderings);
+    if (code == EXIT_DONE && arguments->rdb == NULL) {
+        audit_server(audit, &endpoint);
+    } else if (code == EXIT_DONE) {
+        audit_snapshot(audit, &server.endpoint);
+        if (audit->expired == UINT64_MAX)
+            note("%s does not say how many keys had expired; Redis 7 does", server.version);
+    }
+    server_stop(&server);
+    return code;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct audit audit = {.events = number_or(arguments->events, NO_EVENTS),
+                          .scan = {.pattern = arguments->pattern ? arguments->pattern : "*",
+                                   .rate = arguments->rate.value}};
+
+    if ((arguments->uri != NULL) == (arguments->rdb != NULL))
+        return fail(EXIT_USAGE, "give either -u URI or --rdb FILE; there is no default server");
+    if (arguments->spawn != NULL && arguments->rdb == NULL)
+        return fail(EXIT_USAGE, "--spawn names the server that loads --rdb FILE");
+
+    int code = parse_false_alarm_rate(arguments, &audit.false_alarm_rate);
+    if (code == EXIT_DONE)
+        code = read_keys(&audit, arguments);
+    if (code == EXIT_DONE)
+        code = publish(arguments, &(struct publication){"Have these counts been tampered with?",
+                                                        &audit, write_page, NULL, renderings});
+    if (code == EXIT_DONE && audit.scan.problem_count > 0)
+        code = fail(EXIT_INCOMPLETE, "the audit is incomplete: %s", audit.scan.problems[0]);
+    audit_free(&audit);
+    return code == EXIT_DONE && audit.flagged > 0 ? EXIT_FINDINGS : code;
+}
+
+static const struct option_row options[] = {
+    SERVER_OPTIONS,
+    TEXT("rdb", 0, rdb, "FILE", "or an RDB file, of which a private server loads a copy"),
+    TEXT("spawn", 0, spawn, "BINARY", "that server (default redis-server)"),
+    TEXT("pattern", 0, pattern, "GLOB", "only the keys that match (default *)"),
+    NUMBER("rate", 0, rate, 1, 100000000, "visit at most this many keys a second"),
+    EVENTS_OPTION,
+    RATE_OPTION,
+    TEXT("format", 0, format, "F", "text (default), json, sarif or html"),
+    TEXT("output", 'o', output, "DIR", "also write report.json, report.sarif and report.html"),
+    JSON_OPTION,
+    LAST_OPTION,
+};
+
+const struct command audit_command = {
+    .name = "audit",
+    .summary = "look for tampering in every sketch on a server or in an RDB file, read-only",
+    .usage = "(-u URI | --rdb FILE) [--pattern GLOB]",
+    .description =
+        "Reads the URI's database, every primary of a cluster, or every database of a file.\n"
+        "It sends only SCAN, TYPE, STRLEN, GETRANGE and CLUSTER SLOTS. Exits 1 on findings,\n"
+        "and 3 if a node or key could not be read or no sketch was found.",
+    .example = "hllguard audit -u unix:///run/redis/redis.sock --pattern 'visitors:*' -o audit",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,95 @@
+#include "cli/keys.h"
+#include "cli/publish.h"
+#include "cli/servers.h"
+#include "cli/stored.h"
+#include "reports/inspection.h"
+
+#include <stdlib.h>
+
+static void write_page(struct page *page, const void *report)
+{
+    inspection_page(page, report);
+}
+
+static json_t *make_json(const void *report)
+{
+    return inspection_report_json(report);
+}
+
+static bool write_sarif(FILE *out, const void *report)
+{
+    return inspection_sarif(out, report);
+}
+
+static const struct rendering renderings[] = {{"sarif", "report.sarif", write_sarif}, {0}};
+
+static int inspect(const struct arguments *arguments, const struct stored *stored, double rate)
+{
+    struct inspection_report report = {stored->name, stored->key_id, rate};
+    hlg_histogram histogram;
+    hlg_sketch *sketch;
+
+    if (hlg_sketch_new(&sketch, HLG_REDIS_PRECISION) != HLG_OK)
+        return out_of_memory();
+    inspect_value(&report.inspection, stored->value, number_or(arguments->events, NO_EVENTS),
+                  sketch);
+    report.fired = rules_fired(&report.inspection, rate);
+    hlg_sketch_histogram(sketch, &histogram);
+    hlg_sketch_free(sketch);
+    if (report.inspection.info.verdict <= HLG_VERDICT_IRREGULAR)
+        report.histogram = &histogram;
+
+    const int code =
+        publish(arguments, &(struct publication){"Has this count been tampered with?", &report,
+                                                 write_page, make_json, renderings});
+    return code == EXIT_DONE && report.fired != 0 ? EXIT_FINDINGS : code;
+}
+
+static int run(const struct arguments *arguments)
+{
+    const char *name = arguments->count > 0 ? arguments->operands[0] : "-";
+    struct stored *stored = NULL;
+    hlg_key *key = NULL;
+    double rate;
+    int code = parse_false_alarm_rate(arguments, &rate);
+
+    if (arguments->uri != NULL && arguments->count == 0)
+        return fail(EXIT_USAGE, "with -u, name the key; hllguard audit reads them all");
+    if (code == EXIT_DONE)
+        code = load_key(arguments, 1, &key);
+    if (code == EXIT_DONE)
+        code = arguments->uri ? fetch_stored(arguments, name, &stored) : read_stored(name, &stored);
+    if (code == EXIT_DONE)
+        code = authenticate_stored(stored, key, arguments->scopes.items[0]);
+    if (code == EXIT_DONE)
+        code = prepare_publication(arguments, renderings);
+    if (code == EXIT_DONE)
+        code = inspect(arguments, stored, rate);
+    hlg_key_free(key);
+    free(stored);
+    return code;
+}
+
+static const struct option_row options[] = {
+    EVENTS_OPTION,
+    RATE_OPTION,
+    SERVER_OPTIONS,
+    KEY_OPTIONS,
+    TEXT("format", 0, format, "F", "text (default), json, sarif or html"),
+    TEXT("output", 'o', output, "DIR", "also write report.json, report.sarif and report.html"),
+    JSON_OPTION,
+    LAST_OPTION,
+};
+
+const struct command inspect_command = {
+    .name = "inspect",
+    .summary = "verdict, count, histogram and signs of tampering for one stored value",
+    .usage = "SKETCH [--events N] [-u URI]",
+    .description =
+        "SKETCH is a file; with -u it is a key, which is only read. Exits 1 on a finding.\n"
+        "The best result is \"no evidence\": some attacks leave no trace in the value.",
+    .example = "hllguard inspect monday.hll --events 1250000",
+    .options = options,
+    .most_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,196 @@
+/* One node, a page of keys at a time. Each step is pipelined, and passes on the keys that remain.
+ */
+#include "redis/scan.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    PAGE_KEYS = 1000,
+    FLIGHT = 32, /* two flights of values are all that the server has to hold for us */
+    CURSOR_SIZE = 24
+};
+
+struct walk {
+    struct scan *scan;
+    struct client *client;
+    redisReply **keys;
+    size_t count;
+    uint64_t unread;
+    char refusal[128]; /* the first */
+};
+
+/* An error about one key leaves the others to be read. */
+static const redisReply *answer(struct walk *walk, int type, const char *command)
+{
+    const redisReply *reply = client_reply(walk->client);
+
+    if (is_reply(reply, type))
+        return reply;
+    if (!is_reply(reply, REDIS_REPLY_ERROR))
+        client_refuse(walk->client, reply, command);
+    else if (is_error_reply(reply, "WRONGTYPE"))
+        walk->scan->vanished++;
+    else if (walk->unread++ == 0)
+        snprintf(walk->refusal, sizeof walk->refusal, "%s: %s", command, reply->str);
+    return NULL;
+}
+
+static void visit(struct walk *walk, const redisReply *key, const redisReply *value, bool oversized)
+{
+    const char *problem = walk->scan->visit(walk->scan->context, &walk->client->endpoint,
+                                            (hlg_bytes){key->str, key->len},
+                                            (hlg_bytes){value->str, value->len}, oversized);
+
+    if (problem != NULL)
+        client_fail(walk->client, "%s", problem);
+}
+
+static bool has_magic(const struct walk *walk, const redisReply *value)
+{
+    return strncmp(value->str, walk->scan->magic, strlen(walk->scan->magic)) == 0;
+}
+
+/* Swapping keeps every key in the page, which frees them. */
+static void keep(struct walk *walk, size_t *kept, size_t index)
+{
+    redisReply *key = walk->keys[index];
+
+    walk->keys[index] = walk->keys[*kept];
+    walk->keys[(*kept)++] = key;
+}
+
+static void keep_strings(struct walk *walk)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < walk->count; i++)
+        client_queue(walk->client, "TYPE %b", walk->keys[i]->str, walk->keys[i]->len);
+    for (size_t i = 0; i < walk->count; i++) {
+        const redisReply *type = answer(walk, REDIS_REPLY_STATUS, "TYPE");
+
+        if (type != NULL && strcmp(type->str, "string") == 0)
+            keep(walk, &kept, i);
+        else if (type != NULL && strcmp(type->str, "none") == 0)
+            walk->scan->vanished++;
+    }
+    walk->count = kept;
+}
+
+static void keep_sketches(struct walk *walk)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < walk->count; i++) {
+        client_queue(walk->client, "STRLEN %b", walk->keys[i]->str, walk->keys[i]->len);
+        client_queue(walk->client, "GETRANGE %b 0 %d", walk->keys[i]->str, walk->keys[i]->len,
+                     SCAN_HEAD - 1);
+    }
+    for (size_t i = 0; i < walk->count; i++) {
+        const redisReply *reply = answer(walk, REDIS_REPLY_INTEGER, "STRLEN");
+
+        if (reply == NULL) {
+            client_reply(walk->client);
+            continue;
+        }
+        const bool oversized = reply->integer > (long long)walk->scan->limit;
+
+        reply = answer(walk, REDIS_REPLY_STRING, "GETRANGE");
+        if (reply != NULL && has_magic(walk, reply) && oversized)
+            visit(walk, walk->keys[i], reply, true);
+        else if (reply != NULL && has_magic(walk, reply))
+            keep(walk, &kept, i);
+    }
+    walk->count = kept;
+}
+
+/* A range, not GET, in case the value has grown since its length was read. */
+static void fetch_values(struct walk *walk)
+{
+    for (size_t i = 0, asked = 0; i < walk->count && !client_failed(walk->client); i++) {
+        for (; i % FLIGHT == 0 && asked < walk->count && asked < i + 2 * (size_t)FLIGHT; asked++)
+            client_queue(walk->client, "GETRANGE %b 0 %u", walk->keys[asked]->str,
+                         walk->keys[asked]->len, (unsigned)walk->scan->limit);
+
+        const redisReply *value = answer(walk, REDIS_REPLY_STRING, "GETRANGE");
+        if (value != NULL && has_magic(walk, value))
+            visit(walk, walk->keys[i], value, value->len > walk->scan->limit);
+        else if (value != NULL)
+            walk->scan->vanished++;
+    }
+}
+
+static bool is_page(const redisReply *page)
+{
+    if (page->elements != 2 || !is_reply(page->element[0], REDIS_REPLY_STRING) ||
+        !is_reply(page->element[1], REDIS_REPLY_ARRAY))
+        return false;
+    for (size_t i = 0; i < page->element[1]->elements; i++)
+        if (!is_reply(page->element[1]->element[i], REDIS_REPLY_STRING))
+            return false;
+
+    const redisReply *cursor = page->element[0];
+    return cursor->len > 0 && cursor->len < CURSOR_SIZE &&
+           strspn(cursor->str, "0123456789") == cursor->len;
+}
+
+/* The server's work is the keys that it walks, whether or not they match. */
+static void pace(struct scan *scan, size_t keys)
+{
+    const double now = monotonic_seconds();
+    double whole;
+    const double part = modf(fmax(0, scan->due - now), &whole);
+
+    nanosleep(&(struct timespec){(time_t)whole, (long)(part * 1e9)}, NULL);
+    scan->due = fmax(scan->due, now) + (double)keys / (double)scan->rate;
+}
+
+static void read_page(struct walk *walk, char cursor[CURSOR_SIZE])
+{
+    struct scan *scan = walk->scan;
+    const unsigned size =
+        scan->rate == 0 || scan->rate / 10 >= PAGE_KEYS ? PAGE_KEYS : 1 + (unsigned)scan->rate / 10;
+
+    client_queue(walk->client, "SCAN %s MATCH %s COUNT %u", cursor, scan->pattern, size);
+
+    const redisReply *reply = client_expect(walk->client, REDIS_REPLY_ARRAY, "SCAN");
+    if (reply == NULL || !is_page(reply)) {
+        client_refuse(walk->client, reply, "SCAN");
+        return;
+    }
+    redisReply *page = client_take_reply(walk->client);
+
+    snprintf(cursor, CURSOR_SIZE, "%s", page->element[0]->str);
+    walk->keys = page->element[1]->element;
+    scan->matched += walk->count = page->element[1]->elements;
+    if (scan->rate > 0)
+        pace(scan, walk->count > size ? walk->count : size);
+    keep_strings(walk);
+    keep_sketches(walk);
+    fetch_values(walk);
+    freeReplyObject(page);
+}
+
+void scan_node(struct scan *scan, struct client *client)
+{
+    struct walk walk = {scan, client};
+    char cursor[CURSOR_SIZE] = "0", landmark[CURSOR_SIZE] = "";
+
+    /* Brent's way to find a cycle: compare with the cursor of the last power-of-two page. */
+    for (uint64_t pages = 1; !client_failed(client); pages++) {
+        read_page(&walk, cursor);
+        if (strcmp(cursor, "0") == 0)
+            break;
+        if (strcmp(cursor, landmark) == 0)
+            client_fail(client, "SCAN goes round in a circle");
+        if ((pages & (pages - 1)) == 0)
+            memcpy(landmark, cursor, sizeof landmark);
+    }
+    if (walk.unread > 0)
+        client_fail(client, "%llu keys could not be read (%s)", (unsigned long long)walk.unread,
+                    walk.refusal);
+    scan->nodes++;
+}

@@ -1,0 +1,148 @@
+#include "reports/audit.h"
+#include "reports/sarif.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+
+enum {
+    KEYS_SHOWN = 100,
+    NAME_SHOWN = 200
+};
+
+static size_t problems_kept(const struct scan *scan)
+{
+    return scan->problem_count < SCAN_PROBLEMS_MAX ? scan->problem_count : SCAN_PROBLEMS_MAX;
+}
+
+static void write_summary(struct page *page, const struct audit *audit)
+{
+    const struct scan *scan = &audit->scan;
+    const struct numeral sketches = grouped(audit->count);
+
+    if (audit->flagged > 0)
+        page_paragraph(page, "FINDINGS: signs of tampering in %s of %s sketches.",
+                       grouped(audit->flagged).text, sketches.text);
+    else if (scan->problem_count == 0)
+        page_paragraph(page,
+                       "No evidence of tampering in %s sketch%s. That is no proof: see below.",
+                       sketches.text, audit->count == 1 ? "" : "es");
+    if (scan->problem_count > 0)
+        page_paragraph(page, "INCOMPLETE, so this is not a pass. Sketches read: %s.",
+                       sketches.text);
+    for (size_t i = 0; i < problems_kept(scan); i++)
+        page_paragraph(page, "Cause: %s", scan->problems[i]);
+    page_item(page, "Keys that match %s: %s, on %zu node%s.", scan->pattern,
+              grouped(scan->matched).text, scan->nodes, scan->nodes == 1 ? "" : "s");
+    if (scan->vanished > 0)
+        page_item(page, "Keys that vanished or changed type while they were read: %s.",
+                  grouped(scan->vanished).text);
+    if (audit->expired != UINT64_MAX)
+        page_item(page, "Keys in the file that had expired, and were not read: %s.",
+                  grouped(audit->expired).text);
+    page_item(page, "The chance of any false alarm in this whole run is at most %g.",
+              audit->false_alarm_rate);
+}
+
+static void write_key(struct page *page, const struct audit *audit, const struct audited *key)
+{
+    const hlg_bytes name = list_at(&audit->names, key->name);
+    json_t *text = json_text(name.data, name.size < NAME_SHOWN ? name.size : NAME_SHOWN);
+    char heading[4 * NAME_SHOWN + 100];
+
+    page->out_of_memory |= text == NULL;
+    if (text == NULL)
+        return;
+    snprintf(heading, sizeof heading, "\"%s%s\" in database %u", json_string_value(text),
+             name.size > NAME_SHOWN ? "..." : "", key->database);
+    json_decref(text);
+    page_heading(page, heading);
+    if (key->inspection.count != UINT64_MAX)
+        page_paragraph(page, "Its registers count %s.", grouped(key->inspection.count).text);
+    write_findings(page, &key->inspection, key->fired);
+}
+
+void audit_page(struct page *page, const struct audit *audit)
+{
+    size_t shown = 0;
+
+    write_summary(page, audit);
+    for (size_t i = 0; i < audit->count && shown < KEYS_SHOWN; i++) {
+        if (audit->keys[i].fired != 0) {
+            write_key(page, audit, &audit->keys[i]);
+            shown++;
+        }
+    }
+    if (shown < audit->flagged) {
+        page_heading(page, "More keys");
+        page_paragraph(page, "%s more have findings; --format json and sarif list them all.",
+                       grouped(audit->flagged - shown).text);
+    }
+    if (audit->count > 0)
+        write_blind_spots(page);
+}
+
+static json_t *problems_json(const struct scan *scan)
+{
+    json_t *problems = json_array();
+
+    for (size_t i = 0; i < problems_kept(scan); i++)
+        json_array_append_new(problems, json_phrase(scan->problems[i]));
+    return problems;
+}
+
+static bool write_key_json(FILE *out, const struct audit *audit, const struct audited *key)
+{
+    const hlg_bytes name = list_at(&audit->names, key->name);
+    char *hex = malloc(2 * name.size + 1);
+
+    if (hex == NULL)
+        return false;
+    fprintf(out, "{\"key_hex\": \"%s\", \"database\": %u, \"key\": ",
+            sodium_bin2hex(hex, 2 * name.size + 1, name.data, name.size), key->database);
+    free(hex);
+    return write_json_part(out, json_text(name.data, name.size), JSON_ENCODE_ANY) &&
+           fputs(", ", out) &&
+           write_json_part(out, inspection_json(&key->inspection, key->fired), JSON_EMBED) &&
+           fputc('}', out);
+}
+
+bool audit_json(FILE *out, const struct audit *audit)
+{
+    const struct scan *scan = &audit->scan;
+
+    fputc('{', out);
+
+    bool whole = write_json_part(
+        out,
+        json_pack("{s:i, s:s, s:s, s:o, s:o, s:f, s:o, s:o, s:o, s:o, s:o}", "schema", 1, "version",
+                  HLG_VERSION, "result",
+                  scan->problem_count > 0 ? "incomplete"
+                  : audit->flagged > 0    ? "findings"
+                                          : "no-evidence",
+                  "problems", problems_json(scan), "pattern", json_phrase(scan->pattern),
+                  "false_alarm_rate", audit->false_alarm_rate, "nodes", json_count(scan->nodes),
+                  "matched", json_count(scan->matched), "vanished", json_count(scan->vanished),
+                  "expired", json_count(audit->expired), "flagged", json_count(audit->flagged)),
+        JSON_EMBED);
+    fputs(", \"keys\": [", out);
+    for (size_t i = 0; whole && i < audit->count; i++) {
+        fputs(i > 0 ? ",\n" : "\n", out);
+        whole = write_key_json(out, audit, &audit->keys[i]);
+    }
+    fputs("\n]}\n", out);
+    return whole;
+}
+
+bool audit_sarif(FILE *out, const struct audit *audit)
+{
+    struct sarif sarif;
+
+    sarif_open(&sarif, out);
+    for (size_t i = 0; i < audit->count; i++) {
+        const struct audited *key = &audit->keys[i];
+
+        sarif_add(&sarif, list_at(&audit->names, key->name), key->database, &key->inspection,
+                  key->fired);
+    }
+    return sarif_close(&sarif, problems_json(&audit->scan));
+}

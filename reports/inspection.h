@@ -1,0 +1,20 @@
+/* The report of `hllguard inspect`. */
+#ifndef REPORTS_INSPECTION_H
+#define REPORTS_INSPECTION_H
+
+#include "reports/findings.h"
+
+struct inspection_report {
+    const char *name;
+    const char *key_id; /* empty unless it is a keyed sketch file */
+    double false_alarm_rate;
+    struct inspection inspection;
+    unsigned fired;
+    const hlg_histogram *histogram; /* NULL if the value has no registers */
+};
+
+void inspection_page(struct page *page, const struct inspection_report *report);
+json_t *inspection_report_json(const struct inspection_report *report);
+bool inspection_sarif(FILE *out, const struct inspection_report *report);
+
+#endif

@@ -1,0 +1,83 @@
+#include "reports/sarif.h"
+
+static const char *level(enum rule rule)
+{
+    return rule >= RULE_HISTOGRAM ? "warning" : "error";
+}
+
+static void put(struct sarif *sarif, json_t *value)
+{
+    sarif->out_of_memory |= !write_json_part(sarif->out, value, 0);
+}
+
+void sarif_open(struct sarif *sarif, FILE *out)
+{
+    json_t *rules = json_array();
+
+    *sarif = (struct sarif){.out = out};
+    for (enum rule rule = 0; rule < RULES; rule++)
+        json_array_append_new(rules, json_pack("{s:s, s:{s:s}, s:{s:s}}", "id", rule_id(rule),
+                                               "shortDescription", "text", rule_summary(rule),
+                                               "defaultConfiguration", "level", level(rule)));
+    fputs(
+        "{\"$schema\": \"https://json.schemastore.org/sarif-2.1.0.json\", \"version\": \"2.1.0\", "
+        "\"runs\": [{\n\"tool\": ",
+        out);
+    put(sarif, json_pack("{s:{s:s, s:s, s:o}}", "driver", "name", "hllguard", "version",
+                         HLG_VERSION, "rules", rules));
+    fputs(",\n\"results\": [", out);
+}
+
+/* A relative URI, in which nothing of the name can be taken for a scheme, a host or a parent. */
+static json_t *as_uri(hlg_bytes name, unsigned database)
+{
+    const uint8_t *bytes = name.data;
+    const size_t size = name.size < 256 ? name.size : 256;
+    char uri[32 + 3 * 256];
+    char *end = uri + snprintf(uri, sizeof uri, "db%u/key-", database);
+
+    for (size_t i = 0; i < size; i++) {
+        const int letter = bytes[i] | ' ';
+
+        if ((letter >= 'a' && letter <= 'z') || (bytes[i] >= '0' && bytes[i] <= '9'))
+            end += snprintf(end, 2, "%c", bytes[i]);
+        else
+            end += snprintf(end, 4, "%%%02X", bytes[i]);
+    }
+    return json_string(uri);
+}
+
+/* The name stays out of the message, where a viewer would read [links](...) in it. */
+void sarif_add(struct sarif *sarif, hlg_bytes name, unsigned database,
+               const struct inspection *inspection, unsigned fired)
+{
+    for (enum rule rule = 0; rule < RULES; rule++) {
+        struct finding finding;
+
+        if ((fired >> rule & 1) == 0)
+            continue;
+        describe_finding(&finding, inspection, rule);
+        fputs(sarif->results++ > 0 ? ",\n" : "\n", sarif->out);
+        put(sarif, json_pack("{s:s, s:i, s:s, s:{s:s}, s:[{s:{s:{s:o}}, s:[{s:o, s:s}]}]}",
+                             "ruleId", finding.rule, "ruleIndex", (int)rule, "level", level(rule),
+                             "message", "text", finding.message, "locations", "physicalLocation",
+                             "artifactLocation", "uri", as_uri(name, database), "logicalLocations",
+                             "name", json_text(name.data, name.size), "kind", "resource"));
+    }
+}
+
+bool sarif_close(struct sarif *sarif, json_t *problems)
+{
+    json_t *notifications = json_array();
+
+    for (size_t i = 0; i < json_array_size(problems); i++)
+        json_array_append_new(notifications,
+                              json_pack("{s:s, s:{s:O}}", "level", "error", "message", "text",
+                                        json_array_get(problems, i)));
+    fputs("],\n\"invocations\": ", sarif->out);
+    put(sarif, json_pack("[{s:b, s:o}]", "executionSuccessful", json_array_size(problems) == 0,
+                         "toolExecutionNotifications", notifications));
+    fputs("}]}\n", sarif->out);
+    json_decref(problems);
+    return problems != NULL && !sarif->out_of_memory;
+}

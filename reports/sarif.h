@@ -1,0 +1,21 @@
+/* Findings as a SARIF 2.1.0 log, written as they come. */
+#ifndef REPORTS_SARIF_H
+#define REPORTS_SARIF_H
+
+#include "reports/findings.h"
+
+struct sarif {
+    FILE *out;
+    size_t results;
+    bool out_of_memory;
+};
+
+void sarif_open(struct sarif *sarif, FILE *out);
+/* `name` is the key's or the file's. */
+void sarif_add(struct sarif *sarif, hlg_bytes name, unsigned database,
+               const struct inspection *inspection, unsigned fired);
+/* Takes `problems`, an array of the reasons why the run is incomplete. Returns false if memory ran
+ * out on the way. */
+bool sarif_close(struct sarif *sarif, json_t *problems);
+
+#endif
