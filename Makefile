@@ -19,7 +19,7 @@ LINK = $(CC) $(SANITIZERS) $(CFLAGS) -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
 
 LIBRARY_SOURCES := $(wildcard core/*.c hardened/*.c)
 TOOL_SOURCES := $(filter-out cli/main.c, \
-	$(wildcard attack/*.c attack/*/*.c redis/*.c reports/*.c cli/*.c cli/*/*.c))
+	$(wildcard attack/*.c attack/*/*.c redis/*.c reports/*.c reports/*/*.c cli/*.c cli/*/*.c))
 LIBRARY_LIBS := -lsodium -lm
 TOOL_LIBS := -lhiredis -lssl -lcrypto -ljansson -lcsv -pthread $(LIBRARY_LIBS)
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))

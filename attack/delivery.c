@@ -146,6 +146,9 @@ static void judge(struct delivery *delivery, struct lane *lane)
         delivery->problem = "out of memory";
     if (subject_is_hll(subject))
         hll_histogram(subject, lane->main.counter.state, &outcome->histogram);
+    if (subject == &redis_subject && delivery->base != NULL)
+        inspect_registers(&outcome->inspection, counter_registers(&lane->main.counter),
+                          &outcome->histogram, delivery->base->sent + delivery->sent);
     if (lane->deployment->defence->witness) {
         outcome->witness = counter_count(&lane->witness.counter);
         noticed = chance_of_gap(outcome->final.reported, outcome->witness, subject->precision) <

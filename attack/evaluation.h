@@ -3,6 +3,7 @@
 #define ATTACK_EVALUATION_H
 
 #include "attack/adversary.h"
+#include "attack/tamper.h"
 #include "redis/server.h"
 
 enum {
@@ -44,8 +45,9 @@ struct outcome {
     uint64_t witness; /* its reading, if the defence has one */
     double worst_day; /* the highest factor of any one day; 0 if the attack has no days */
     bool alarm_rang;
-    struct reading alarm;    /* when it rang, or at the end */
-    hlg_histogram histogram; /* plain HyperLogLog only */
+    struct reading alarm;         /* when it rang, or at the end */
+    hlg_histogram histogram;      /* plain HyperLogLog only */
+    struct inspection inspection; /* Redis's sketch only; the events are the elements sent */
     struct reading curve[CURVE_MAX];
     size_t points;
 };

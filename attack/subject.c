@@ -9,14 +9,17 @@
 
 const struct subject *subject_at(size_t index)
 {
-    static const struct subject *const subjects[] = {&redis_subject, &classic_subject};
+    static const struct subject *const subjects[] = {
+        &redis_subject,       &classic_subject,    &pcsa_subject, &hllpp_subject,
+        &ultraloglog_subject, &martingale_subject, &kmv_subject};
 
     return index < sizeof subjects / sizeof(void *) ? subjects[index] : NULL;
 }
 
 double subject_standard_error(const struct subject *subject)
 {
-    return subject->error_constant / sqrt((double)subject_registers(subject));
+    return hypot(subject->error_constant / sqrt((double)subject_registers(subject)),
+                 subject->periodic_bias);
 }
 
 uint64_t subject_murmur64a(const void *element, size_t size, uint64_t seed)

@@ -16,8 +16,11 @@ struct subject {
     const char *title;
     unsigned precision;
     unsigned hash_bits;
-    double error_constant; /* the standard error, times the root of the number of registers */
-    hlg_estimator estimator;
+    double error_constant;   /* the standard error, times the root of the number of registers */
+    double periodic_bias;    /* its RMS over a doubling of the count, if that adds to the error */
+    size_t memory;           /* bytes, as it would be stored */
+    bool counts_maxima;      /* a large count rests on each register's highest rank alone */
+    hlg_estimator estimator; /* of a plain HyperLogLog */
 
     uint64_t (*hash)(const void *element, size_t size, uint64_t seed);
     uint64_t public_seed;
@@ -28,7 +31,10 @@ struct subject {
     uint64_t (*count)(const struct subject *subject, const void *state);
 };
 
-extern const struct subject redis_subject, classic_subject;
+extern const struct subject redis_subject, classic_subject, pcsa_subject, hllpp_subject,
+    ultraloglog_subject, martingale_subject, kmv_subject;
+
+struct subject redis_subject_under(hlg_estimator estimator);
 
 /* In the order of the table; NULL past the last. */
 const struct subject *subject_at(size_t index);

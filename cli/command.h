@@ -31,7 +31,7 @@ struct arguments {
     const char *output, *column, *separator;
     const char *key, *canon, *prf, *to, *encoding, *estimator;
     const char *shape, *candidates, *honest_file, *sketch, *against, *count_to_forge;
-    const char *shard, *prefix_length;
+    const char *shard, *prefix_length, *method;
     const char *spawn, *uri, *cacert, *rdb, *pattern, *format, *false_alarm_rate;
     struct texts scopes, also, fail_on, attacks, defences;
     struct number seed, threads, honest, send, tries, probes, trials, threshold, registers;

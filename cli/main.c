@@ -8,13 +8,9 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &evaluate_command,  &attack_command,
-    &count_command,     &merge_command,
-    &convert_command,   &inspect_command,
-    &audit_command,     &compare_command,
-    &keygen_command,    &token_command,
-    &add_command,       &conform_command,
-    &reproduce_command, NULL,
+    &evaluate_command, &attack_command,  &count_command,   &merge_command,     &intersect_command,
+    &convert_command,  &inspect_command, &audit_command,   &compare_command,   &keygen_command,
+    &token_command,    &add_command,     &conform_command, &reproduce_command, NULL,
 };
 
 static void print_overview(FILE *out)

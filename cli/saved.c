@@ -1,8 +1,8 @@
 #include "cli/saved.h"
 
+#include <ctype.h>
 #include <sodium.h>
 #include <string.h>
-#include <strings.h>
 
 #define GET_HINT "save the value with: redis-cli GET KEY > FILE"
 
@@ -21,6 +21,15 @@ static bool starts(struct span span, const char *prefix)
 static bool is_blank(char character)
 {
     return character != '\0' && strchr(blanks, character) != NULL;
+}
+
+/* In either case, and with or without blanks between the bytes, as od writes them. */
+static bool starts_in_hex(struct span span, const char *digits)
+{
+    for (size_t i = 0; i < span.size && *digits != '\0'; i++)
+        if (!is_blank(span.text[i]) && tolower((uint8_t)span.text[i]) != *digits++)
+            return false;
+    return *digits == '\0';
 }
 
 /* An editor may add a byte-order mark and blank lines to a value that is text. */
@@ -76,8 +85,7 @@ static void decode_text(struct saved *saved, struct span span)
             saved->problem =
                 "it starts as redis-cli's quoted string, but is cut short or has a bad "
                 "escape; " GET_HINT;
-    } else if (span.size >= 8 && (strncasecmp(span.text, "48594c4c", 8) == 0 ||
-                                  strncasecmp(span.text, "484c474b", 8) == 0)) {
+    } else if (starts_in_hex(span, "48594c4c") || starts_in_hex(span, "484c474b")) {
         saved->form = "as hex";
         if (sodium_hex2bin(saved->bytes, SAVED_MAX, span.text, span.size, blanks, &saved->size,
                            NULL) != 0)

@@ -1,5 +1,7 @@
 #include "hardened/secrets.h"
 
+#include <hllguard/overlap.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -50,11 +52,24 @@ hlg_status hlg_keyed_add_many(hlg_keyed *keyed, const hlg_bytes *elements, size_
     return HLG_OK;
 }
 
+static bool share_a_key(const hlg_keyed *first, const hlg_keyed *second)
+{
+    return memcmp(first->scope->id, second->scope->id, KEY_ID_SIZE) == 0;
+}
+
 hlg_status hlg_keyed_merge(hlg_keyed *into, const hlg_keyed *from)
 {
-    if (memcmp(into->scope->id, from->scope->id, KEY_ID_SIZE) != 0)
+    if (!share_a_key(into, from))
         return HLG_ERR_KEY_MISMATCH;
     return hlg_sketch_merge(into->sketch, from->sketch);
+}
+
+hlg_status hlg_keyed_intersect(const hlg_keyed *first, const hlg_keyed *second,
+                               hlg_overlap_method method, double deviations, hlg_overlap *overlap)
+{
+    if (!share_a_key(first, second))
+        return HLG_ERR_KEY_MISMATCH;
+    return hlg_sketch_intersect(first->sketch, second->sketch, method, deviations, overlap);
 }
 
 hlg_status hlg_keyed_count(const hlg_keyed *keyed, uint64_t *count)

@@ -143,7 +143,8 @@ void write_blind_spots(struct page *page)
     page_item(page,
               "Inflation by the best candidate of every register, which is exactly the honest "
               "sketch of a larger crowd. --events catches it.");
-    page_item(page, "Elements that raise no register, or only hide under a large count.");
+    page_item(page, "Elements that raise no register, or only hide under a large count; and one "
+                    "identity in many spellings.");
     page_item(page, "A value written whole by someone who knows these rules.");
     page_item(page, "For those, replay a log into hllguard count, or keep a witness and use "
                     "hllguard compare.");

@@ -65,7 +65,8 @@ static void send_best(struct adversary *adversary, const struct podium *podium, 
                 return;
 }
 
-void inflate(struct adversary *adversary, const struct plan *plan, struct forecast *forecast)
+static void inflate_by_search(struct adversary *adversary, const struct plan *plan,
+                              struct forecast *forecast)
 {
     const size_t m = subject_registers(plan->subject);
     uint8_t *ranks = borrow(adversary, m * plan->threads, 1);
@@ -87,4 +88,12 @@ void inflate(struct adversary *adversary, const struct plan *plan, struct foreca
         remark(adversary, "there are only %" PRIu64 " candidates, so the count can read no more",
                plan->shape->size);
     forecast_best(forecast, plan->subject, (double)search.size, (double)elements_sent(adversary));
+}
+
+void inflate(struct adversary *adversary, const struct plan *plan, struct forecast *forecast)
+{
+    if (plan->subject->counts_maxima)
+        inflate_by_search(adversary, plan, forecast);
+    else
+        inflate_by_replay(adversary, plan);
 }

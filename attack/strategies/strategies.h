@@ -9,6 +9,8 @@ strategy twin_reset_each, twin_screen, reply_deflate, reply_inflate, count_defla
 strategy subsets, daily, respell;
 misfit forge_misfit, collide_misfit, twin_misfit, respell_misfit;
 
+void inflate_by_replay(struct adversary *adversary, const struct plan *plan);
+
 static inline uint64_t smaller(uint64_t first, uint64_t second)
 {
     return first < second ? first : second;

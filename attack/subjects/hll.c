@@ -47,6 +47,8 @@ const struct subject redis_subject = {
     .precision = HLG_REDIS_PRECISION,
     .hash_bits = 64,
     .error_constant = 1.04,
+    .memory = HLG_REDIS_REGISTERS * 6 / 8,
+    .counts_maxima = true,
     .estimator = HLG_ESTIMATOR_ERTL,
     .hash = subject_murmur64a,
     .public_seed = HLG_REDIS_SEED,
@@ -54,3 +56,18 @@ const struct subject redis_subject = {
     .add = hll_add,
     .count = hll_count,
 };
+
+struct subject redis_subject_under(hlg_estimator estimator)
+{
+    struct subject subject = redis_subject;
+
+    subject.title = "Redis's registers under another estimator";
+    subject.estimator = estimator;
+    if (estimator == HLG_ESTIMATOR_LOGLOG)
+        subject.error_constant = 1.30;
+    if (estimator == HLG_ESTIMATOR_SUPERLOGLOG) {
+        subject.error_constant = 1.05;
+        subject.periodic_bias = 0.007;
+    }
+    return subject;
+}

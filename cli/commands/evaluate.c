@@ -56,27 +56,25 @@ static int choose_cells(struct setup *setup, const struct arguments *arguments)
 
 static int choose_subject(struct setup *setup, const struct arguments *arguments)
 {
+    struct experiment *experiment = &setup->experiment;
     const struct subject *subject;
+    hlg_estimator estimator;
 
-    if (parse_subject(arguments->sketch, &subject) != EXIT_DONE)
+    if (parse_subject(arguments->sketch, &subject) != EXIT_DONE ||
+        parse_estimator(arguments, &estimator) != EXIT_DONE)
         return EXIT_USAGE;
-    setup->subject = *subject;
-    if (arguments->estimator != NULL &&
-        parse_estimator(arguments, &setup->subject.estimator) != EXIT_DONE)
-        return EXIT_USAGE;
-
-    const bool changed = setup->subject.estimator != subject->estimator;
     if (arguments->estimator != NULL && subject != &redis_subject)
         return fail(EXIT_USAGE, "--estimator is for Redis's sketch; %s has its own", subject->name);
-    if (arguments->spawn != NULL && (changed || subject != &redis_subject))
+    if (estimator != redis_subject.estimator) {
+        setup->subject = redis_subject_under(estimator);
+        subject = &setup->subject;
+    }
+    if (arguments->spawn != NULL && subject != &redis_subject)
         return fail(EXIT_USAGE, "a server can confirm only Redis's sketch under Ertl's estimator; "
                                 "leave out --spawn");
-    if (changed) {
-        setup->subject.title = "Redis's registers under another estimator";
-        setup->subject.error_constant =
-            setup->subject.estimator == HLG_ESTIMATOR_LOGLOG ? 1.30 : subject->error_constant;
-    }
-    setup->experiment.plan.subject = changed ? &setup->subject : subject;
+    for (size_t i = 0; i < ATTACKS && arguments->attacks.count == 0; i++)
+        experiment->attacks[i] = subject_is_hll(subject) || attacks[i].carries_over;
+    experiment->plan.subject = subject;
     return EXIT_DONE;
 }
 

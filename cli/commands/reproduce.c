@@ -1,72 +1,108 @@
+#include "attack/studies/accuracy.h"
+#include "attack/studies/detection.h"
+#include "attack/studies/paper.h"
+#include "attack/studies/sketches.h"
 #include "cli/publish.h"
-#include "reports/paper.h"
+#include "reports/studies/studies.h"
 
 #include <stdlib.h>
 
-struct paper_report {
-    struct paper paper;
-    const char *command;
+struct report {
+    const struct kind *kind;
+    void *result;
+    json_t *json;
+    char *command;
 };
 
-static void write_paper_page(struct page *page, const void *result)
+static bool write_accuracy_csv(FILE *out, const void *report)
 {
-    const struct paper_report *report = result;
-
-    paper_page(page, &report->paper, report->command);
+    accuracy_csv(out, ((const struct report *)report)->result);
+    return true;
 }
 
-static json_t *make_paper_json(const void *result)
-{
-    const struct paper_report *report = result;
+static const struct rendering csv[] = {{"csv", "accuracy.csv", write_accuracy_csv}, {0}};
 
-    return paper_json(&report->paper, report->command);
+static const struct kind {
+    const char *name, *title;
+    unsigned trials;
+    size_t size;
+    study_runner *run;
+    study_page *page;
+    study_json *json;
+    const struct rendering *renderings;
+} kinds[] = {
+    {"paper", "Paterson and Raynal's results, beside ours", PAPER_RUNS, sizeof(struct paper),
+     study_paper, paper_page, paper_json},
+    {"accuracy", "How wrong is an honest count?", ACCURACY_TRIALS, sizeof(struct accuracy),
+     study_accuracy, accuracy_page, accuracy_json, csv},
+    {"sketches", "Would another sketch or estimator be safer?", SKETCHES_TRIALS,
+     sizeof(struct sketches), study_sketches, sketches_page, sketches_json},
+    {"detection", "What does the audit catch?", DETECTION_TRIALS, sizeof(struct detection),
+     study_detection, detection_page, detection_json},
+    {0},
+};
+
+static const char *kind_name(int index)
+{
+    return kinds[index].name;
 }
 
-static int run_paper(const struct arguments *arguments, const char *command)
+static void write_page(struct page *page, const void *context)
 {
-    struct paper_report report = {.command = command};
-    const char *problem =
-        reproduce_paper(&report.paper, (unsigned)number_or(arguments->trials, PAPER_RUNS),
-                        number_or(arguments->seed, 1), thread_count(arguments), show_progress);
+    const struct report *report = context;
+
+    report->kind->page(page, report->result);
+    page_heading(page, "To repeat this run");
+    page_command(page, report->command);
+}
+
+static json_t *share_json(const void *report)
+{
+    return json_incref(((const struct report *)report)->json);
+}
+
+static int conduct(struct report *report, const struct arguments *arguments)
+{
+    const struct kind *kind = report->kind;
+    const struct study study = {(unsigned)number_or(arguments->trials, kind->trials),
+                                number_or(arguments->seed, 1), thread_count(arguments),
+                                show_progress};
+    const char *problem = kind->run(report->result, &study);
 
     if (problem != NULL)
         return fail(EXIT_INCOMPLETE, "%s", problem);
+    report->json = json_pack("{s:i, s:s, s:s, s:i}", "schema", 1, "version", HLG_VERSION, "command",
+                             report->command, "trials", (int)study.trials);
+    if (json_object_update_new(report->json, kind->json(report->result)) != 0)
+        return out_of_memory();
 
-    const int code =
-        publish(arguments, &(struct publication){"Paterson and Raynal's results, beside ours",
-                                                 &report, write_paper_page, make_paper_json, NULL});
-    return code == EXIT_DONE && paper_disagreements(&report.paper) > 0 ? EXIT_FINDINGS : code;
-}
-
-static const struct {
-    const char *name;
-    int (*run)(const struct arguments *arguments, const char *command);
-} studies[] = {{"paper", run_paper}, {NULL, NULL}};
-
-static const char *study_name(int index)
-{
-    return studies[index].name;
+    const int code = publish(arguments, &(struct publication){kind->title, report, write_page,
+                                                              share_json, kind->renderings});
+    const bool agrees = json_is_true(json_object_get(report->json, "agrees"));
+    return code == EXIT_DONE && !agrees ? EXIT_FINDINGS : code;
 }
 
 static int run(const struct arguments *arguments)
 {
-    const int study = parse_choice("study", arguments->operands[0], study_name);
-    int code = study < 0 ? EXIT_USAGE : EXIT_DONE;
+    const int choice = parse_choice("study", arguments->operands[0], kind_name);
+    int code = choice < 0 ? EXIT_USAGE : prepare_publication(arguments, kinds[choice].renderings);
 
-    if (code == EXIT_DONE && arguments->output != NULL)
-        code = prepare_folder(arguments->output);
     if (code != EXIT_DONE)
         return code;
 
-    char *command = repeat_command(arguments);
-    code = command != NULL ? studies[study].run(arguments, command) : out_of_memory();
-    free(command);
+    struct report report = {&kinds[choice], calloc(1, kinds[choice].size), NULL,
+                            repeat_command(arguments)};
+    code = report.result && report.command ? conduct(&report, arguments) : out_of_memory();
+    json_decref(report.json);
+    free(report.command);
+    free(report.result);
     return code;
 }
 
 static const struct option_row options[] = {
-    TEXT("output", 'o', output, "DIR", "also write report.json and report.html, with plots"),
-    NUMBER("trials", 0, trials, 8, 100000, "random runs (default: as many as were published)"),
+    TEXT("output", 'o', output, "DIR", "also write report.json, report.html and any CSV"),
+    TEXT("format", 0, format, "F", "text (default), json or html; csv for accuracy"),
+    NUMBER("trials", 0, trials, 2, 100000, "random runs (default 50, 1000, 200 and 20)"),
     SEED_OPTION,
     THREADS_OPTION,
     JSON_OPTION,
@@ -75,11 +111,14 @@ static const struct option_row options[] = {
 
 const struct command reproduce_command = {
     .name = "reproduce",
-    .summary = "repeat published experiments, and print their figures beside ours",
-    .usage = "paper [-o DIR]",
+    .summary = "repeat published experiments, and our own, and print the figures",
+    .usage = "paper|accuracy|sketches|detection [-o DIR]",
     .description = "paper: the attacks of Paterson and Raynal (ePrint 2021/1139).\n"
-                   "Exits 1 if a figure disagrees.",
-    .example = "hllguard reproduce paper -o paper",
+                   "accuracy: every estimator's honest error, from 1 to 10^7, and with a key.\n"
+                   "sketches: other sketches and estimators under attack.\n"
+                   "detection: the audit's false alarms, and the attacks that it catches.\n"
+                   "Each takes a minute or so on two cores. Exits 1 if a figure disagrees.",
+    .example = "hllguard reproduce accuracy -o accuracy",
     .options = options,
     .fewest_operands = 1,
     .most_operands = 1,

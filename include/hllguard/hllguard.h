@@ -17,6 +17,7 @@
 #include <hllguard/key.h>
 #include <hllguard/keyed.h>
 #include <hllguard/murmur.h>
+#include <hllguard/overlap.h>
 #include <hllguard/sketch.h>
 #include <hllguard/value.h>
 

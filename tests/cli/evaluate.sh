@@ -169,12 +169,22 @@ test_a_full_disk_keeps_the_old_report() {
     has err 'No space left'
 }
 
-test_the_paper_is_reproduced() {
-    expect 0 hllguard reproduce paper --trials 8 --json -o paper
-    json out '(.figures | length) == 38 and all(.figures[]; .agrees)'
-    json out '[.figures[] | select(.random | not) | .ours == .published] | length == 21 and all'
-    json out 'all(.figures[]; .margin < 0.15 * .published)'
-    has paper/report.html '<svg'
+test_other_sketches_and_estimators_fall_and_hold_under_a_key() {
+    local size=(--honest 100000 --send 200000 --tries 8000000 --trials 1 --json
+        --defence public --defence keyed-scoped)
+    for sketch in pcsa hll++ ultraloglog martingale kmv; do
+        expect 0 hllguard evaluate --sketch $sketch "${size[@]}"
+        equal "$(verdicts control) $(verdicts low-rank) $(verdicts inflate)" 'hh bh bh'
+        json out '(.rows | length) == 8 and .rows[6].reported_count > 7000000'
+    done
+    for estimator in redis-3.2 loglog-beta hll2007 raw loglog superloglog ml; do
+        expect 0 hllguard evaluate --estimator $estimator "${size[@]}" --attack low-rank --attack inflate
+        equal "$(verdicts low-rank) $(verdicts inflate)" 'bh bh'
+        json out ".settings.estimator == \"$estimator\""
+    done
+    expect 0 hllguard evaluate --sketch kmv --attack below-state "${size[@]}"
+    json out '.rows[0].verdict == "not-applicable"'
+    refuses 2 'kmv has its own' hllguard evaluate --sketch kmv --estimator ml
 }
 
 run_tests

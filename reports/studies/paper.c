@@ -1,8 +1,9 @@
-#include "reports/paper.h"
+#include "attack/studies/paper.h"
+#include "reports/studies/studies.h"
 
 #include <math.h>
 
-size_t paper_disagreements(const struct paper *paper)
+static size_t paper_disagreements(const struct paper *paper)
 {
     size_t count = 0;
 
@@ -70,8 +71,10 @@ static void write_plots(struct page *page, const struct paper *paper)
     page_plot(page, &plot);
 }
 
-void paper_page(struct page *page, const struct paper *paper, const char *command)
+void paper_page(struct page *page, const void *result)
 {
+    const struct paper *paper = result;
+
     page_paragraph(
         page,
         "%zu of %zu figures agree with Paterson and Raynal, \"HyperLogLog: Exponentially "
@@ -111,12 +114,11 @@ void paper_page(struct page *page, const struct paper *paper, const char *comman
     page_item(page, "Its S1 stops when the twin reads what B registers give under linear counting, "
                     "which Ertl's estimator may never do. Ours stops after a pass that drops "
                     "nothing. On the classic sketch the two rules are the same.");
-    page_heading(page, "To repeat this run");
-    page_command(page, command);
 }
 
-json_t *paper_json(const struct paper *paper, const char *command)
+json_t *paper_json(const void *result)
 {
+    const struct paper *paper = result;
     json_t *figures = json_array();
 
     for (const struct figure *figure = paper->figures; figure < paper->figures + paper->count;
@@ -126,6 +128,5 @@ json_t *paper_json(const struct paper *paper, const char *command)
                                figure->experiment, "quantity", figure->quantity, "random",
                                figure->random, "published", figure->published, "ours", figure->ours,
                                "margin", figure_margin(figure), "agrees", figure_agrees(figure)));
-    return json_pack("{s:i, s:s, s:s, s:i, s:o}", "schema", 1, "version", HLG_VERSION, "command",
-                     command, "runs", (int)paper->runs, "figures", figures);
+    return json_pack("{s:b, s:o}", "agrees", paper_disagreements(paper) == 0, "figures", figures);
 }

@@ -1,4 +1,4 @@
-#include "attack/paper.h"
+#include "attack/studies/paper.h"
 #include "attack/parallel.h"
 #include "attack/random.h"
 
@@ -155,8 +155,7 @@ static void run_all(void *context, size_t run, unsigned worker)
     list_free(&pool);
     if (problem != NULL)
         laboratory->problem = problem;
-    if (laboratory->progress != NULL)
-        laboratory->progress((double)++laboratory->done / laboratory->runs);
+    laboratory->progress((double)++laboratory->done / laboratory->runs);
 }
 
 static void summarise(struct figure *figure, const struct laboratory *laboratory, size_t number,
@@ -182,16 +181,17 @@ static void summarise(struct figure *figure, const struct laboratory *laboratory
     figure->spread = runs > 1 ? sqrt(squares / (runs - 1)) : 0;
 }
 
-const char *reproduce_paper(struct paper *paper, unsigned runs, uint64_t seed, unsigned threads,
-                            void (*progress)(double done))
+const char *study_paper(void *result, const struct study *study)
 {
-    struct laboratory laboratory = {runs, seed, calloc(runs, sizeof *laboratory.results),
-                                    .progress = progress};
+    const unsigned runs = study->trials;
+    struct paper *paper = result;
+    struct laboratory laboratory = {runs, study->seed, calloc(runs, sizeof *laboratory.results),
+                                    .progress = study->progress};
 
     *paper = (struct paper){.runs = runs};
     if (laboratory.results == NULL)
         return "out of memory";
-    parallel_for(threads, runs, run_all, &laboratory);
+    parallel_for(study->threads, runs, run_all, &laboratory);
     for (size_t i = 0; i < SETUPS; i++)
         for (size_t quantity = 0; quantity < QUANTITIES; quantity++)
             if (setups[i].published[quantity] > 0)

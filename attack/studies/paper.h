@@ -1,8 +1,9 @@
 /* The experiments of Paterson and Raynal (ePrint 2021/1139), beside their published results. */
-#ifndef ATTACK_PAPER_H
-#define ATTACK_PAPER_H
+#ifndef ATTACK_STUDIES_PAPER_H
+#define ATTACK_STUDIES_PAPER_H
 
 #include "attack/adversary.h"
+#include "attack/studies/study.h"
 
 enum {
     PAPER_FIGURES_MAX = 48,
@@ -24,9 +25,7 @@ struct paper {
     size_t count;
 };
 
-/* Returns NULL, or why it failed. `runs` is at least 2. */
-const char *reproduce_paper(struct paper *paper, unsigned runs, uint64_t seed, unsigned threads,
-                            void (*progress)(double done));
+study_runner study_paper;
 
 /* A figure agrees if it is within this of ours: the range of our single runs. */
 double figure_margin(const struct figure *figure);

@@ -1,0 +1,34 @@
+/*
+ * Inflation of any sketch whose hash is known. The pool goes through a private copy, and only what
+ * changes the copy is sent; so the target gets the honest sketch of the whole pool.
+ */
+#include "attack/strategies/strategies.h"
+
+struct replay {
+    struct adversary *adversary;
+    const struct subject *subject;
+    void *copy;
+    bool sending;
+};
+
+static void send_changes(void *context, uint64_t first, const uint64_t *hashes, size_t count)
+{
+    struct replay *replay = context;
+
+    for (size_t i = 0; i < count && replay->sending; i++)
+        if (replay->subject->add(replay->subject, replay->copy, hashes[i]))
+            replay->sending = send_candidate(replay->adversary, first + i);
+}
+
+void inflate_by_replay(struct adversary *adversary, const struct plan *plan)
+{
+    struct replay replay = {adversary, plan->subject,
+                            borrow(adversary, 1, plan->subject->state_size), true};
+    const uint64_t end = shard_start(plan, plan->shard + 1, pool_size(plan));
+
+    for (uint64_t next = shard_start(plan, plan->shard, pool_size(plan));
+         replay.copy != NULL && replay.sending && next < end; next += RUN_MAX)
+        hash_candidates(adversary, next, smaller(RUN_MAX, end - next), send_changes, &replay);
+    if (!replay.sending)
+        remark(adversary, "the elements allowed ran out before the search did");
+}

@@ -1,0 +1,76 @@
+/*
+ * K minimum values: the k smallest hashes, read as fractions. If the largest of them is v, the
+ * estimate is (k - 1) / v (Beyer and others, 2007).
+ */
+#include "attack/subject.h"
+
+#include <hllguard/murmur.h>
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    PRECISION = 11,
+    KEPT = 1 << PRECISION
+};
+
+struct kmv {
+    size_t used;
+    uint64_t values[KEPT]; /* rising */
+};
+
+/* The bits are taken in the order in which the others take them, so a high rank is a small value.
+ */
+static uint64_t as_fraction(uint64_t hash)
+{
+    static const uint64_t masks[] = {UINT64_C(0x5555555555555555), UINT64_C(0x3333333333333333),
+                                     UINT64_C(0x0f0f0f0f0f0f0f0f)};
+    uint64_t bits = __builtin_bswap64(hash >> PRECISION | hash << (64 - PRECISION));
+
+    for (unsigned i = 0; i < 3; i++)
+        bits = (bits >> (1 << i) & masks[i]) | (bits & masks[i]) << (1 << i);
+    return bits;
+}
+
+static bool add(const struct subject *subject, void *state, uint64_t hash)
+{
+    struct kmv *sketch = state;
+    const uint64_t value = as_fraction(hash);
+    size_t at = sketch->used;
+
+    (void)subject;
+    while (at > 0 && sketch->values[at - 1] > value)
+        at--;
+    if (at == KEPT || (at > 0 && sketch->values[at - 1] == value))
+        return false;
+    sketch->used += sketch->used < KEPT;
+    memmove(sketch->values + at + 1, sketch->values + at, (sketch->used - 1 - at) * sizeof value);
+    sketch->values[at] = value;
+    return true;
+}
+
+static uint64_t count(const struct subject *subject, const void *state)
+{
+    const struct kmv *sketch = state;
+
+    (void)subject;
+    if (sketch->used < KEPT)
+        return sketch->used;
+
+    const double estimate = (KEPT - 1) * 0x1p64 / (double)sketch->values[KEPT - 1];
+    return estimate < 0x1p63 ? (uint64_t)llround(estimate) : SATURATED;
+}
+
+const struct subject kmv_subject = {
+    .name = "kmv",
+    .title = "k minimum values",
+    .precision = PRECISION,
+    .hash_bits = 64,
+    .error_constant = 1,
+    .memory = KEPT * sizeof(uint64_t),
+    .hash = subject_murmur64a,
+    .public_seed = HLG_REDIS_SEED,
+    .state_size = sizeof(struct kmv),
+    .add = add,
+    .count = count,
+};

@@ -1,0 +1,56 @@
+/*
+ * Flajolet and Martin's PCSA (1985): each register is a bitmap of the ranks that it has seen, and
+ * the estimate comes from the mean length of their unbroken low ends.
+ */
+#include "attack/subject.h"
+
+#include <hllguard/murmur.h>
+
+#include <math.h>
+
+enum {
+    PRECISION = 12,
+    BITMAPS = 1 << PRECISION,
+    BITS = 32
+};
+
+static bool add(const struct subject *subject, void *state, uint64_t hash)
+{
+    uint32_t *bitmap = (uint32_t *)state + hlg_hash_index(hash, subject->precision);
+    const unsigned rank = hlg_hash_rank(hash, subject->precision);
+    const uint32_t before = *bitmap;
+
+    *bitmap |= UINT32_C(1) << (rank < BITS ? rank - 1 : BITS - 1);
+    return *bitmap != before;
+}
+
+/* The second term is Scheuermann and Mauve's, for a few elements a bitmap. For fewer still, the
+ * empty bitmaps count better. */
+static uint64_t count(const struct subject *subject, const void *state)
+{
+    const uint32_t *bitmaps = state;
+    double mean = 0, empty = 0;
+
+    (void)subject;
+    for (size_t i = 0; i < BITMAPS; i++) {
+        mean += __builtin_ctzll(~(uint64_t)bitmaps[i]) / (double)BITMAPS;
+        empty += bitmaps[i] == 0;
+    }
+    if (empty > BITMAPS * exp(-2.5))
+        return (uint64_t)llround(BITMAPS * log(BITMAPS / empty));
+    return (uint64_t)llround(BITMAPS / 0.77351 * (exp2(mean) - exp2(-1.75 * mean)));
+}
+
+const struct subject pcsa_subject = {
+    .name = "pcsa",
+    .title = "PCSA",
+    .precision = PRECISION,
+    .hash_bits = 64,
+    .error_constant = 0.78,
+    .memory = BITMAPS * BITS / 8,
+    .hash = subject_murmur64a,
+    .public_seed = HLG_REDIS_SEED,
+    .state_size = BITMAPS * sizeof(uint32_t),
+    .add = add,
+    .count = count,
+};

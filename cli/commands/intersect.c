@@ -1,0 +1,89 @@
+#include "cli/pair.h"
+
+#include <hllguard/overlap.h>
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    DEVIATIONS = 3
+};
+
+static const char *method_name(int method)
+{
+    return hlg_overlap_method_name((hlg_overlap_method)method);
+}
+
+static int require_one_hash(const struct pair *pair, const struct arguments *arguments)
+{
+    if (strcmp(pair->key_ids[0], pair->key_ids[1]) == 0)
+        return EXIT_DONE;
+    return fail(EXIT_USAGE,
+                "%s has key id %s and %s has %s, so they hash the same element differently and "
+                "would seem to share nothing; count both sets under one scope",
+                arguments->operands[0], *pair->key_ids[0] ? pair->key_ids[0] : "none",
+                arguments->operands[1], *pair->key_ids[1] ? pair->key_ids[1] : "none");
+}
+
+static int print_overlap(const struct pair *pair, const struct arguments *arguments,
+                         hlg_overlap_method method)
+{
+    hlg_overlap overlap;
+
+    if (hlg_sketch_intersect(pair->sketches[0], pair->sketches[1], method, DEVIATIONS, &overlap) !=
+        HLG_OK)
+        return fail(EXIT_FINDINGS, "together they are saturated, and have no count; honest traffic "
+                                   "does not do that");
+
+    const uint64_t both = (uint64_t)round(overlap.both);
+    const uint64_t low = (uint64_t)ceil(overlap.low), high = (uint64_t)overlap.high;
+
+    if (arguments->json)
+        return print_json(json_pack("{s:i, s:s, s:o, s:{s:i, s:o, s:o}, s:o, s:o}", "schema", 1,
+                                    "method", hlg_overlap_method_name(method), "count",
+                                    json_count(both), "bounds", "deviations", DEVIATIONS, "low",
+                                    json_count(low), "high", json_count(high), "only_first",
+                                    json_count((uint64_t)round(overlap.only_first)), "only_second",
+                                    json_count((uint64_t)round(overlap.only_second))));
+    printf("%" PRIu64 "\n", both);
+    note("for honest input the truth is from %s to %s (%d standard errors)%s", grouped(low).text,
+         grouped(high).text, DEVIATIONS, low == 0 ? ", so they may share nothing" : "");
+    return EXIT_DONE;
+}
+
+static int run(const struct arguments *arguments)
+{
+    const int method = parse_choice("method", arguments->method, method_name);
+    struct pair pair = {0};
+    int code = method < 0 ? EXIT_USAGE : load_pair(arguments, &pair);
+
+    if (code == EXIT_DONE)
+        code = require_one_hash(&pair, arguments);
+    if (code == EXIT_DONE)
+        code = print_overlap(&pair, arguments, (hlg_overlap_method)method);
+    pair_free(&pair);
+    return code;
+}
+
+static const struct option_row options[] = {
+    TEXT("method", 0, method, "M", "ml (default) or inclusion-exclusion"),
+    PAIR_OPTIONS,
+    JSON_OPTION,
+    LAST_OPTION,
+};
+
+const struct command intersect_command = {
+    .name = "intersect",
+    .summary = "estimate how many elements two sketches share",
+    .usage = "A B [-u URI] [--method M]",
+    .description =
+        "Prints the count alone, and its bounds on stderr. The error follows the size of\n"
+        "the sets, so a small overlap is lost in it. A and B are files; with -u they are\n"
+        "keys, and file:PATH is a file. Both must come from one hash, or one scope.",
+    .example = "hllguard intersect monday.hll tuesday.hll",
+    .options = options,
+    .fewest_operands = 2,
+    .most_operands = 2,
+    .run = run,
+};

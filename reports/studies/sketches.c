@@ -1,0 +1,87 @@
+#include "attack/studies/sketches.h"
+#include "reports/studies/studies.h"
+
+static const char *estimator_of(const struct subject *subject)
+{
+    return subject_is_hll(subject) ? hlg_estimator_name(subject->estimator) : NULL;
+}
+
+static void write_contender(struct page *page, const struct contender *contender)
+{
+    const struct subject *subject = &contender->subject;
+    const char *estimator = estimator_of(subject);
+    const bool holds = contender->keyed_verdict == VERDICT_HOLDS;
+
+    page_cell(page, TONE_PLAIN, "%s%s%s", subject->name, estimator ? ", " : "",
+              estimator ? estimator : "");
+    page_text(page, grouped(subject->memory).text);
+    page_cell(page, contender->agrees ? TONE_PLAIN : TONE_BAD, "%s%s",
+              contender->agrees ? "" : "DIFFERS ", percent(contender->honest_error, 2).text);
+    page_text(page, percent(subject_standard_error(subject), 2).text);
+    page_text(page, factor(reading_factor(contender->down.reading)).text);
+    page_text(page, factor(reading_factor(contender->up.reading)).text);
+    page_text(page, grouped(contender->up.reading.sent).text);
+    page_cell(page, holds ? TONE_GOOD : TONE_BAD, "%s, %s", holds ? "holds" : "BROKEN",
+              percent(contender->keyed_error, 1).text);
+}
+
+void sketches_page(struct page *page, const void *result)
+{
+    const struct sketches *sketches = result;
+    size_t broken = 0, held = 0;
+
+    for (size_t i = 0; i < sketches->count; i++) {
+        broken += sketches->contenders[i].public_verdict == VERDICT_BROKEN;
+        held += sketches->contenders[i].keyed_verdict == VERDICT_HOLDS;
+    }
+    page_paragraph(page,
+                   "Of %zu sketches and estimators, %zu were broken with a public hash, and %zu "
+                   "held under a key.",
+                   sketches->count, broken, held);
+    page_columns(page, "sketch|>bytes|>honest error|>theory|>deflated to|>inflated to|>by sending|"
+                       "keyed: worst error");
+    for (size_t i = 0; i < sketches->count; i++)
+        write_contender(page, &sketches->contenders[i]);
+    page_table_end(page);
+    page_item(page, "Honest error is the RMSE of %s sketches of %s elements.",
+              grouped(sketches->trials).text, grouped(CONTEST_ERROR_AT).text);
+    page_item(page,
+              "Deflated and inflated are reported over true: the worst of few-registers, low-rank "
+              "and inflate in %d trials, with %s honest users, %s UUIDs that may be sent and %s "
+              "hashes of search. Keyed is keyed-scoped under the same attacks.",
+              CONTEST_TRIALS, grouped(CONTEST_HONEST).text, grouped(CONTEST_SEND).text,
+              grouped(CONTEST_TRIES).text);
+    page_item(page, "SuperLogLog's theory is 1.05 over the root of m, to which we add a bias of "
+                    "0.7%% that swings with each doubling of the count.");
+    page_item(page, "Linear counting is left out: it has no answer at these counts.");
+}
+
+static json_t *push_json(struct push push)
+{
+    return json_pack("{s:s, s:o, s:o, s:o, s:o}", "attack", push.attack->name, "sent",
+                     json_count(push.reading.sent), "true_count", json_count(push.reading.truth),
+                     "reported_count", json_count(push.reading.reported), "factor",
+                     json_number(reading_factor(push.reading)));
+}
+
+json_t *sketches_json(const void *result)
+{
+    const struct sketches *sketches = result;
+    json_t *rows = json_array();
+    bool agrees = true;
+
+    for (const struct contender *row = sketches->contenders;
+         row < sketches->contenders + sketches->count; row++) {
+        agrees &= row->agrees && row->keyed_verdict == VERDICT_HOLDS;
+        json_array_append_new(
+            rows,
+            json_pack("{s:s, s:s?, s:o, s:f, s:f, s:o, s:o, s:s, s:s, s:o}", "sketch",
+                      row->subject.name, "estimator", estimator_of(&row->subject), "bytes",
+                      json_count(row->subject.memory), "honest_error", row->honest_error,
+                      "standard_error", subject_standard_error(&row->subject), "deflation",
+                      push_json(row->down), "inflation", push_json(row->up), "public",
+                      verdict_name(row->public_verdict), "keyed", verdict_name(row->keyed_verdict),
+                      "keyed_error", json_number(row->keyed_error)));
+    }
+    return json_pack("{s:b, s:o}", "agrees", agrees, "rows", rows);
+}

@@ -1,0 +1,208 @@
+#!/usr/bin/env bash
+# shellcheck source=tests/support/harness.bash
+. "$(dirname "$0")/../support/harness.bash"
+
+audit() { hllguard audit -u "unix://$PWD/main.sock" "$@"; }
+plant() { redis "$1" "${@:4}" -x SET "$2" <"$VECTORS/$3.hll"; }
+
+# honest_keys SERVER NUMBER: the server's own sketches, of 1 to NUMBER * 20 elements.
+honest_keys() {
+    redis "$1" EVAL "for k = 1, $2 do for i = 1, k * 20 - 19 do
+        redis.call('PFADD', 'day:' .. k, k .. ':' .. i) end end" 0
+}
+
+test_honest_keys_give_no_evidence_and_planted_ones_are_found() {
+    start_redis main
+    honest_keys main 150
+    redis main PFCOUNT day:7
+    redis main SET greeting hello
+    redis main LPUSH queue HYLL
+    expect 0 audit
+    has out '^No evidence of tampering in 150 sketches'
+    has out 'cannot show'
+    plant main forged edge/cache-forged
+    plant main broken edge/sparse-extra-val
+    redis main SETRANGE huge 0 HYLL
+    redis main SETRANGE huge 50000000 x
+    expect 1 peak_under 20000 hllguard audit -u "unix://$PWD/main.sock" --json
+    json out '.schema == 1 and .result == "findings" and .matched == 155 and (.keys | length) == 153'
+    json out '[.keys[] | select(.findings != []) | [.key, .verdict, .reason, .count]] == [
+        ["broken", "invalid", "runs-long", null], ["forged", "irregular", "forged-cache", 1],
+        ["huge", "invalid", "oversized", null]]'
+    json out ".keys[] | select(.key == \"day:99\") | .count == $(redis main PFCOUNT day:99)"
+    expect 0 audit --pattern 'day:*'
+    expect 1 audit --pattern 'day:*' --events 2000 --json
+    json out '.flagged > 40 and .flagged < 50 and ([.keys[].findings[].rule] | unique) == ["exceeds-events"]'
+}
+
+test_it_sends_only_its_five_commands_and_changes_nothing() {
+    start_redis main --enable-debug-command yes
+    honest_keys main 100
+    local digest
+    digest=$(redis main DEBUG DIGEST)
+    redis main CONFIG RESETSTAT
+    expect 0 audit
+    equal "$(redis main INFO commandstats | grep -oP '(?<=^cmdstat_)[^:]+' | sort | xargs)" \
+        'cluster|slots config|resetstat getrange scan strlen type'
+    equal "$(redis main DEBUG DIGEST)" "$digest"
+}
+
+test_the_documented_user_is_enough_and_less_is_incomplete() {
+    start_listening main --port
+    honest_keys main 5
+    local grants uri=redis://auditor@127.0.0.1:$PORT
+    read -ra grants < <(sed -n 's/^ACL SETUSER auditor on >PASSWORD //p' "$ROOT/docs/audit.md")
+    redis main ACL SETUSER auditor on '>secret' "${grants[@]}"
+    as_auditor() { REDISCLI_AUTH=secret hllguard audit -u "$uri" "$@"; }
+    expect 0 as_auditor
+    has out 'in 5 sketches'
+    for grant in "${grants[@]:1}"; do
+        redis main ACL SETUSER auditor "-${grant#+}"
+        expect 3 as_auditor
+        has out INCOMPLETE
+        redis main ACL SETUSER auditor "$grant"
+    done
+    redis main ACL SETUSER auditor resetkeys '%R~day:1'
+    expect 3 as_auditor --json
+    json out '.result == "incomplete" and (.keys | length) == 1'
+    has err '4 keys could not be read'
+}
+
+test_nothing_to_read_is_never_a_pass() {
+    refuses 2 'no default server' hllguard audit
+    expect 3 audit
+    has err 'incomplete.*main.sock'
+    start_redis main
+    expect 3 audit
+    has err 'no key matches'
+    redis main SET greeting hello
+    expect 3 audit --format sarif
+    has err 'none is a sketch'
+    json out '.runs[0].invocations[0].executionSuccessful == false'
+}
+
+test_tls() {
+    start_tls
+    honest_keys tls 3
+    expect 0 hllguard audit -u "rediss://127.0.0.1:$PORT" --cacert tls.pem
+    expect 3 hllguard audit -u "rediss://127.0.0.1:$PORT"
+    has err certificate
+}
+
+test_every_primary_of_a_cluster_is_read() {
+    start_cluster
+    for key in {1..30}; do redis-cli -c -p "${PORTS[0]}" PFADD "day:$key" a b c; done
+    expect 0 hllguard audit -u "redis://127.0.0.1:${PORTS[1]}" --json
+    json out '.nodes == 3 and (.keys | length) == 30 and all(.keys[]; .count == 3)'
+    local lost
+    lost=$(redis node2 DBSIZE)
+    redis node2 SHUTDOWN NOSAVE
+    expect 3 hllguard audit -u "redis://127.0.0.1:${PORTS[1]}" --json
+    json out ".result == \"incomplete\" and (.keys | length) == 30 - $lost"
+    has err "${PORTS[2]}"
+}
+
+test_key_names_stay_text() {
+    start_redis main
+    redis main -x EVAL 'return redis.call("SET", "<script>\27[2J\0\255\"\n[a](b)/../", ARGV[1])' 0 \
+        <"$VECTORS/edge/cache-forged.hll"
+    plant main '' edge/cache-forged
+    expect 1 audit -o report
+    local name='<script>\\x1b[2J\\x00\\xff\"\\x0a[a](b)/../'
+    lacks out $'\e'
+    json report/report.json ".keys[0].key == \"\" and .keys[1].key == \"$name\""
+    json report/report.json '.keys[1].key_hex | startswith("3c7363726970743e1b5b324a00ff220a")'
+    json report/report.sarif ".runs[0].results[1].locations[0] | .logicalLocations[0].name == \"$name\"
+        and (.physicalLocation.artifactLocation.uri | test(\"^db0/key-[%0-9A-Za-z]+$\"))"
+    has report/report.html '&#60;script&#62;'
+    lacks report/report.html '<script'
+}
+
+test_the_rate_sets_the_size_of_a_page() {
+    start_redis main
+    honest_keys main 60
+    expect 0 audit --rate 100 --json
+    json out '(.keys | length) == 60'
+    redis main INFO commandstats >stats
+    has stats '^cmdstat_scan:calls=[4-9],'
+}
+
+# mock RULE...: a server with one key, k, unless the rules say otherwise.
+mock() {
+    # shellcheck disable=SC2016
+    start_mock "$@" 'CLUSTER=-ERR unknown command|' 'SCAN=*2|$1|0|*1|$1|k|' 'TYPE=+string|' \
+        'STRLEN=:5|' 'GETRANGE=$5|HYLLs|'
+    ln -sf mock.sock main.sock
+}
+
+# shellcheck disable=SC2016
+test_keys_that_vanish_or_change_are_counted() {
+    mock
+    expect 0 audit --json
+    json out '.vanished == 0 and .keys[0].format == "ascii-sparse"'
+    for rule in 'TYPE=+none|' 'STRLEN=-WRONGTYPE no|' 'GETRANGE k 0 6=$0||' 'GETRANGE k 0 6=-WRONGTYPE no|'; do
+        mock "$rule"
+        expect 3 audit --json
+        json out '.vanished == 1 and .keys == []'
+    done
+    mock 'SCAN=*2|$1|0|*2|$1|k|$1|k|'
+    expect 0 audit --json
+    json out '(.keys | length) == 1'
+}
+
+test_a_server_that_stalls_or_sends_nonsense() {
+    while IFS=';' read -r rule message; do
+        mock "$rule"
+        expect 3 peak_under 80000 hllguard audit -u "unix://$PWD/main.sock" --timeout 1
+        has out INCOMPLETE
+        has err "$message"
+    done <<'END'
+SCAN=stall;did not answer in time
+GETRANGE k 0 6=drip;did not answer in time
+STRLEN=close;closed
+GETRANGE k 0 6=flood;16 MiB
+SCAN=*2000000000|;items
+SCAN=HTTP/1.1|;not Redis's protocol
+SCAN=*2|:0|*0|;not of the kind
+SCAN=*2|$1|0|*1|:1|;not of the kind
+SCAN=*2|$1|7|*0|;round in a circle
+TYPE=:1|;not of the kind
+STRLEN=*0|;not of the kind
+CLUSTER=*1|*3|:0|:99999|*0|;not of the kind
+CLUSTER=*0|;slots have no primary
+END
+}
+
+test_an_rdb_file_is_read_whole_and_left_alone() {
+    start_redis main --enable-debug-command yes
+    honest_keys main 10
+    plant main forged edge/cache-forged -n 5
+    redis main DEBUG SET-ACTIVE-EXPIRE 0
+    redis main PEXPIRE day:1 1
+    redis main SAVE
+    install -m 444 main.data/dump.rdb 'my dump.rdb'
+    expect 1 hllguard audit --rdb 'my dump.rdb' --json
+    json out '.expired == 1 and (.keys | length) == 10'
+    json out '.keys[-1] | .key == "forged" and .database == 5'
+    expect 0 hllguard audit --rdb 'my dump.rdb' --pattern 'day:*'
+    has out 'had expired, and were not read: 1\.'
+    cmp main.data/dump.rdb 'my dump.rdb'
+    absent 'tmp/*'
+}
+
+test_an_rdb_file_that_cannot_be_loaded_says_why() {
+    start_redis main
+    honest_keys main 10
+    redis main SAVE
+    { printf REDIS0079 && tail -c +10 main.data/dump.rdb; } >new.rdb
+    refuses 3 'too new for redis-server.*REDIS0079.*--spawn' hllguard audit --rdb new.rdb
+    head -c 600 main.data/dump.rdb >short.rdb
+    refuses 2 'damaged or cut short' hllguard audit --rdb short.rdb
+    gzip -c main.data/dump.rdb >dump.rdb.gz
+    refuses 2 'unpack it' hllguard audit --rdb dump.rdb.gz
+    refuses 2 'name the dump.rdb itself' hllguard audit --rdb main.data
+    refuses 3 'no-such-server' hllguard audit --rdb main.data/dump.rdb --spawn no-such-server
+    absent 'tmp/*'
+}
+
+run_tests
