@@ -17,7 +17,7 @@ COMPILE = $(CC) $(DIALECT) $(WARNINGS) -fPIC -fvisibility=hidden -fstack-protect
 	$(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
 
-LIBRARY_SOURCES := $(wildcard core/*.c hardened/*.c)
+LIBRARY_SOURCES := $(wildcard core/*.c core/*/*.c hardened/*.c)
 TOOL_SOURCES := $(filter-out cli/main.c, \
 	$(wildcard attack/*.c attack/*/*.c redis/*.c reports/*.c reports/*/*.c cli/*.c cli/*/*.c))
 LIBRARY_LIBS := -lsodium -lm

@@ -80,13 +80,21 @@ static void hash_run(struct run *run, uint64_t seed, uint64_t *hashes)
     for (; at + 8 <= run->window; at += 8)
         state = hlg_murmur_absorb(state, hlg_murmur_mix(hlg_load(run->text + at, 8)));
 
-    if (run->size - at < 8) { /* the commonest case, in one pass: the window is in the tail */
+    /* The commonest cases, in one pass: the window is in the last word. */
+    if (run->size - at <= 8) {
         const unsigned shift = 8 * (unsigned)(run->window - at);
+        const uint64_t word = hlg_load(run->text + at, run->size - at);
+        const uint32_t *endings = run->endings;
+        const size_t count = run->count;
 
-        state ^= hlg_load(run->text + at, run->size - at);
-        for (size_t i = 0; i < run->count; i++)
-            hashes[i] =
-                hlg_murmur_finish(hlg_murmur_absorb(state, (uint64_t)run->endings[i] << shift));
+        if (run->size - at < 8)
+            for (size_t i = 0; i < count; i++)
+                hashes[i] = hlg_murmur_finish(
+                    hlg_murmur_absorb(state ^ word, (uint64_t)endings[i] << shift));
+        else
+            for (size_t i = 0; i < count; i++)
+                hashes[i] = hlg_murmur_finish(
+                    hlg_murmur_absorb(state, hlg_murmur_mix(word | (uint64_t)endings[i] << shift)));
         return;
     }
     for (size_t i = 0; i < run->count; i++)

@@ -6,6 +6,8 @@
 #include "attack/tamper.h"
 #include "attack/compare.h"
 
+#include <hllguard/murmur.h>
+
 #include <math.h>
 
 enum {
@@ -22,7 +24,8 @@ double expected_histogram(const hlg_histogram *histogram, double expected[HLG_RA
     if (hlg_estimate(histogram, HLG_ESTIMATOR_ML, &elements) != HLG_OK)
         elements = 0;
     for (int rank = 0; rank < HLG_RANKS; rank++) {
-        const double load = ldexp(elements / REGISTERS, rank < TOP_RANK ? -rank : 1 - TOP_RANK);
+        const double load =
+            elements / REGISTERS / (double)(UINT64_C(1) << (rank < TOP_RANK ? rank : TOP_RANK - 1));
         const double at_most = load < 1e-9 ? 1 : exp(-load);
         const double above = load < 1e-9 ? load : load < 1 ? -expm1(-load) : 1 - at_most;
 
@@ -96,6 +99,18 @@ static double block_chance(double seen, double size, double share)
                (rest > 0 ? rest * log(rest / (size * (1 - share))) : 0));
 }
 
+/* Eight registers at a time: the sum sets a byte's top bit, and the product adds the bytes up. */
+static uint16_t count_above(const uint8_t block[SMALLEST_BLOCK], uint8_t rank)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t sums = 0;
+
+#pragma GCC unroll 8
+    for (size_t i = 0; i < SMALLEST_BLOCK; i += 8)
+        sums += (hlg_load(block + i, 8) + (127U - rank) * ones) >> 7 & ones;
+    return (uint16_t)(sums * ones >> 56);
+}
+
 /* Whatever the count, an honest sketch's registers are in random order. So each block should have
  * its share of the high ones: the top third or so. */
 static void test_blocks(const uint8_t *registers, const hlg_histogram *histogram,
@@ -109,27 +124,28 @@ static void test_blocks(const uint8_t *registers, const hlg_histogram *histogram
         high -= histogram->ranks[++above];
     if (high == REGISTERS)
         return;
-    for (size_t block = 0; block < REGISTERS / SMALLEST_BLOCK; block++) {
-        uint8_t sum = 0;
+    for (size_t block = 0; block < REGISTERS / SMALLEST_BLOCK; block++)
+        highs[block] = count_above(registers + block * SMALLEST_BLOCK, above);
 
-        for (size_t i = 0; i < SMALLEST_BLOCK; i++)
-            sum = (uint8_t)(sum + (registers[block * SMALLEST_BLOCK + i] > above));
-        highs[block] = sum;
-    }
     const double share = (double)high / REGISTERS;
 
     for (size_t size = SMALLEST_BLOCK; size < REGISTERS; size *= 4) {
-        size_t ends[2] = {0, 0}; /* the blocks with the fewest and the most */
+        size_t ends[2] = {SIZE_MAX, 0}; /* the fewest and the most, above their blocks' numbers */
 
         for (size_t block = 0; block < REGISTERS / size; block++) {
-            ends[0] = highs[block] < highs[ends[0]] ? block : ends[0];
-            ends[1] = highs[block] > highs[ends[1]] ? block : ends[1];
+            const size_t entry = highs[block] * (size_t)BLOCKS + block;
+
+            ends[0] = entry < ends[0] ? entry : ends[0];
+            ends[1] = entry > ends[1] ? entry : ends[1];
         }
-        for (size_t i = 0; i < 2; i++)
-            consider(worst, (struct evidence){2 * BLOCKS *
-                                                  block_chance(highs[ends[i]], (double)size, share),
-                                              (float)((double)size * share), highs[ends[i]],
-                                              (uint16_t)(ends[i] * size), (uint16_t)size, above});
+        for (size_t i = 0; i < 2; i++) {
+            const size_t block = ends[i] % BLOCKS;
+
+            consider(worst,
+                     (struct evidence){2 * BLOCKS * block_chance(highs[block], (double)size, share),
+                                       (float)((double)size * share), highs[block],
+                                       (uint16_t)(block * size), (uint16_t)size, above});
+        }
         for (size_t block = 0; block < REGISTERS / size / 4; block++)
             highs[block] = (uint16_t)(highs[4 * block] + highs[4 * block + 1] +
                                       highs[4 * block + 2] + highs[4 * block + 3]);

@@ -1,19 +1,20 @@
 #include "cli/console.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static int percent_shown = -1; /* guarded by stderr's lock */
-
 void show_progress(double done)
 {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static int percent_shown = -1;
     const int now = done < 1 ? (int)(100 * done) : -1;
 
-    flockfile(stderr);
+    pthread_mutex_lock(&lock);
     if (now != percent_shown && isatty(STDERR_FILENO)) {
         if (now < 0)
             fputs("\r             \r", stderr);
@@ -22,7 +23,7 @@ void show_progress(double done)
         fflush(stderr);
     }
     percent_shown = now;
-    funlockfile(stderr);
+    pthread_mutex_unlock(&lock);
 }
 
 void note(const char *format, ...)

@@ -1,21 +1,16 @@
 #include "cli/elements.h"
 
-#include "attack/shape.h"
+#include "attack/parallel.h"
+#include "cli/blocks.h"
 #include "cli/files.h"
 #include "cli/table.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <sodium.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-enum {
-    READ_SIZE = 1 << 17
-};
+#include <sys/stat.h>
 
 struct reader {
     struct batch batch;
@@ -24,8 +19,25 @@ struct reader {
     struct table *table; /* under --column */
     uint64_t line;
     uint64_t taken; /* elements that the handler accepted */
-    uint8_t buffer[ELEMENT_MAX + 2 + READ_SIZE];
+    int code;
+    struct block block;
 };
+
+struct crew {
+    struct source source;
+    unsigned size;
+    struct reader readers[];
+};
+
+PRINTF_LIKE(2) static int refuse(struct batch *batch, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(batch->error, sizeof batch->error, format, arguments);
+    va_end(arguments);
+    return EXIT_USAGE;
+}
 
 int reject_line(struct batch *batch, uint64_t line, const char *format, ...)
 {
@@ -41,8 +53,7 @@ int reject_line(struct batch *batch, uint64_t line, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    return fail(EXIT_USAGE, "%s: line %" PRIu64 ": %s; mend it, or use --skip-invalid",
-                batch->source, line, cause);
+    return refuse(batch, "line %" PRIu64 ": %s; mend it, or use --skip-invalid", line, cause);
 }
 
 static int flush(struct reader *reader)
@@ -76,14 +87,6 @@ static int take_cell(void *context, uint8_t *bytes, size_t size, uint64_t line)
     return code != EXIT_DONE ? code : flush(context);
 }
 
-static int too_long(const struct reader *reader)
-{
-    return fail(EXIT_USAGE,
-                "%s: line %" PRIu64 " is longer than 1 MiB, the limit for an element; "
-                "is this a list with one element a line?",
-                reader->batch.source, reader->line);
-}
-
 static bool is_sketch(const uint8_t *bytes, size_t size)
 {
     return size > 4 && (memcmp(bytes, "HYLL", 4) == 0 || memcmp(bytes, "HLGK", 4) == 0) &&
@@ -105,103 +108,176 @@ static int take_line(struct reader *reader, uint8_t *bytes, size_t size)
         note("%s looks like a sketch, but is read as a list; hllguard merge counts a sketch",
              reader->batch.source);
     if (size > ELEMENT_MAX)
-        return too_long(reader);
+        return refuse(&reader->batch,
+                      "line %" PRIu64 " is longer than 1 MiB, the limit for an element; "
+                      "is this a list with one element a line?",
+                      reader->line);
     if (reader->table != NULL)
         return table_feed(reader->table, bytes, size, reader->line);
     return size > 0 || nul ? take_element(reader, bytes, size, reader->line) : EXIT_DONE;
 }
 
-/* Takes the whole lines in the buffer. `used` receives how many bytes they were. */
-static int take_lines(struct reader *reader, size_t size, size_t *used)
+/*
+ * Takes the lines that end in the block's first `size` bytes, and moves `*rest` past them. A line
+ * with nothing special about it is taken here, as take_line would take it but without the call.
+ */
+static int take_lines(struct reader *reader, size_t size, uint8_t **rest)
 {
-    const int ending = reader->batch.arguments->nul ? '\0' : '\n';
-    const uint8_t *nul = ending == '\n' ? memchr(reader->buffer, '\0', size) : NULL;
-    const uint8_t *end = nul != NULL ? nul : reader->buffer + size;
-    uint8_t *start = reader->buffer;
-    int code = EXIT_DONE;
+    struct batch *batch = &reader->batch;
+    const uint8_t ending = batch->arguments->nul ? '\0' : '\n';
+    /* How many lengths, from 2 up, are plain. A line of 1 byte may be a CR. */
+    const size_t plain = batch->arguments->nul || batch->arguments->hex || reader->table != NULL
+                             ? 0
+                             : ELEMENT_MAX - 1;
+    uint8_t *bytes = reader->block.bytes, *start = bytes;
+    uint64_t line = reader->line;
+    size_t count = batch->count;
 
-    for (uint8_t *stop; code == EXIT_DONE && (stop = memchr(start, ending, (size_t)(end - start)));
-         start = stop + 1)
-        code = take_line(reader, start, (size_t)(stop - start));
-    *used = (size_t)(start - reader->buffer);
-    if (code == EXIT_DONE && nul != NULL && reader->line == 0 && is_sketch(reader->buffer, size))
-        return fail(EXIT_USAGE, "%s is a sketch, not a list; hllguard merge counts it",
-                    reader->batch.source);
-    if (code == EXIT_DONE && nul != NULL)
-        return fail(EXIT_USAGE,
-                    "%s: line %" PRIu64 " has a NUL byte. The likely cause is UTF-16: save it as "
-                    "UTF-8. Unpack a compressed file first. For binary elements, use --hex or -z",
-                    reader->batch.source, reader->line + 1);
-    return code;
+    memset(bytes + size, ~ending, STRIDE);
+    for (size_t at = 0; at < size; at += STRIDE) {
+        for (uint64_t found = find_endings(bytes + at, ending); found != 0; found &= found - 1) {
+            uint8_t *stop = bytes + at + (unsigned)__builtin_ctzll(found);
+            const size_t length = (size_t)(stop - start);
+
+            if (length - 2 < plain && line > 0 && count < BATCH_MAX - 1) {
+                batch->elements[count] = (hlg_bytes){start, length - (stop[-1] == '\r')};
+                batch->lines[count++] = ++line;
+            } else {
+                batch->count = count;
+                reader->line = line++;
+
+                const int code = take_line(reader, start, length);
+                if (code != EXIT_DONE)
+                    return code;
+                count = batch->count;
+            }
+            start = stop + 1;
+        }
+    }
+    batch->count = count;
+    reader->line = line;
+    *rest = start;
+    return EXIT_DONE;
 }
 
-static int take_last_line(struct reader *reader, size_t size)
+static int take_block(struct reader *reader)
 {
-    if (reader->line == 0 && !reader->batch.arguments->nul && size > 1 &&
-        memchr(reader->buffer, '\r', size - 1) != NULL)
-        return fail(EXIT_USAGE, "%s: its lines end in a bare CR; convert it with tr '\\r' '\\n'",
-                    reader->batch.source);
+    struct batch *batch = &reader->batch;
+    struct block *block = &reader->block;
+    const bool by_lines = !batch->arguments->nul;
+    const uint8_t *nul = by_lines ? memchr(block->bytes, '\0', block->size) : NULL;
+    uint8_t *rest;
 
-    int code = size > 0 ? take_line(reader, reader->buffer, size) : EXIT_DONE;
-    if (code == EXIT_DONE && reader->table != NULL)
-        code = table_finish(reader->table);
+    reader->line = block->lines_before;
+    if (block->error != 0)
+        return refuse(batch, "cannot read it: %s", strerror(block->error));
+    if (nul != NULL && reader->line == 0 && is_sketch(block->bytes, block->size))
+        return refuse(batch, "it is a sketch, not a list; hllguard merge counts it");
+
+    int code = take_lines(reader, nul != NULL ? (size_t)(nul - block->bytes) : block->size, &rest);
+    if (code != EXIT_DONE)
+        return code;
+    if (nul != NULL)
+        return refuse(batch,
+                      "line %" PRIu64 " has a NUL byte. The likely cause is UTF-16: save it as "
+                      "UTF-8. Unpack a compressed file first. For binary elements, use --hex or -z",
+                      reader->line + 1);
+
+    const size_t left = block->size - (size_t)(rest - block->bytes);
+    if (reader->line == 0 && by_lines && left > 1 && memchr(rest, '\r', left - 1) != NULL)
+        return refuse(batch, "its lines end in a bare CR; convert it with tr '\\r' '\\n'");
+    code = left > 0 ? take_line(reader, rest, left) : EXIT_DONE;
+    batch->starved = block->starved;
     return code != EXIT_DONE ? code : flush(reader);
 }
 
-static int read_lines(struct reader *reader, int descriptor)
+static void read_blocks(void *context, size_t job, unsigned worker)
 {
-    size_t held = 0; /* of a line whose end has not been read */
+    struct crew *crew = context;
+    struct reader *reader = &crew->readers[job];
 
-    for (;;) {
-        const ssize_t got = read(descriptor, reader->buffer + held, READ_SIZE);
-        size_t used;
-
-        if (got < 0)
-            return fail(EXIT_USAGE, "%s: cannot read it: %s", reader->batch.source,
-                        strerror(errno));
-        if (got == 0)
-            return take_last_line(reader, held);
-
-        int code = take_lines(reader, held += (size_t)got, &used);
-        reader->batch.starved = poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, 0) == 0;
-        if (code != EXIT_DONE || (code = flush(reader)) != EXIT_DONE)
-            return code;
-        memmove(reader->buffer, reader->buffer + used, held -= used);
-        if (held > ELEMENT_MAX + 1) {
-            reader->line++;
-            return too_long(reader);
-        }
-    }
+    (void)worker;
+    while (reader->code == EXIT_DONE && next_block(&crew->source, &reader->block))
+        reader->code = take_block(reader);
+    if (reader->code == EXIT_DONE && reader->table != NULL)
+        reader->code = table_finish(reader->table);
+    crew->source.ended = true;
 }
 
-static int read_list(struct reader *reader, const char *path)
+/* A table's rows depend on those before them; and a thread that waits on a pipe cannot be told of
+ * another's error. */
+static unsigned threads_for(const struct crew *crew, int descriptor)
 {
-    struct batch *batch = &reader->batch;
-    const uint64_t skipped_before = batch->skipped;
+    struct stat status;
+
+    return crew->readers->table == NULL && fstat(descriptor, &status) == 0 &&
+                   S_ISREG(status.st_mode) && status.st_size > READ_SIZE
+               ? crew->size
+               : 1;
+}
+
+static uint64_t skipped_by(const struct crew *crew)
+{
+    uint64_t skipped = 0;
+
+    for (size_t i = 0; i < crew->size; i++)
+        skipped += crew->readers[i].batch.skipped;
+    return skipped;
+}
+
+/* Every block before a failed one has been finished, so the earliest failure is the file's first.
+ */
+static int conclude(const struct crew *crew, uint64_t skipped)
+{
+    const struct reader *first = crew->readers;
+    uint64_t first_skipped = UINT64_MAX;
+
+    for (const struct reader *next = first; next < crew->readers + crew->size; next++) {
+        if (next->code != EXIT_DONE &&
+            (first->code == EXIT_DONE || next->block.lines_before < first->block.lines_before))
+            first = next;
+        if (next->batch.first_skipped > 0 && next->batch.first_skipped < first_skipped)
+            first_skipped = next->batch.first_skipped;
+    }
+    if (first->batch.error[0] != '\0')
+        note("%s: %s", first->batch.source, first->batch.error);
+    if (first->code <= EXIT_DONE && skipped > 0)
+        note("%s: skipped %s invalid %s, the first on line %" PRIu64, first->batch.source,
+             grouped(skipped).text, skipped == 1 ? "element" : "elements", first_skipped);
+    return first->code;
+}
+
+static int read_list(struct crew *crew, const char *path)
+{
+    struct reader *leader = crew->readers;
+    const uint64_t skipped_before = skipped_by(crew);
     int descriptor;
     int code = open_input(path, &descriptor);
 
-    batch->source = input_name(path);
-    batch->first_skipped = reader->line = 0;
-    if (code == EXIT_DONE && batch->arguments->column != NULL)
-        code = table_open(&reader->table, batch, take_cell, reader);
-    if (code == EXIT_DONE)
-        code = read_lines(reader, descriptor);
+    for (size_t i = 0; i < crew->size; i++) {
+        crew->readers[i].batch.source = input_name(path);
+        crew->readers[i].batch.first_skipped = 0;
+    }
+    if (code == EXIT_DONE && leader->batch.arguments->column != NULL)
+        code = table_open(&leader->table, &leader->batch, take_cell, leader);
+    if (code == EXIT_DONE) {
+        const unsigned threads = threads_for(crew, descriptor);
 
-    const uint64_t skipped = batch->skipped - skipped_before;
-    if (code <= EXIT_DONE && skipped > 0)
-        note("%s: skipped %s invalid %s, the first on line %" PRIu64, batch->source,
-             grouped(skipped).text, skipped == 1 ? "element" : "elements", batch->first_skipped);
-    table_close(reader->table);
-    reader->table = NULL;
+        source_open(&crew->source, descriptor, leader->batch.arguments->nul ? '\0' : '\n');
+        parallel_for(threads, threads, read_blocks, crew);
+        code = conclude(crew, skipped_by(crew) - skipped_before);
+    }
+    table_close(leader->table);
+    leader->table = NULL;
     close_input(descriptor);
     return code;
 }
 
-int read_elements(const struct arguments *arguments, char *const *paths, int count,
-                  batch_handler *handle, void *context)
+int read_elements_in_parallel(const struct arguments *arguments, char *const *paths, int count,
+                              batch_handler *handle, void *const *contexts, unsigned threads)
 {
     int code = EXIT_DONE;
+    uint64_t taken = 0;
 
     if (arguments->nul && (arguments->hex || arguments->column != NULL))
         return fail(EXIT_USAGE, "-z goes with neither --hex nor --column");
@@ -209,16 +285,26 @@ int read_elements(const struct arguments *arguments, char *const *paths, int cou
         (arguments->separator != NULL || arguments->no_header || arguments->no_quotes))
         return fail(EXIT_USAGE, "--separator, --no-header and --no-quotes need --column");
 
-    struct reader *reader = calloc(1, sizeof *reader);
-    if (reader == NULL)
+    struct crew *crew = calloc(1, sizeof *crew + threads * sizeof *crew->readers);
+    if (crew == NULL)
         return out_of_memory();
-    reader->batch.arguments = arguments;
-    reader->handle = handle;
-    reader->context = context;
+    for (; crew->size < threads; crew->size++) {
+        crew->readers[crew->size].batch.arguments = arguments;
+        crew->readers[crew->size].handle = handle;
+        crew->readers[crew->size].context = contexts[crew->size];
+    }
     for (int i = 0; i < (count > 0 ? count : 1) && code == EXIT_DONE; i++)
-        code = read_list(reader, count > 0 ? paths[i] : "-");
-    if (code == EXIT_DONE && reader->taken == 0 && reader->batch.skipped > 0)
+        code = read_list(crew, count > 0 ? paths[i] : "-");
+    for (size_t i = 0; i < threads; i++)
+        taken += crew->readers[i].taken;
+    if (code == EXIT_DONE && taken == 0 && skipped_by(crew) > 0)
         code = fail(EXIT_USAGE, "every element was invalid; check --canon, --column and --hex");
-    free(reader);
+    free(crew);
     return code == STOP_READING ? EXIT_DONE : code;
+}
+
+int read_elements(const struct arguments *arguments, char *const *paths, int count,
+                  batch_handler *handle, void *context)
+{
+    return read_elements_in_parallel(arguments, paths, count, handle, &context, 1);
 }

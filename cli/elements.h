@@ -18,7 +18,8 @@
 // clang-format on
 
 enum {
-    BATCH_MAX = 1024
+    BATCH_MAX = 1024,
+    READERS_MAX = 16
 };
 
 struct batch {
@@ -28,8 +29,9 @@ struct batch {
     hlg_bytes elements[BATCH_MAX];
     uint64_t lines[BATCH_MAX];
     bool starved;           /* nothing more can be read without waiting */
-    uint64_t skipped;       /* so far, in all the files */
+    uint64_t skipped;       /* so far, in all the files, by this thread */
     uint64_t first_skipped; /* a line of this file, or 0 */
+    char error[768]; /* said when the file is done, unless another thread met an earlier one */
 };
 
 /* A batch may be empty. Returns an exit code, or STOP_READING to end early without an error. */
@@ -42,6 +44,11 @@ enum {
 /* Reads each file in turn; none, or "-", is stdin. */
 int read_elements(const struct arguments *arguments, char *const *paths, int count,
                   batch_handler *handle, void *context);
+
+/* The same on up to READERS_MAX threads, with a context for each, where a file can be shared. The
+ * batches then come in no order; notes and errors are those of one thread. */
+int read_elements_in_parallel(const struct arguments *arguments, char *const *paths, int count,
+                              batch_handler *handle, void *const *contexts, unsigned threads);
 
 /* An error that names the line; under --skip-invalid, one more for the closing note. */
 int reject_line(struct batch *batch, uint64_t line, const char *format, ...) PRINTF_LIKE(3);

@@ -8,6 +8,7 @@
  * The comments that start with @ are for `make prove`.
  */
 #include "core/codecs.h"
+#include "core/kernels.h"
 
 enum {
     ENTRY_SIZE = 4,
@@ -85,6 +86,20 @@ struct fault hlg_ascii_sparse_decode(const uint8_t *body, size_t size, uint8_t *
     if (size / ENTRY_SIZE > ASCII_ENTRY_LIMIT)
         return (struct fault){HLG_REASON_SPARSE_TOO_LONG, (size_t)ASCII_ENTRY_LIMIT * ENTRY_SIZE};
     return (struct fault){HLG_REASON_NONE, 0};
+}
+
+bool hlg_ascii_dense_fold(const uint8_t *body, size_t size, uint8_t *registers, bool keep)
+{
+    if (size != REGISTERS)
+        return false;
+
+    const struct extremes seen = hlg_kernels()->survey(NOTHING_SEEN, body, REGISTERS);
+    if (seen.low < '0' || seen.high > '0' + TOP_RANK)
+        return false;
+    if (!keep)
+        hlg_empty(registers);
+    hlg_kernels()->fold(registers, body, REGISTERS, '0');
+    return true;
 }
 
 size_t hlg_ascii_dense_encode(const uint8_t *registers, uint8_t *body)

@@ -43,6 +43,12 @@ struct fault hlg_sparse_decode(const uint8_t *body, size_t size, uint8_t *regist
 struct fault hlg_ascii_dense_decode(const uint8_t *body, size_t size, uint8_t *registers);
 struct fault hlg_ascii_sparse_decode(const uint8_t *body, size_t size, uint8_t *registers);
 
+/* Decodes and, with `keep`, folds in the same step. False, with nothing changed, where the decoder
+ * refuses.
+ */
+bool hlg_dense_fold(const uint8_t *body, size_t size, uint8_t *registers, bool keep);
+bool hlg_ascii_dense_fold(const uint8_t *body, size_t size, uint8_t *registers, bool keep);
+
 size_t hlg_dense_encode(const uint8_t *registers, uint8_t *body);
 size_t hlg_sparse_encode(const uint8_t *registers, uint8_t *body);
 size_t hlg_ascii_dense_encode(const uint8_t *registers, uint8_t *body);

@@ -4,23 +4,26 @@
  *     bbaaaaaa ccccbbbb ddddddcc
  */
 #include "core/codecs.h"
+#include "core/kernels.h"
 
-#include <hllguard/murmur.h>
+bool hlg_dense_fold(const uint8_t *body, size_t size, uint8_t *registers, bool keep)
+{
+    if (size == DENSE_BODY)
+        hlg_kernels()->unpack(registers, body, REGISTERS / 4, keep);
+    return size == DENSE_BODY;
+}
 
 struct fault hlg_dense_decode(const uint8_t *body, size_t size, uint8_t *registers)
 {
-    if (size != DENSE_BODY)
-        return (struct fault){HLG_REASON_LENGTH, size < DENSE_BODY ? size : DENSE_BODY};
-    for (size_t i = 0; i < REGISTERS; i += 4) {
-        uint64_t group = hlg_load(body + i / 4 * 3, 3);
+    size_t first = 0;
 
-        for (size_t j = 0; j < 4; j++)
-            registers[i + j] = group >> 6 * j & 63;
-    }
-    for (size_t i = 0; i < REGISTERS; i++)
-        if (registers[i] > TOP_RANK)
-            return (struct fault){HLG_REASON_IMPOSSIBLE_RANK, i * 6 / 8};
-    return (struct fault){HLG_REASON_NONE, 0};
+    if (!hlg_dense_fold(body, size, registers, false))
+        return (struct fault){HLG_REASON_LENGTH, size < DENSE_BODY ? size : DENSE_BODY};
+    if (hlg_kernels()->survey(NOTHING_SEEN, registers, REGISTERS).high <= TOP_RANK)
+        return (struct fault){HLG_REASON_NONE, 0};
+    while (registers[first] <= TOP_RANK)
+        first++;
+    return (struct fault){HLG_REASON_IMPOSSIBLE_RANK, first * 6 / 8};
 }
 
 size_t hlg_dense_encode(const uint8_t *registers, uint8_t *body)

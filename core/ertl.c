@@ -39,16 +39,22 @@ static double tau(double x)
     }
 }
 
+double hlg_ertl_of_sum(double sum, double empty, double m)
+{
+    const double alpha = 0.721347520444481703680; /* 1 / (2 ln 2) */
+
+    sum += m * sigma(empty / m);
+    return sum > 0 ? alpha * m * m / sum : INFINITY;
+}
+
 /* A rank that no hash can give adds nothing to the sum, as on a server. */
 double hlg_ertl(const hlg_histogram *histogram)
 {
-    const double alpha = 0.721347520444481703680; /* 1 / (2 ln 2) */
     const double m = hlg_histogram_registers(histogram);
     const unsigned top = histogram->hash_bits - histogram->precision + 1;
     double sum = m * tau(1 - histogram->ranks[top] / m);
 
     for (unsigned rank = top - 1; rank > 0; rank--)
         sum = (sum + histogram->ranks[rank]) / 2;
-    sum += m * sigma(histogram->ranks[0] / m);
-    return sum > 0 ? alpha * m * m / sum : INFINITY;
+    return hlg_ertl_of_sum(sum, histogram->ranks[0], m);
 }

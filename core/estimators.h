@@ -10,6 +10,8 @@ static inline double hlg_histogram_registers(const hlg_histogram *histogram)
 }
 
 double hlg_ertl(const hlg_histogram *histogram);
+/* Its last step, from the sum of 2^-rank over the registers that are not empty. */
+double hlg_ertl_of_sum(double sum, double empty, double m);
 double hlg_redis_3_2(const hlg_histogram *histogram);
 double hlg_loglog_beta(const hlg_histogram *histogram);
 double hlg_hll2007(const hlg_histogram *histogram);

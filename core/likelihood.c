@@ -15,12 +15,14 @@ double hlg_maximum_likelihood(const hlg_histogram *histogram)
 {
     const int q = (int)(histogram->hash_bits - histogram->precision);
     const double m = hlg_histogram_registers(histogram);
+    double scales[HLG_RANKS]; /* 2^-min(k, q) */
     double weight = 0;
     double reach = 0;
 
     for (int rank = 0; rank < HLG_RANKS; rank++) {
-        weight += rank <= q ? ldexp(histogram->ranks[rank], -rank) : 0;
-        reach += rank > 0 ? ldexp(histogram->ranks[rank], rank < q ? -rank : -q) : 0;
+        scales[rank] = rank == 0 ? 1 : rank <= q ? scales[rank - 1] / 2 : scales[q];
+        weight += rank <= q ? histogram->ranks[rank] * scales[rank] : 0;
+        reach += rank > 0 ? histogram->ranks[rank] * scales[rank] : 0;
     }
     if (weight == 0)
         return INFINITY;
@@ -28,7 +30,7 @@ double hlg_maximum_likelihood(const hlg_histogram *histogram)
     double x = (m - histogram->ranks[0]) / (weight + reach / 2); /* the first step */
     double step = x;
 
-    while (step > x * 1e-12) {
+    while (step > x * 1e-7) { /* the error left is about the square of that */
         double excess = -x * weight;
         double slope = weight;
 
@@ -36,7 +38,7 @@ double hlg_maximum_likelihood(const hlg_histogram *histogram)
             if (histogram->ranks[rank] == 0)
                 continue;
 
-            const double y = ldexp(x, rank < q ? -rank : -q);
+            const double y = x * scales[rank];
             const double h = y / expm1(y);
 
             excess += histogram->ranks[rank] * h;

@@ -1,7 +1,10 @@
+#include "core/estimators.h"
+#include "core/kernels.h"
 #include "core/registers.h"
 
 #include <hllguard/murmur.h>
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,10 +18,12 @@ hlg_status hlg_sketch_new(hlg_sketch **sketch, unsigned precision)
     *sketch = NULL;
     if (precision < HLG_PRECISION_MIN || precision > HLG_PRECISION_MAX)
         return HLG_ERR_ARGUMENT;
-    *sketch = calloc(1, sizeof **sketch + ((size_t)1 << precision));
+    *sketch = aligned_alloc(sizeof **sketch,
+                            sizeof **sketch + ((size_t)1 << (precision > 6 ? precision : 6)));
     if (*sketch == NULL)
         return HLG_ERR_MEMORY;
     (*sketch)->precision = precision;
+    hlg_sketch_clear(*sketch);
     return HLG_OK;
 }
 
@@ -34,11 +39,7 @@ void hlg_sketch_clear(hlg_sketch *sketch)
 
 bool hlg_sketch_add_hash(hlg_sketch *sketch, uint64_t hash)
 {
-    size_t index = hlg_hash_index(hash, sketch->precision);
-    uint8_t before = sketch->registers[index];
-
-    hlg_raise(sketch->registers, sketch->precision, hash);
-    return sketch->registers[index] != before;
+    return hlg_raise(sketch->registers, sketch->precision, hash);
 }
 
 bool hlg_sketch_add(hlg_sketch *sketch, const void *element, size_t size)
@@ -48,49 +49,42 @@ bool hlg_sketch_add(hlg_sketch *sketch, const void *element, size_t size)
 
 void hlg_sketch_add_many(hlg_sketch *sketch, const hlg_bytes *elements, size_t count)
 {
-    const unsigned precision = sketch->precision;
-
-    for (size_t i = 0; i < count; i++)
-        hlg_raise(sketch->registers, precision,
-                  hlg_murmur64a(elements[i].data, elements[i].size, HLG_REDIS_SEED));
-}
-
-void hlg_registers_fold(uint8_t *into, const uint8_t *from, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        into[i] = from[i] > into[i] ? from[i] : into[i];
+    hlg_kernels()->add(sketch->registers, sketch->precision, elements, count);
 }
 
 hlg_status hlg_sketch_merge(hlg_sketch *into, const hlg_sketch *from)
 {
     if (into->precision != from->precision)
         return HLG_ERR_PRECISION;
-    hlg_registers_fold(into->registers, from->registers, register_count(into));
+    hlg_kernels()->fold(into->registers, from->registers, register_count(into), 0);
     return HLG_OK;
 }
 
 void hlg_registers_histogram(const uint8_t *registers, unsigned precision, hlg_histogram *histogram)
 {
-    /* Neighbours often share a rank; four tallies keep their increments from queueing. */
-    uint32_t tallies[4][HLG_RANKS] = {{0}};
-
-    for (size_t i = 0; i < (size_t)1 << precision; i += 4) {
-        tallies[0][registers[i]]++;
-        tallies[1][registers[i + 1]]++;
-        tallies[2][registers[i + 2]]++;
-        tallies[3][registers[i + 3]]++;
-    }
-    histogram->precision = precision;
-    histogram->hash_bits = 64;
-    for (size_t rank = 0; rank < HLG_RANKS; rank++)
-        histogram->ranks[rank] =
-            tallies[0][rank] + tallies[1][rank] + tallies[2][rank] + tallies[3][rank];
+    *histogram = (hlg_histogram){precision, 64, {0}};
+    hlg_kernels()->tally(histogram->ranks, registers, (size_t)1 << precision);
 }
 
+/*
+ * While the ranks span at most 32, every step of Ertl's sum fits in 18 + 32 bits, so a double holds
+ * it exactly, and an integer sum in any order equals it. That saves the histogram. Ranks below
+ * 63 - precision are neither full nor high enough to saturate the count.
+ */
 hlg_status hlg_registers_count(const uint8_t *registers, unsigned precision, uint64_t *count)
 {
+    const size_t m = (size_t)1 << precision;
+    const struct extremes seen = hlg_kernels()->survey(NOTHING_SEEN, registers, m);
     hlg_histogram histogram;
 
+    if (seen.high - seen.low <= WEIGHT_SPAN && seen.high < 63 - precision) {
+        const struct weight weight = hlg_kernels()->weigh(registers, m, seen.low);
+        const uint64_t occupied = weight.sum - ((uint64_t)weight.empty << WEIGHT_SPAN);
+
+        *count = (uint64_t)round(hlg_ertl_of_sum(ldexp((double)occupied, -seen.low - WEIGHT_SPAN),
+                                                 weight.empty, (double)m));
+        return HLG_OK;
+    }
     hlg_registers_histogram(registers, precision, &histogram);
     return hlg_estimate_count(&histogram, HLG_ESTIMATOR_ERTL, count);
 }

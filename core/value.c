@@ -7,6 +7,7 @@
  *     HYLL d or s     body                                             ASCII
  */
 #include "core/codecs.h"
+#include "core/kernels.h"
 #include "core/registers.h"
 
 #include <hllguard/murmur.h>
@@ -24,10 +25,13 @@ static const struct codec {
     size_t header;
     struct fault (*decode)(const uint8_t *, size_t, uint8_t *);
     size_t (*encode)(const uint8_t *, uint8_t *);
+    bool (*fold)(const uint8_t *, size_t, uint8_t *, bool); /* may be NULL */
 } codecs[] = {
-    [HLG_FORMAT_REDIS_DENSE] = {0, REDIS_HEADER, hlg_dense_decode, hlg_dense_encode},
+    [HLG_FORMAT_REDIS_DENSE] = {0, REDIS_HEADER, hlg_dense_decode, hlg_dense_encode,
+                                hlg_dense_fold},
     [HLG_FORMAT_REDIS_SPARSE] = {1, REDIS_HEADER, hlg_sparse_decode, hlg_sparse_encode},
-    [HLG_FORMAT_ASCII_DENSE] = {'d', ASCII_HEADER, hlg_ascii_dense_decode, hlg_ascii_dense_encode},
+    [HLG_FORMAT_ASCII_DENSE] = {'d', ASCII_HEADER, hlg_ascii_dense_decode, hlg_ascii_dense_encode,
+                                hlg_ascii_dense_fold},
     [HLG_FORMAT_ASCII_SPARSE] = {'s', ASCII_HEADER, hlg_ascii_sparse_decode,
                                  hlg_ascii_sparse_encode},
 };
@@ -132,13 +136,23 @@ hlg_status hlg_sketch_decode(hlg_sketch *sketch, const void *value, size_t size)
     return HLG_OK;
 }
 
-static hlg_status fold_value(uint8_t *into, const void *value, size_t size)
+/* Without `keep` it replaces the registers, and a failure leaves them undefined. */
+static hlg_status fold_value(uint8_t *into, const uint8_t *value, size_t size, bool keep)
 {
     uint8_t registers[REGISTERS];
+    hlg_format format;
 
-    if (!read_registers(value, size, registers))
+    if (read_header(value, size, &format).reason != HLG_REASON_NONE)
         return HLG_ERR_VALUE;
-    hlg_registers_fold(into, registers, REGISTERS);
+
+    const struct codec *codec = &codecs[format];
+    if (codec->fold != NULL)
+        return codec->fold(value + codec->header, size - codec->header, into, keep) ? HLG_OK
+                                                                                    : HLG_ERR_VALUE;
+    if (!read_registers(value, size, keep ? registers : into))
+        return HLG_ERR_VALUE;
+    if (keep)
+        hlg_kernels()->fold(into, registers, REGISTERS, 0);
     return HLG_OK;
 }
 
@@ -146,24 +160,22 @@ hlg_status hlg_sketch_merge_value(hlg_sketch *sketch, const void *value, size_t 
 {
     if (sketch->precision != HLG_REDIS_PRECISION)
         return HLG_ERR_PRECISION;
-    return fold_value(sketch->registers, value, size);
+    return fold_value(sketch->registers, value, size, true);
 }
 
 hlg_status hlg_value_count(const void *value, size_t size, uint64_t *count)
 {
-    uint8_t registers[REGISTERS];
-
-    if (!read_registers(value, size, registers))
-        return HLG_ERR_VALUE;
-    return hlg_registers_count(registers, HLG_REDIS_PRECISION, count);
+    return hlg_value_count_union(&(hlg_bytes){value, size}, 1, count);
 }
 
 hlg_status hlg_value_count_union(const hlg_bytes *values, size_t number, uint64_t *count)
 {
-    uint8_t registers[REGISTERS] = {0};
+    _Alignas(64) uint8_t registers[REGISTERS];
 
+    if (number == 0)
+        hlg_empty(registers);
     for (size_t i = 0; i < number; i++)
-        if (fold_value(registers, values[i].data, values[i].size) != HLG_OK)
+        if (fold_value(registers, values[i].data, values[i].size, i > 0) != HLG_OK)
             return HLG_ERR_VALUE;
     return hlg_registers_count(registers, HLG_REDIS_PRECISION, count);
 }

@@ -114,7 +114,7 @@ static void save_keyed_files(void)
 int main(void)
 {
     uint64_t random = 1;
-    uint8_t bytes[200];
+    uint8_t bytes[1200];
     char name[16];
 
     save_suite(HLG_ENCODING_REDIS);
@@ -127,7 +127,8 @@ int main(void)
                 save(written[j].target, name, written[j].texts[i], strlen(written[j].texts[i]));
         random_fill(&random, bytes, sizeof bytes);
         bytes[0] = (uint8_t)(i % 2 * i);
-        save("operations", name, bytes, sizeof bytes);
+        save("operations", name, bytes, 200);
+        save("kernels", name, bytes, 99 * (size_t)(i + 1));
     }
     return 0;
 }

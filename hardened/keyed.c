@@ -1,9 +1,14 @@
+#include "core/kernels.h"
 #include "hardened/secrets.h"
 
 #include <hllguard/overlap.h>
 
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    BATCH = 128
+};
 
 hlg_status hlg_keyed_new(hlg_keyed **keyed, const hlg_scope *scope)
 {
@@ -43,13 +48,20 @@ hlg_status hlg_keyed_add(hlg_keyed *keyed, const void *element, size_t size)
 hlg_status hlg_keyed_add_many(hlg_keyed *keyed, const hlg_bytes *elements, size_t count,
                               size_t *added)
 {
-    for (*added = 0; *added < count; ++*added) {
-        hlg_status status = hlg_keyed_add(keyed, elements[*added].data, elements[*added].size);
+    uint8_t tags[BATCH * TAG_SIZE], tokens[BATCH * HLG_TOKEN_LENGTH];
+    hlg_bytes views[BATCH];
+    hlg_status status = HLG_OK;
+    size_t done;
 
-        if (status != HLG_OK)
-            return status;
+    for (size_t i = 0; i < BATCH && i < count; i++)
+        views[i] = (hlg_bytes){tokens + i * HLG_TOKEN_LENGTH, HLG_TOKEN_LENGTH};
+    for (*added = 0; *added < count && status == HLG_OK; *added += done) {
+        status = hlg_tags(keyed->scope, elements + *added,
+                          count - *added < BATCH ? count - *added : BATCH, tags, &done);
+        hlg_kernels()->hex(tokens, tags, done * TAG_SIZE);
+        hlg_sketch_add_many(keyed->sketch, views, done);
     }
-    return HLG_OK;
+    return status;
 }
 
 static bool share_a_key(const hlg_keyed *first, const hlg_keyed *second)

@@ -3,9 +3,8 @@
  *
  *     derive(purpose) = HMAC-SHA256(master, "hllguard-v1" 00 prf 00 canon 00 purpose 00 scope)
  */
+#include "core/kernels.h"
 #include "hardened/secrets.h"
-
-#include <hllguard/murmur.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -74,7 +73,8 @@ static void apply_prf(const hlg_scope *scope, const uint8_t *form, size_t size,
     sodium_memzero(&state, sizeof state);
 }
 
-hlg_status hlg_tag(const hlg_scope *scope, const void *element, size_t size, uint8_t tag[TAG_SIZE])
+static hlg_status make_tag(const hlg_scope *scope, const void *element, size_t size,
+                           uint8_t tag[TAG_SIZE])
 {
     uint8_t small[256];
     size_t form_size;
@@ -98,16 +98,33 @@ hlg_status hlg_tag(const hlg_scope *scope, const void *element, size_t size, uin
     return status;
 }
 
+hlg_status hlg_tags(const hlg_scope *scope, const hlg_bytes *elements, size_t count, uint8_t *tags,
+                    size_t *done)
+{
+    hlg_status status = HLG_OK;
+    size_t i = 0;
+
+    /* The usual case, with nothing between one SipHash and the next. */
+    if (scope->prf == HLG_PRF_SIPHASH24 && scope->canon == HLG_CANON_NONE)
+        for (; i < count && elements[i].size > 0; i++)
+            crypto_shorthash_siphash24(tags + i * TAG_SIZE, elements[i].data, elements[i].size,
+                                       scope->token_key);
+    while (i < count && (status = make_tag(scope, elements[i].data, elements[i].size,
+                                           tags + i * TAG_SIZE)) == HLG_OK)
+        i++;
+    *done = i;
+    return status;
+}
+
 hlg_status hlg_token(const hlg_scope *scope, const void *element, size_t size,
                      char token[HLG_TOKEN_LENGTH + 1])
 {
     uint8_t tag[TAG_SIZE];
-    hlg_status status = hlg_tag(scope, element, size, tag);
+    hlg_status status = make_tag(scope, element, size, tag);
 
     if (status != HLG_OK)
         return status;
-    hlg_store64((uint8_t *)token, hlg_hex_word(hlg_load32(tag)));
-    hlg_store64((uint8_t *)token + 8, hlg_hex_word(hlg_load32(tag + 4)));
+    hlg_scalar_kernels.hex((uint8_t *)token, tag, TAG_SIZE);
     token[HLG_TOKEN_LENGTH] = '\0';
     return HLG_OK;
 }

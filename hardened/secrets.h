@@ -32,22 +32,9 @@ struct hlg_keyed {
     hlg_sketch *sketch;
 };
 
-/* Eight hex digits for the low four bytes of `bytes`, both little-endian. It has no branch and no
- * table, like sodium_bin2hex, which the tests hold it equal to and which costs more than SipHash.
- */
-static inline uint64_t hlg_hex_word(uint64_t bytes)
-{
-    const uint64_t ones = UINT64_C(0x0101010101010101);
-
-    bytes &= UINT32_MAX;
-    bytes = (bytes | bytes << 16) & UINT64_C(0x0000ffff0000ffff);
-    bytes = (bytes | bytes << 8) & UINT64_C(0x00ff00ff00ff00ff);
-
-    const uint64_t digits = (bytes >> 4 | bytes << 8) & 15 * ones;
-    return digits + '0' * ones + ((digits + 6 * ones) >> 4 & ones) * ('a' - '0' - 10);
-}
-
-/* The token before it is written in hex. */
-hlg_status hlg_tag(const hlg_scope *scope, const void *element, size_t size, uint8_t tag[TAG_SIZE]);
+/* The tokens of `count` elements before they are written in hex. Returns the status of the first
+ * that fails; `done` receives the number before it. */
+hlg_status hlg_tags(const hlg_scope *scope, const hlg_bytes *elements, size_t count, uint8_t *tags,
+                    size_t *done);
 
 #endif

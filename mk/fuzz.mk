@@ -5,10 +5,10 @@ VALUE_TARGETS := sparse dense ascii round_trip outside
 OUR_TARGETS := $(basename $(notdir $(wildcard fuzz/targets/*.c)))
 FUZZ_TARGETS := $(if $(TARGET),outside,$(if $(ONLY),$(shell \
 	printf '%s\n' $(OUR_TARGETS) | grep -E '$(ONLY)'),$(OUR_TARGETS)))
-FUZZED := $(LIBRARY_SOURCES) $(wildcard attack/shapes/*.c) attack/shape.c redis/uri.c \
-	reports/text.c $(addprefix cli/,command.c console.c elements.c files.c saved.c table.c) \
-	fuzz/kit/reference.c fuzz/kit/oracle.c
-FUZZ_LIBS := -lcsv -ljansson $(LIBRARY_LIBS)
+FUZZED := $(LIBRARY_SOURCES) $(wildcard attack/shapes/*.c) attack/shape.c attack/parallel.c redis/uri.c \
+	reports/text.c $(addprefix cli/,blocks.c command.c console.c elements.c files.c saved.c table.c) \
+	fuzz/kit/reference.c fuzz/kit/oracle.c fuzz/kit/twins.c
+FUZZ_LIBS := -lcsv -ljansson -pthread $(LIBRARY_LIBS)
 FUZZ_LINK = $(LINK)
 comma := ,
 CHECKERS := address,undefined
@@ -62,7 +62,8 @@ fuzz-programs: $(addprefix $(BUILD)/,$(FUZZ_TARGETS))
 ifneq ($(findstring $(CHECKERS),$(SANITIZE)),)
 $(call objects,fuzz/kit/reference.c): override CC := clang
 $(call objects,fuzz/kit/reference.c): SANITIZERS :=
-$(call objects,$(wildcard core/kernels/*.c) core/sketch.c core/dense.c fuzz/targets/operations.c): \
+$(call objects,$(wildcard core/kernels/*.c) core/sketch.c core/dense.c fuzz/kit/twins.c \
+	fuzz/targets/operations.c): \
 	SANITIZERS += $(if $(findstring fuzzer,$(SANITIZE)),-fno-sanitize-coverage=trace-cmp)
 endif
 

@@ -7,7 +7,7 @@ TEST_HELPERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/helpers/*.c))
 TESTS := $(wildcard tests/cli/*.sh) $(if $(SANITIZE),,$(wildcard tests/system/*.sh)) \
 	$(TOOL_TESTS) $(LIBRARY_TESTS)
 
-.PHONY: test test-programs sanitize peers
+.PHONY: test test-programs sanitize races peers
 
 test: ## build and run the tests; TESTS=... picks some
 	@$(MAKE) --no-print-directory $(JOBS) test-programs
@@ -15,6 +15,11 @@ test: ## build and run the tests; TESTS=... picks some
 
 sanitize: ## the tests under ASan and UBSan
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O2 -g'
+
+races: ## the threaded commands under TSan
+	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/tsan/hllguard BUILD=$(BUILD)/tsan SANITIZE=thread \
+		CFLAGS='-O2 -g'
+	@BUILD=$(abspath $(BUILD))/tsan SANITIZE=thread tests/run tests/cli/threads.sh
 
 peers: ## the tests that need other servers, from conda-forge
 	@PATH="$(abspath $(BUILD))/conda/bin:$$PATH" $(MAKE) --no-print-directory test \
@@ -24,11 +29,13 @@ test-programs: all $(LIBRARY_TESTS) $(TOOL_TESTS) $(TEST_HELPERS)
 	@:
 
 $(BUILD)/tests/library/allocation: WRAP := $(foreach function, \
-	malloc calloc free sodium_malloc sodium_free,-Xlinker --wrap=$(function))
+	malloc calloc aligned_alloc free sodium_malloc sodium_free,-Xlinker --wrap=$(function))
+
+$(BUILD)/tests/library/kernels: $(call objects,fuzz/kit/twins.c)
 
 $(LIBRARY_TESTS): $(BUILD)/%: $(call objects,%.c tests/support/check.c) $(BUILD)/libhllguard.a
 	@mkdir -p $(@D)
-	@$(LINK) $(WRAP) $^ -lcmocka $(LIBRARY_LIBS) -o $@
+	@$(LINK) $(WRAP) $(filter %.o,$^) $(filter %.a,$^) -lcmocka $(LIBRARY_LIBS) -o $@
 
 $(TOOL_TESTS): $(BUILD)/%: $(call objects,%.c $(wildcard tests/support/*.c)) $(ARCHIVES)
 	@mkdir -p $(@D)

@@ -159,7 +159,7 @@ bool client_flush(struct client *client)
 
 const redisReply *client_reply(struct client *client)
 {
-    char bytes[1 << 16];
+    char bytes[1 << 14]; /* no more, since the reader moves what is left after every reply */
     size_t received = 0;
 
     freeReplyObject(client->reply);

@@ -1,5 +1,4 @@
-/* One node, a page of keys at a time. Each step is pipelined, and passes on the keys that remain.
- */
+/* One node, a page of keys at a time. A key passes three steps, any of which may drop it. */
 #include "redis/scan.h"
 
 #include <math.h>
@@ -10,15 +9,16 @@
 
 enum {
     PAGE_KEYS = 1000,
-    FLIGHT = 32, /* two flights of values are all that the server has to hold for us */
+    FLIGHT = 16, /* two flights of values are all that the server has to hold for us */
     CURSOR_SIZE = 24
 };
 
 struct walk {
     struct scan *scan;
     struct client *client;
-    redisReply **keys;
+    redisReply **keys; /* the page's; NULL once dropped */
     size_t count;
+    char limit[CURSOR_SIZE];
     uint64_t unread;
     char refusal[128]; /* the first */
 };
@@ -54,72 +54,91 @@ static bool has_magic(const struct walk *walk, const redisReply *value)
     return strncmp(value->str, walk->scan->magic, strlen(walk->scan->magic)) == 0;
 }
 
-/* Swapping keeps every key in the page, which frees them. */
-static void keep(struct walk *walk, size_t *kept, size_t index)
+static void ask_type(struct walk *walk, const redisReply *key)
 {
-    redisReply *key = walk->keys[index];
-
-    walk->keys[index] = walk->keys[*kept];
-    walk->keys[(*kept)++] = key;
+    client_queue(walk->client, "TYPE %b", key->str, key->len);
 }
 
-static void keep_strings(struct walk *walk)
+static bool take_type(struct walk *walk, const redisReply *key)
 {
-    size_t kept = 0;
+    const redisReply *type = answer(walk, REDIS_REPLY_STATUS, "TYPE");
 
-    for (size_t i = 0; i < walk->count; i++)
-        client_queue(walk->client, "TYPE %b", walk->keys[i]->str, walk->keys[i]->len);
-    for (size_t i = 0; i < walk->count; i++) {
-        const redisReply *type = answer(walk, REDIS_REPLY_STATUS, "TYPE");
-
-        if (type != NULL && strcmp(type->str, "string") == 0)
-            keep(walk, &kept, i);
-        else if (type != NULL && strcmp(type->str, "none") == 0)
-            walk->scan->vanished++;
-    }
-    walk->count = kept;
+    (void)key;
+    walk->scan->vanished += type != NULL && strcmp(type->str, "none") == 0;
+    return type != NULL && strcmp(type->str, "string") == 0;
 }
 
-static void keep_sketches(struct walk *walk)
+static void ask_head(struct walk *walk, const redisReply *key)
 {
-    size_t kept = 0;
+    client_queue(walk->client, "STRLEN %b", key->str, key->len);
+    client_queue(walk->client, "GETRANGE %b 0 15", key->str, key->len);
+}
 
-    for (size_t i = 0; i < walk->count; i++) {
-        client_queue(walk->client, "STRLEN %b", walk->keys[i]->str, walk->keys[i]->len);
-        client_queue(walk->client, "GETRANGE %b 0 %d", walk->keys[i]->str, walk->keys[i]->len,
-                     SCAN_HEAD - 1);
+static bool take_head(struct walk *walk, const redisReply *key)
+{
+    const redisReply *reply = answer(walk, REDIS_REPLY_INTEGER, "STRLEN");
+
+    if (reply == NULL) {
+        client_reply(walk->client);
+        return false;
     }
-    for (size_t i = 0; i < walk->count; i++) {
-        const redisReply *reply = answer(walk, REDIS_REPLY_INTEGER, "STRLEN");
+    const bool oversized = reply->integer > (long long)walk->scan->limit;
 
-        if (reply == NULL) {
-            client_reply(walk->client);
-            continue;
-        }
-        const bool oversized = reply->integer > (long long)walk->scan->limit;
-
-        reply = answer(walk, REDIS_REPLY_STRING, "GETRANGE");
-        if (reply != NULL && has_magic(walk, reply) && oversized)
-            visit(walk, walk->keys[i], reply, true);
-        else if (reply != NULL && has_magic(walk, reply))
-            keep(walk, &kept, i);
-    }
-    walk->count = kept;
+    reply = answer(walk, REDIS_REPLY_STRING, "GETRANGE");
+    if (reply == NULL || !has_magic(walk, reply))
+        return false;
+    if (oversized)
+        visit(walk, key, reply, true);
+    return !oversized;
 }
 
 /* A range, not GET, in case the value has grown since its length was read. */
-static void fetch_values(struct walk *walk)
+static void ask_value(struct walk *walk, const redisReply *key)
 {
-    for (size_t i = 0, asked = 0; i < walk->count && !client_failed(walk->client); i++) {
-        for (; i % FLIGHT == 0 && asked < walk->count && asked < i + 2 * (size_t)FLIGHT; asked++)
-            client_queue(walk->client, "GETRANGE %b 0 %u", walk->keys[asked]->str,
-                         walk->keys[asked]->len, (unsigned)walk->scan->limit);
+    client_queue(walk->client, "GETRANGE %b 0 %s", key->str, key->len, walk->limit);
+}
 
-        const redisReply *value = answer(walk, REDIS_REPLY_STRING, "GETRANGE");
-        if (value != NULL && has_magic(walk, value))
-            visit(walk, walk->keys[i], value, value->len > walk->scan->limit);
-        else if (value != NULL)
-            walk->scan->vanished++;
+static bool take_value(struct walk *walk, const redisReply *key)
+{
+    const redisReply *value = answer(walk, REDIS_REPLY_STRING, "GETRANGE");
+
+    if (value != NULL && has_magic(walk, value))
+        visit(walk, key, value, value->len > walk->scan->limit);
+    else if (value != NULL)
+        walk->scan->vanished++;
+    return false;
+}
+
+/* Both do nothing for a flight that is outside the page. */
+static void ask(struct walk *walk, long flight, void (*step)(struct walk *, const redisReply *))
+{
+    for (long i = flight * FLIGHT; i >= 0 && i < (flight + 1) * FLIGHT && i < (long)walk->count;
+         i++)
+        if (walk->keys[i] != NULL)
+            step(walk, walk->keys[i]);
+}
+
+static void take(struct walk *walk, long flight, bool (*step)(struct walk *, const redisReply *))
+{
+    for (long i = flight * FLIGHT; i >= 0 && i < (flight + 1) * FLIGHT && i < (long)walk->count;
+         i++) {
+        if (walk->keys[i] != NULL && !step(walk, walk->keys[i])) {
+            freeReplyObject(walk->keys[i]);
+            walk->keys[i] = NULL;
+        }
+    }
+}
+
+/* Each round is asked for before the last one's values are read, so both ends stay busy. */
+static void read_keys(struct walk *walk)
+{
+    for (long flight = -3; flight * FLIGHT < (long)walk->count; flight++) {
+        take(walk, flight + 2, take_type);
+        take(walk, flight + 1, take_head);
+        ask(walk, flight + 3, ask_type);
+        ask(walk, flight + 2, ask_head);
+        ask(walk, flight + 1, ask_value);
+        take(walk, flight, take_value);
     }
 }
 
@@ -168,9 +187,7 @@ static void read_page(struct walk *walk, char cursor[CURSOR_SIZE])
     scan->matched += walk->count = page->element[1]->elements;
     if (scan->rate > 0)
         pace(scan, walk->count > size ? walk->count : size);
-    keep_strings(walk);
-    keep_sketches(walk);
-    fetch_values(walk);
+    read_keys(walk);
     freeReplyObject(page);
 }
 
@@ -179,6 +196,7 @@ void scan_node(struct scan *scan, struct client *client)
     struct walk walk = {scan, client};
     char cursor[CURSOR_SIZE] = "0", landmark[CURSOR_SIZE] = "";
 
+    snprintf(walk.limit, sizeof walk.limit, "%zu", scan->limit);
     /* Brent's way to find a cycle: compare with the cursor of the last power-of-two page. */
     for (uint64_t pages = 1; !client_failed(client); pages++) {
         read_page(&walk, cursor);

@@ -12,14 +12,13 @@
 #include <hllguard/base.h>
 
 enum {
-    SCAN_HEAD = 16,
     SCAN_PROBLEMS_MAX = 8
 };
 
 struct scan {
     const char *pattern;
     const char *magic;
-    size_t limit;  /* of a longer value, only the first SCAN_HEAD bytes are fetched */
+    size_t limit;  /* of a longer value, only the first 16 bytes are fetched */
     uint64_t rate; /* keys a second, or 0 */
     /* Returns NULL, or why the scan must stop. */
     const char *(*visit)(void *context, const struct endpoint *node, hlg_bytes key, hlg_bytes value,

@@ -3,9 +3,11 @@
 #include "attack/strategies/strategies.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
-    CHUNK = 1 << 18
+    CHUNK = 1 << 18,
+    USEFUL_BAR = 5 /* below it, so many pass that the test costs more than it saves */
 };
 
 /* One worker's findings. It meets candidates in rising order, so it keeps the first of equals. */
@@ -13,6 +15,8 @@ struct podium {
     unsigned precision;
     uint8_t *ranks;
     uint64_t *candidates;
+    unsigned lowest;  /* no register is below this rank */
+    uint64_t too_low; /* a hash with any of these bits is no higher; or 0 */
 };
 
 struct search {
@@ -21,11 +25,15 @@ struct search {
     struct podium podiums[THREADS_MAX];
 };
 
+/* Late in a search every register is high, and one test of the low bits rules most hashes out. */
 static void compare(void *context, uint64_t first, const uint64_t *hashes, size_t count)
 {
     const struct podium podium = *(struct podium *)context;
 
     for (size_t i = 0; i < count; i++) {
+        if (__builtin_expect((hashes[i] & podium.too_low) != 0, 1))
+            continue;
+
         const size_t index = hlg_hash_index(hashes[i], podium.precision);
         const unsigned rank = hlg_hash_rank(hashes[i], podium.precision);
 
@@ -36,11 +44,22 @@ static void compare(void *context, uint64_t first, const uint64_t *hashes, size_
     }
 }
 
+static void raise_the_bar(struct podium *podium)
+{
+    const size_t registers = (size_t)1 << podium->precision;
+
+    while (podium->lowest < HLG_RANKS / 2 && !memchr(podium->ranks, (int)podium->lowest, registers))
+        podium->lowest++;
+    if (podium->lowest >= USEFUL_BAR)
+        podium->too_low = ((UINT64_C(1) << podium->lowest) - 1) << podium->precision;
+}
+
 static void search_chunk(void *context, size_t chunk, unsigned worker)
 {
     struct search *search = context;
     const uint64_t start = (uint64_t)chunk * CHUNK;
 
+    raise_the_bar(&search->podiums[worker]);
     hash_candidates(search->adversary, search->first + start, smaller(CHUNK, search->size - start),
                     compare, &search->podiums[worker]);
 }

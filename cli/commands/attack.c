@@ -267,7 +267,7 @@ static void report(struct session *session)
         note("stopped at %s elements; -n asks for more", grouped(session->written).text);
     if (session->attack->needs == WEAK_INVERTIBLE && counter_count(&session->before) > 0)
         note("forge aims at an empty key; the target's own elements raise the count further");
-    note("wrote %s elements, at a cost of %s hashes, %s twin adds, %s reads and %s resets",
+    note("elements written: %s, at a cost of %s hashes, %s twin adds, %s reads and %s resets",
          grouped(session->written).text, grouped(cost.hashes).text, grouped(cost.adds).text,
          grouped(cost.reads).text, grouped(cost.resets).text);
     if (count == SATURATED)

@@ -37,6 +37,34 @@ static int protect_inputs(const struct arguments *arguments)
     return EXIT_DONE;
 }
 
+/* Each thread fills a sketch of its own, under the one scope. */
+static int count_lists(struct tally *tally, const struct arguments *arguments)
+{
+    const unsigned cores = thread_count(arguments);
+    const unsigned threads = cores < READERS_MAX ? cores : READERS_MAX;
+    struct tally parts[READERS_MAX] = {{0}};
+    void *contexts[READERS_MAX];
+    int code = tally_open(tally);
+
+    for (size_t i = 0; i < threads && code == EXIT_DONE; i++) {
+        parts[i].scope = tally->scope;
+        code = tally_open(contexts[i] = &parts[i]);
+        parts[i].scope = NULL;
+    }
+    if (code == EXIT_DONE)
+        code = read_elements_in_parallel(arguments, arguments->operands, arguments->count,
+                                         add_batch, contexts, threads);
+    for (size_t i = 0; i < threads; i++) {
+        if (code == EXIT_DONE &&
+            (tally->keyed != NULL ? hlg_keyed_merge(tally->keyed, parts[i].keyed)
+                                  : hlg_sketch_merge(tally->plain, parts[i].plain)) != HLG_OK)
+            code = fail(EXIT_INCOMPLETE, "the threads' sketches do not merge");
+        tally->skipped += parts[i].skipped;
+        tally_close(&parts[i]);
+    }
+    return code;
+}
+
 static int run(const struct arguments *arguments)
 {
     struct tally tally;
@@ -47,9 +75,7 @@ static int run(const struct arguments *arguments)
     if (code == EXIT_DONE)
         code = load_scope(arguments, &tally.scope);
     if (code == EXIT_DONE)
-        code = tally_open(&tally);
-    if (code == EXIT_DONE)
-        code = read_elements(arguments, arguments->operands, arguments->count, add_batch, &tally);
+        code = count_lists(&tally, arguments);
     if (code == EXIT_DONE)
         code = tally_report(&tally, arguments);
     tally_close(&tally);

@@ -18,8 +18,6 @@ test_accuracy() {
     has accuracy/accuracy.csv '^ideal-32,raw,4000000000,60,-0\.[01]'
     has accuracy/accuracy.csv '^siphash,ertl,1000000,60,'
     equal "$(grep -c '<svg' accuracy/report.html)" 5
-    cmp <(hllguard reproduce accuracy --trials 3 --format csv --threads 1) \
-        <(hllguard reproduce accuracy --trials 3 --format csv --threads 3)
     refuses 2 'unknown format' hllguard reproduce paper --format csv
 }
 

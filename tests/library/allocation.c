@@ -15,6 +15,8 @@ static bool may_allocate(void)
 
 void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
+void *__real_aligned_alloc(size_t alignment, size_t size);
+void *__wrap_aligned_alloc(size_t alignment, size_t size);
 void *__real_sodium_malloc(size_t size), *__wrap_sodium_malloc(size_t size);
 void __real_free(void *memory), __wrap_free(void *memory);
 void __real_sodium_free(void *memory), __wrap_sodium_free(void *memory);
@@ -27,6 +29,11 @@ void *__wrap_malloc(size_t size)
 void *__wrap_calloc(size_t count, size_t size)
 {
     return may_allocate() ? __real_calloc(count, size) : NULL;
+}
+
+void *__wrap_aligned_alloc(size_t alignment, size_t size)
+{
+    return may_allocate() ? __real_aligned_alloc(alignment, size) : NULL;
 }
 
 void *__wrap_sodium_malloc(size_t size)

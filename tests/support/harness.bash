@@ -5,7 +5,7 @@
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 : "${BUILD:=$ROOT/build}" "${REDIS_SERVER:=redis-server}"
 export PATH=$BUILD:$PATH VECTORS=$ROOT/tests/vectors
-export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+export ASAN_OPTIONS=exitcode=99 TSAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 unset REDISCLI_AUTH MAKEFLAGS MAKELEVEL
 
 complain() {

@@ -1,0 +1,64 @@
+/* A file, handed out in order as blocks of whole lines, to any number of threads. */
+#ifndef CLI_BLOCKS_H
+#define CLI_BLOCKS_H
+
+#include "attack/shape.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum {
+    READ_SIZE = 1 << 17,
+    LINE_SIZE_MAX = 3 + ELEMENT_MAX + 1, /* with a byte-order mark and a CR */
+    STRIDE = 64
+};
+
+struct source {
+    int descriptor;
+    uint8_t ending;
+    atomic_bool ended; /* anyone may set it */
+    pthread_mutex_t lock;
+    uint64_t lines;
+    size_t held; /* of a line whose end has not been read */
+    uint8_t rest[LINE_SIZE_MAX];
+};
+
+/* Any bytes after the last ending are the file's last line, or the start of one that is too long.
+ */
+struct block {
+    uint64_t lines_before;
+    size_t size;
+    bool starved; /* nothing more can be read without waiting */
+    int error;    /* errno of a failed read, or 0 */
+    _Alignas(16) uint8_t bytes[LINE_SIZE_MAX + READ_SIZE + STRIDE];
+};
+
+void source_open(struct source *source, int descriptor, uint8_t ending);
+
+/* Returns false once the source has ended. A block may be empty. */
+bool next_block(struct source *source, struct block *block);
+
+typedef uint8_t byte_vector __attribute__((vector_size(16)));
+
+/* Bit i says whether bytes[i] is `ending`, for STRIDE bytes. Multiplying sums a word's bytes. */
+static inline uint64_t find_endings(const uint8_t *bytes, uint8_t ending)
+{
+    const byte_vector bits = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    uint64_t found = 0;
+
+#pragma GCC unroll 4
+    for (size_t at = 0; at < STRIDE; at += sizeof bits) {
+        union {
+            byte_vector bytes;
+            uint64_t words[2];
+        } next;
+
+        __builtin_memcpy(&next, bytes + at, sizeof next);
+        next.bytes = (byte_vector)(next.bytes == ending) & bits;
+        found |= next.words[0] * UINT64_C(0x0101010101010101) >> 56 << at;
+        found |= next.words[1] * UINT64_C(0x0101010101010101) >> 56 << (at + 8);
+    }
+    return found;
+}
+
+#endif
