@@ -26,7 +26,6 @@ static struct {
     hlg_sketch *sketch;
     hlg_keyed *keyed;
     uint8_t values[VALUES][HLG_ENCODED_MAX], ascii[HLG_ENCODED_MAX];
-    _Alignas(4096) uint8_t pages[2][5 * 4096];
     hlg_bytes dense[VALUES];
     uint64_t counts[2]; /* of one value and of the union, as we find them */
 } work;
@@ -87,11 +86,14 @@ static double time_ascii_fold(void *unused)
 /* Its speed turns on where the two buffers lie, so it is given the better of two good places. */
 static double time_memcpy(void *staggered)
 {
+    static _Alignas(4096) uint8_t pages[2][5 * 4096];
     void *(*volatile copy)(void *, const void *, size_t) = memcpy;
-    const double start = monotonic_seconds();
 
+    memcpy(pages[1], work.ascii, sizeof work.ascii);
+
+    const double start = monotonic_seconds();
     for (size_t i = 0; i < CALLS; i++)
-        copy(work.pages[0] + (staggered ? 2048 : 0), work.pages[1], sizeof work.ascii);
+        copy(pages[0] + (staggered ? 2048 : 0), pages[1], sizeof work.ascii);
     return (monotonic_seconds() - start) / CALLS;
 }
 

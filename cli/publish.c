@@ -37,7 +37,7 @@ static bool render(const struct publication *publication, FILE *out, const char 
         return false;
     if (rendering != NULL)
         return rendering->write(out, publication->result);
-    if (strcmp(format, "json") == 0)
+    if (publication->json != NULL && strcmp(format, "json") == 0)
         return write_json(out, publication->json(publication->result));
     page_open(&page, out, strcmp(format, "html") == 0 ? MEDIUM_HTML : stdout_medium(),
               publication->title);

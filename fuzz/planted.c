@@ -93,7 +93,7 @@ static bool ascii_sparse(const uint8_t *body, size_t size, uint8_t *registers)
         long entry = 0;
 
         for (size_t i = at; i < at + 4; i++) {
-            const char *digit = memchr(digits, body[i], 64);
+            const char *digit = body[i] != 0 ? strchr(digits, body[i]) : NULL;
 
             if (digit == NULL)
                 return false;

@@ -44,7 +44,7 @@ static void histogram(struct finding *finding, const struct inspection *inspecti
 
     SAY("The registers at rank %u number %s, where about %s are expected", evidence->at,
         grouped(evidence->seen).text, about(evidence->expected).text);
-    if (evidence->seen > evidence->expected && evidence->at > usual_rank + 3)
+    if ((float)evidence->seen > evidence->expected && evidence->at > usual_rank + 3)
         finding->attack = "inflate, forge or few-registers, which raise part of the registers";
 }
 
@@ -53,7 +53,7 @@ static void top_rank(struct finding *finding, const struct inspection *inspectio
 {
     SAY("The highest rank is %u, where %s elements give about %.0f", evidence->at,
         grouped(inspection->count).text, (double)evidence->expected);
-    if (evidence->at < evidence->expected)
+    if ((float)evidence->at < evidence->expected)
         finding->attack = "low-rank, or forge with equal ranks";
 }
 

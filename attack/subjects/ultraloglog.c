@@ -31,7 +31,7 @@ static bool add(const struct subject *subject, void *state, uint64_t hash)
     uint8_t *held = &sketch->registers[hlg_hash_index(hash, subject->precision)];
     const uint64_t seen = ranks_seen(*held) | UINT64_C(4) << hlg_hash_rank(hash, PRECISION);
     const unsigned highest = 61 - (unsigned)__builtin_clzll(seen);
-    const uint8_t value = (uint8_t)(4 * highest + (seen >> highest & 3));
+    const uint8_t value = (uint8_t)(4 * highest + (unsigned)(seen >> highest & 3));
 
     if (value == *held)
         return false;

@@ -60,7 +60,7 @@ static hlg_verdict ascii_sparse(const uint8_t *body, size_t size, uint8_t *regis
 
     memset(registers, 0, REGISTER_COUNT);
     for (size_t at = 0; at < size; at++) {
-        const char *digit = memchr(digits, body[at], 64);
+        const char *digit = body[at] != 0 ? strchr(digits, body[at]) : NULL;
 
         if (digit == NULL)
             return HLG_VERDICT_INVALID;

@@ -26,8 +26,9 @@ TEST(both_shortcuts_give_the_histogram_of_real_insertion)
         trajectory_start(&trajectory, 8, 64, random_next(&random));
         trajectory_advance(&trajectory, COUNT);
         histograms[2] = trajectory.histogram;
-        for (size_t i = 0; i < (size_t)3 * HLG_RANKS; i++)
-            means[i % 3][i / 3] += histograms[i % 3].ranks[i / 3] / (double)TRIALS;
+        for (size_t way = 0; way < 3; way++)
+            for (size_t rank = 0; rank < HLG_RANKS; rank++)
+                means[way][rank] += histograms[way].ranks[rank] / (double)TRIALS;
     }
     for (size_t rank = 0; rank < HLG_RANKS; rank++) {
         const double margin = 4 * sqrt(2 * means[0][rank] / TRIALS) + 0.02;

@@ -1,8 +1,8 @@
 #include "attack/studies/sketches.h"
 #include "tests/support/trial.h"
 
-static const struct subject *const others[] = {&pcsa_subject, &hllpp_subject, &ultraloglog_subject,
-                                               &martingale_subject, &kmv_subject};
+static const struct subject *const others[] = {
+    &pcsa_subject, &hllpp_subject, &ultraloglog_subject, &martingale_subject, &kmv_subject, NULL};
 
 /* At 30 elements a register the error is within a few percent of its limit. 300 trials measure it
  * to 4%. */
@@ -10,7 +10,7 @@ TEST(each_errs_as_its_theory_says)
 {
     static const double constants[] = {0.78, 1.04, 0.761, 0.833, 1};
 
-    for (size_t i = 0; i < LENGTH(others); i++) {
+    for (size_t i = 0; others[i] != NULL; i++) {
         const size_t m = subject_registers(others[i]);
 
         assert_near(honest_error(others[i], 30 * m, 300, i), constants[i] / sqrt((double)m), 0.15);
@@ -19,7 +19,7 @@ TEST(each_errs_as_its_theory_says)
 
 TEST(none_is_much_worse_at_a_smaller_count)
 {
-    for (size_t i = 0; i < LENGTH(others); i++) {
+    for (size_t i = 0; others[i] != NULL; i++) {
         assert_true(honest_error(others[i], 1, 5, 1) == 0);
         for (uint64_t count = 300; count < 100000; count += count / 2)
             assert_between(honest_error(others[i], count, 40, count), 0,
@@ -40,7 +40,7 @@ TEST(hllpp_improves_on_the_2007_rule)
 
 TEST(an_empty_one_counts_0_and_a_repeat_changes_nothing)
 {
-    for (size_t i = 0; i < LENGTH(others); i++) {
+    for (size_t i = 0; others[i] != NULL; i++) {
         struct counter counter;
 
         assert_true(counter_open(&counter, others[i]));
@@ -57,7 +57,7 @@ TEST(an_empty_one_counts_0_and_a_repeat_changes_nothing)
 
 TEST(inflation_gives_each_the_count_of_the_whole_pool)
 {
-    for (size_t i = 0; i < LENGTH(others); i++) {
+    for (size_t i = 0; others[i] != NULL; i++) {
         struct trial *trial = trial_new(others[i], "int:1-3000000");
 
         assert_near(trial_run(trial, "inflate"), 3000000, 4 * subject_standard_error(others[i]));
