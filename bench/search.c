@@ -34,6 +34,11 @@ static int format_block(char *text, size_t size, unsigned number)
     return snprintf(text, size, "session-%08x", number);
 }
 
+static int format_mail(char *text, size_t size, unsigned number)
+{
+    return snprintf(text, size, "u%09u@example.org", number);
+}
+
 static int format_address(char *text, size_t size, unsigned number)
 {
     return snprintf(text, size, "10.%u.%u.%u", number >> 16 & 255, number >> 8 & 255, number & 255);
@@ -47,6 +52,7 @@ static const struct contestant {
     {"search, uuid4", "uuid4", format_uuid, 25},
     {"search, mask of 14", "mask:user-?d?d?d?d?d?d?d?d?d", format_mask, 25},
     {"search, mask of 16", "mask:session-?h?h?h?h?h?h?h?h", format_block, 25},
+    {"search, mask with a suffix", "mask:u?d?d?d?d?d?d?d?d?d@example.org", format_mail, 25},
     {"search, IPv4", "ipv4:10.0.0.0/8", format_address, 10},
 };
 

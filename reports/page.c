@@ -90,7 +90,8 @@ static void wrap(const struct page *page, const char *first, const char *indent,
     fputc('\n', page->out);
 }
 
-static char *format_text(struct page *page, const char *format, va_list arguments)
+__attribute__((format(printf, 2, 0))) static char *
+format_text(struct page *page, const char *format, va_list arguments)
 {
     char *text;
 
