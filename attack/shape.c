@@ -58,6 +58,11 @@ hlg_bytes cursor_at(struct cursor *cursor, uint64_t index)
     return (hlg_bytes){run->text, run->size};
 }
 
+static uint64_t word_at(const struct run *run, size_t at)
+{
+    return hlg_load(run->text + at, run->size - at < 8 ? run->size - at : 8);
+}
+
 /* Takes one word of the text into the state of every candidate. `shift` moves the window to its
  * place in the word: left, or right for the part that spills over from the word before. */
 static inline void absorb_window(uint64_t *states, const struct run *run, uint64_t word, int shift,
@@ -71,6 +76,35 @@ static inline void absorb_window(uint64_t *states, const struct run *run, uint64
     }
 }
 
+/* The commonest cases, in one pass: the window lies within the word at `at`. */
+static void hash_narrow_run(const struct run *run, size_t at, uint64_t state, uint64_t *hashes)
+{
+    const unsigned shift = 8 * (unsigned)(run->window - at);
+    const uint32_t *endings = run->endings;
+    const size_t count = run->count;
+    const uint64_t word = word_at(run, at);
+    uint64_t suffix[SHAPE_LENGTH_MAX / 8];
+    size_t words = 0;
+
+    if (run->size - at < 8) {
+        for (size_t i = 0; i < count; i++)
+            hashes[i] =
+                hlg_murmur_finish(hlg_murmur_absorb(state ^ word, (uint64_t)endings[i] << shift));
+        return;
+    }
+    for (size_t next = at + 8; next < run->size; next += 8)
+        suffix[words++] =
+            run->size - next < 8 ? word_at(run, next) : hlg_murmur_mix(word_at(run, next));
+    for (size_t i = 0; i < count; i++) {
+        uint64_t hash =
+            hlg_murmur_absorb(state, hlg_murmur_mix(word | (uint64_t)endings[i] << shift));
+
+        for (size_t next = 0; next < words; next++)
+            hash = hlg_murmur_absorb(hash, suffix[next]);
+        hashes[i] = hlg_murmur_finish(hash);
+    }
+}
+
 static void hash_run(struct run *run, uint64_t seed, uint64_t *hashes)
 {
     uint64_t state = hlg_murmur_start(seed, run->size);
@@ -79,29 +113,15 @@ static void hash_run(struct run *run, uint64_t seed, uint64_t *hashes)
     set_window(run, 0);
     for (; at + 8 <= run->window; at += 8)
         state = hlg_murmur_absorb(state, hlg_murmur_mix(hlg_load(run->text + at, 8)));
-
-    /* The commonest cases, in one pass: the window is in the last word. */
-    if (run->size - at <= 8) {
-        const unsigned shift = 8 * (unsigned)(run->window - at);
-        const uint64_t word = hlg_load(run->text + at, run->size - at);
-        const uint32_t *endings = run->endings;
-        const size_t count = run->count;
-
-        if (run->size - at < 8)
-            for (size_t i = 0; i < count; i++)
-                hashes[i] = hlg_murmur_finish(
-                    hlg_murmur_absorb(state ^ word, (uint64_t)endings[i] << shift));
-        else
-            for (size_t i = 0; i < count; i++)
-                hashes[i] = hlg_murmur_finish(
-                    hlg_murmur_absorb(state, hlg_murmur_mix(word | (uint64_t)endings[i] << shift)));
+    if (run->window + run->width <= at + 8) {
+        hash_narrow_run(run, at, state, hashes);
         return;
     }
     for (size_t i = 0; i < run->count; i++)
         hashes[i] = state;
     for (; at < run->size; at += 8) {
         const bool is_block = run->size - at >= 8;
-        uint64_t word = hlg_load(run->text + at, is_block ? 8 : run->size - at);
+        uint64_t word = word_at(run, at);
 
         if (at < run->window + run->width) {
             absorb_window(hashes, run, word, 8 * ((int)run->window - (int)at), is_block);

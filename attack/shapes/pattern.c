@@ -92,10 +92,18 @@ static const char *finish(struct shape *shape)
         end--;
     if (end == 0)
         return "a mask needs at least one of ?d, ?h, ?l and ?b, as in mask:user?d?d?d?d?d?d";
+
+    const size_t leftmost = end > 4 ? end - 4 : 0, last_word = (end - 1) / 8 * 8;
+
     shape->numbered_from = end;
     shape->size = extend(shape, &shape->numbered_from, 0, SHAPE_SIZE_MAX);
+    /* A window within one word of the hash is quicker, unless that makes the runs too short. */
     shape->window = end;
-    shape->run_size = (size_t)extend(shape, &shape->window, end > 4 ? end - 4 : 0, RUN_MAX);
+    shape->run_size =
+        (size_t)extend(shape, &shape->window, last_word > leftmost ? last_word : leftmost, RUN_MAX);
+    if (shape->run_size < 64)
+        shape->run_size *=
+            (size_t)extend(shape, &shape->window, leftmost, RUN_MAX / shape->run_size);
     shape->width = end - shape->window;
     shape->start_run = start_pattern;
     shape_seed(shape, 0);

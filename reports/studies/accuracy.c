@@ -96,7 +96,7 @@ static const struct view {
     {"Their bias", is_in_use, bias_of, 1, 1},
     {"RMSE of the others, where it is under 6%", is_other, rmse_of, 1, 0.06},
     {"Bias with a 32-bit hash", is_narrow, bias_of, 1000000, INFINITY},
-    {"Ertl's RMSE: simulated, inserted, and inserted under a key", is_ertl, rmse_of, 1, 1},
+    {"Ertl's RMSE: simulated, inserted, and inserted under a key", is_ertl, rmse_of, 100, 1},
 };
 
 static void write_plot_of(struct page *page, const struct accuracy *accuracy,

@@ -151,7 +151,7 @@ TEST(forging_saturates_or_says_why_not)
     assert_true(trial_run(trial, "forge") == SATURATED);
     trial_free(trial);
 
-    static const char *const misfits[] = {"uuid4", "bytes:7", "mask:x" B8, "ipv6:::/0"};
+    static const char *const misfits[] = {"uuid4", "bytes:7", ("mask:x" B8), "ipv6:::/0"};
     for (size_t i = 0; i < LENGTH(misfits); i++) {
         trial = trial_new(&redis_subject, misfits[i]);
         assert_non_null(strstr(trial_attempt(trial, attack_named("forge")), "inflate"));
