@@ -95,9 +95,14 @@ static void hash_narrow_run(const struct run *run, size_t at, uint64_t state, ui
     for (size_t next = at + 8; next < run->size; next += 8)
         suffix[words++] =
             run->size - next < 8 ? word_at(run, next) : hlg_murmur_mix(word_at(run, next));
+
+    /* The first multiply of hlg_murmur_mix is linear, so it can do the shift as well. */
+    const uint64_t base = word * HLG_MURMUR_MULTIPLIER, step = HLG_MURMUR_MULTIPLIER << shift;
+
+#pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
-        uint64_t hash =
-            hlg_murmur_absorb(state, hlg_murmur_mix(word | (uint64_t)endings[i] << shift));
+        const uint64_t block = base + endings[i] * step;
+        uint64_t hash = hlg_murmur_absorb(state, (block ^ block >> 47) * HLG_MURMUR_MULTIPLIER);
 
         for (size_t next = 0; next < words; next++)
             hash = hlg_murmur_absorb(hash, suffix[next]);

@@ -19,7 +19,9 @@ _hllguard() {
         --estimator) words=$(_hllguard_section estimators count) ;;
         --canon) words='none ip ip64 uuid fold' ;;
         --prf) words='siphash24 hmac-sha256' ;;
-        --to) words='redis ascii' ;;
+        --method) words='ml inclusion-exclusion' ;;
+        --format) words='text json html sarif junit csv' ;;
+        --to | --encoding) words='redis ascii' ;;
         reproduce) words='paper accuracy sketches detection' ;;
         esac
     fi

@@ -30,6 +30,7 @@ static void compare(void *context, uint64_t first, const uint64_t *hashes, size_
 {
     const struct podium podium = *(struct podium *)context;
 
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         if (__builtin_expect((hashes[i] & podium.too_low) != 0, 1))
             continue;

@@ -69,23 +69,34 @@ AVX2 static __m256i unpack_eight(__m256i bytes)
     return _mm256_and_si256(ranks, _mm256_set1_epi8(63));
 }
 
-/* A load takes in four bytes on either side of its groups, so the first and last have none. */
+/* The same for eight groups at an end of the input, where nothing may be read beside them. */
+AVX2 static void unpack_edge(uint8_t *into, const uint8_t *packed, bool keep)
+{
+    const __m256i ranks = unpack_eight(_mm256_set_m128i(_mm_srli_si128(load_half(packed + 8), 4),
+                                                        _mm_slli_si128(load_half(packed), 4)));
+
+    store(into, keep ? _mm256_max_epu8(load(into), ranks) : ranks);
+}
+
 AVX2 static void unpack(uint8_t *into, const uint8_t *packed, size_t groups, bool keep)
 {
-    size_t at = groups < 8 ? groups : 8;
+    const size_t whole = groups - groups % 8;
 
-    hlg_scalar_kernels.unpack(into, packed, at, keep);
+    if (whole > 0) {
+        unpack_edge(into, packed, keep);
+        unpack_edge(into + 4 * (whole - 8), packed + 3 * (whole - 8), keep);
+    }
     if (keep) {
 #pragma GCC unroll 4
-        for (; at + 10 <= groups; at += 8)
+        for (size_t at = 8; at + 8 < whole; at += 8)
             store(into + 4 * at,
                   _mm256_max_epu8(load(into + 4 * at), unpack_eight(load(packed + 3 * at - 4))));
     } else {
 #pragma GCC unroll 4
-        for (; at + 10 <= groups; at += 8)
+        for (size_t at = 8; at + 8 < whole; at += 8)
             store(into + 4 * at, unpack_eight(load(packed + 3 * at - 4)));
     }
-    hlg_scalar_kernels.unpack(into + 4 * at, packed + 3 * at, groups - at, keep);
+    hlg_scalar_kernels.unpack(into + 4 * whole, packed + 3 * whole, groups % 8, keep);
 }
 
 AVX2 static uint64_t total_of(__m256i sums)
