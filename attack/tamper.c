@@ -206,9 +206,9 @@ unsigned rules_fired(const struct inspection *inspection, double rate)
     const int sharing = RULES - RULE_HISTOGRAM - (inspection->events == NO_EVENTS);
     unsigned fired = 0;
 
-    if (info->reason == HLG_REASON_FORGED_CACHE)
+    if (info->cache_forged)
         fired |= 1U << RULE_FORGED_CACHE;
-    else if (info->verdict != HLG_VERDICT_VALID)
+    if (info->verdict != HLG_VERDICT_VALID && info->reason != HLG_REASON_FORGED_CACHE)
         fired |= 1U << by_verdict[info->verdict];
     if (info->verdict <= HLG_VERDICT_IRREGULAR && inspection->count == UINT64_MAX)
         fired |= 1U << RULE_SATURATED;

@@ -58,7 +58,7 @@ static const struct row *best_row(const struct evaluation *evaluation, enum defe
             continue;
 
         const double value = score(row->worst, evaluation->experiment);
-        if (value > highest) {
+        if (value > highest || (best == NULL && !isnan(value))) {
             best = row;
             highest = value;
         }

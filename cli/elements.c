@@ -3,6 +3,7 @@
 #include "attack/parallel.h"
 #include "cli/blocks.h"
 #include "cli/files.h"
+#include "cli/saved.h"
 #include "cli/table.h"
 
 #include <inttypes.h>
@@ -93,6 +94,18 @@ static bool is_sketch(const uint8_t *bytes, size_t size)
            memchr("\1ds", bytes[4], 4) != NULL;
 }
 
+/* All of these are lawful elements, but are more often mistakes. */
+static void examine_first_line(const struct batch *batch, const uint8_t *bytes, size_t size)
+{
+    if (is_sketch(bytes, size) || is_spelt_value(bytes, size))
+        note("%s looks like a sketch, but is read as a list; hllguard merge counts a sketch",
+             batch->source);
+    else if (!batch->arguments->nul && memchr(bytes, '\r', size) != NULL)
+        note("warning: %s: line 1 has a CR inside it. If that ends a line, convert the file with "
+             "tr '\\r' '\\n'",
+             batch->source);
+}
+
 static int take_line(struct reader *reader, uint8_t *bytes, size_t size)
 {
     const bool nul = reader->batch.arguments->nul;
@@ -104,9 +117,8 @@ static int take_line(struct reader *reader, uint8_t *bytes, size_t size)
     }
     if (!nul && size > 0 && bytes[size - 1] == '\r')
         size--;
-    if (reader->line == 1 && is_sketch(bytes, size))
-        note("%s looks like a sketch, but is read as a list; hllguard merge counts a sketch",
-             reader->batch.source);
+    if (reader->line == 1)
+        examine_first_line(&reader->batch, bytes, size);
     if (size > ELEMENT_MAX)
         return refuse(&reader->batch,
                       "line %" PRIu64 " is longer than 1 MiB, the limit for an element; "
@@ -186,6 +198,9 @@ static int take_block(struct reader *reader)
     const size_t left = block->size - (size_t)(rest - block->bytes);
     if (reader->line == 0 && by_lines && left > 1 && memchr(rest, '\r', left - 1) != NULL)
         return refuse(batch, "its lines end in a bare CR; convert it with tr '\\r' '\\n'");
+    if (reader->line == 0 && !by_lines && memchr(rest, '\n', left) != NULL)
+        note("warning: %s has no NUL byte, so -z takes all its lines for one element",
+             batch->source);
     code = left > 0 ? take_line(reader, rest, left) : EXIT_DONE;
     batch->starved = block->starved;
     return code != EXIT_DONE ? code : flush(reader);

@@ -77,21 +77,43 @@ static bool is_accepted(const uint8_t *bytes, size_t size)
     return info.verdict <= HLG_VERDICT_IRREGULAR;
 }
 
+static bool is_quoted(struct span span)
+{
+    return starts(span, "\"HYLL") || starts(span, "\"HLGK");
+}
+
+static bool is_hex(struct span span)
+{
+    return starts_in_hex(span, "48594c4c") || starts_in_hex(span, "484c474b");
+}
+
+static bool is_base64(struct span span)
+{
+    return starts(span, "SFlMT") || starts(span, "SExHS");
+}
+
+bool is_spelt_value(const void *text, size_t size)
+{
+    const struct span span = {text, size};
+
+    return is_quoted(span) || is_hex(span) || is_base64(span);
+}
+
 static void decode_text(struct saved *saved, struct span span)
 {
-    if (starts(span, "\"HYLL") || starts(span, "\"HLGK") || starts(span, "\"\\x00")) {
+    if (is_quoted(span) || starts(span, "\"\\x00")) {
         saved->form = "as redis-cli's quoted string";
         if (!unquote(saved, span))
             saved->problem =
                 "it starts as redis-cli's quoted string, but is cut short or has a bad "
                 "escape; " GET_HINT;
-    } else if (starts_in_hex(span, "48594c4c") || starts_in_hex(span, "484c474b")) {
+    } else if (is_hex(span)) {
         saved->form = "as hex";
         if (sodium_hex2bin(saved->bytes, SAVED_MAX, span.text, span.size, blanks, &saved->size,
                            NULL) != 0)
             saved->problem =
                 "it starts as hex, but has other characters or an odd digit; " GET_HINT;
-    } else if (starts(span, "SFlMT") || starts(span, "SExHS")) {
+    } else if (is_base64(span)) {
         const bool url = memchr(span.text, '-', span.size) || memchr(span.text, '_', span.size);
 
         saved->form = "as base64";

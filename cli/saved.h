@@ -19,4 +19,7 @@ struct saved {
  */
 void saved_unwrap(struct saved *saved);
 
+/* Whether this starts as a sketch in hex, in base64 or in quotes. */
+bool is_spelt_value(const void *text, size_t size);
+
 #endif

@@ -61,6 +61,7 @@ int fetch_stored(const struct arguments *arguments, const char *key, struct stor
     int code = parse_endpoint(arguments, &endpoint);
     if (code != EXIT_DONE)
         return code;
+    (*stored)->database = endpoint.database;
     client_open(&route.client, &endpoint);
 
     const redisReply *reply = route_fetch(&route, key, HLG_VALUE_MAX + 1);

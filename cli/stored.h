@@ -9,6 +9,7 @@
 
 struct stored {
     const char *name;
+    unsigned database; /* of a key */
     struct saved saved;
     char key_id[HLG_KEY_ID_LENGTH + 1]; /* empty for a plain value */
     hlg_bytes value;                    /* all of it, or the part inside a keyed file */

@@ -1,6 +1,7 @@
 /*
  * By name, the header is the first row that has the name. By number, it is the first row with two
- * or more filled cells, or else the first row. Rows above it are a title.
+ * or more filled cells, or else the first row. Rows above it are a title. A row of one cell
+ * may also be data of column 1, so there a title is short, and no such row may follow it.
  */
 #include "cli/table.h"
 
@@ -13,6 +14,7 @@
 
 enum {
     HEAD_ROWS = 20, /* in which the header is looked for */
+    TITLE_ROWS = 3, /* above column 1 */
     NAMES_SIZE = 400
 };
 
@@ -38,6 +40,9 @@ struct table {
     size_t column;    /* from 1; 0 until the name is found */
     bool in_body;
     size_t width; /* of the header */
+    uint64_t header_line;
+    bool doubtful_title;  /* it may have been data */
+    uint64_t first_wider; /* the first row with more cells than the header, the last ones empty */
     struct row row;
     size_t row_bytes;
     struct row head[HEAD_ROWS];
@@ -96,14 +101,17 @@ static void take_row(struct table *table, const struct row *row)
 {
     if (table->code != EXIT_DONE)
         return;
+    if (row->cells > table->width && row->width <= table->width && table->first_wider == 0)
+        table->first_wider = row->line;
     if (row->cells < table->column)
         table->code =
             reject_line(table->batch, row->line, "the row ends before column %zu", table->column);
-    else if (row->width > table->width)
-        table->code = reject_line(table->batch, row->line,
-                                  "the row has %zu cells and the first has %zu, so a separator in "
-                                  "a cell may lack its quotes",
-                                  row->width, table->width);
+    else if (row->width > table->width || (table->doubtful_title && row->cells == 1))
+        table->code =
+            reject_line(table->batch, row->line,
+                        "the row has %zu cells and line %" PRIu64 " has %zu, so a separator in "
+                        "a cell may lack its quotes, or that line is not the header",
+                        row->width, table->header_line, table->width);
     else if (row->size == 0)
         table->empty_cells++;
     else
@@ -148,8 +156,10 @@ static void begin_body(struct table *table, size_t header)
     table->in_body = true;
     table->column = table->name != NULL ? row->match : table->column;
     table->width = row->cells;
-    if (table->name == NULL && arguments->separator == NULL && row->cells == 1 &&
-        last->other_separator != 0)
+    table->header_line = row->line;
+    table->doubtful_title = table->name == NULL && table->column == 1 && header > 0;
+    if (table->name == NULL && arguments->separator == NULL && last->other_separator != 0 &&
+        (row->cells == 1 || (header > 0 && row[-1].other_separator == row->other_separator)))
         table->code = blame_separator(table, last);
     else if (table->column == 0 || table->column > row->cells)
         table->code = no_such_column(table);
@@ -184,7 +194,8 @@ static void end_row(int terminator, void *context)
         if (table->name != NULL ? row->match > 0
                                 : row->filled > 1 || table->batch->arguments->no_header)
             begin_body(table, table->head_count - 1);
-        else if (table->head_count == HEAD_ROWS)
+        else if (table->head_count ==
+                 (table->name == NULL && table->column == 1 ? TITLE_ROWS + 1 : HEAD_ROWS))
             begin_body(table, 0);
     }
     free(row->cell);
@@ -248,12 +259,24 @@ static int misquoted(const struct table *table)
                     : "The likely cause is the separator: see --separator");
 }
 
+/* Prose above the header, whose quotes are not those of CSV. */
+static bool is_title(struct table *table, const uint8_t *line, size_t size)
+{
+    return !table->in_body && table->row_bytes == 0 && size > 0 && *line != '"' &&
+           memchr(line, csv_get_delim(&table->parser), size) == NULL;
+}
+
 int table_feed(struct table *table, const uint8_t *line, size_t size, uint64_t number)
 {
     if (table->row_bytes == 0)
         table->row.line = number;
     else if (table->first_joined == 0)
         table->first_joined = table->row.line;
+    if (is_title(table, line, size)) {
+        end_cell((void *)line, size, table);
+        end_row('\n', table);
+        return table->code;
+    }
     table->row_bytes += size;
     if (table->row_bytes > ELEMENT_MAX)
         return fail(EXIT_USAGE,
@@ -277,6 +300,11 @@ int table_finish(struct table *table)
         note("%s: line %" PRIu64 ": a quoted cell runs on to later lines. If each line is a row, "
              "use --no-quotes",
              table->batch->source, table->first_joined);
+    if (table->code == EXIT_DONE && table->first_wider > 0)
+        note("warning: %s: line %" PRIu64
+             " has more cells than the header. If a separator in a cell "
+             "lacks its quotes, the wrong column was read",
+             table->batch->source, table->first_wider);
     if (table->code == EXIT_DONE && table->empty_cells > 0)
         note("%s: column %s is empty in %s of the rows, which count for nothing",
              table->batch->source, table->batch->arguments->column,

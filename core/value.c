@@ -112,7 +112,8 @@ void hlg_value_inspect(const void *value, size_t size, hlg_value_info *info)
         info->cache_fresh = cache <= INT64_MAX;
         info->cached_count = cache & INT64_MAX;
         if (is_accepted(fault)) {
-            if (info->cache_fresh && !explains_cache(registers, cache))
+            info->cache_forged = info->cache_fresh && !explains_cache(registers, cache);
+            if (info->cache_forged)
                 fault = (struct fault){HLG_REASON_FORGED_CACHE, CACHE_OFFSET};
             for (size_t i = CACHE_OFFSET - 1; i > MAGIC_SIZE; i--)
                 if (bytes[i] != 0)

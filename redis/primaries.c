@@ -49,16 +49,13 @@ static long long port_of(const redisReply *range)
     return range->element[2]->element[1]->integer;
 }
 
-static void visit_primary(struct scan *scan, const struct endpoint *seed, const redisReply *range,
-                          bool alone)
+static void visit_primary(struct scan *scan, const struct endpoint *seed, const char *address,
+                          bool is_seed)
 {
     struct endpoint endpoint = *seed;
     struct client client;
-    char address[ADDRESS_SIZE];
 
-    /* A node that has met no other does not know its own address. */
-    snprintf(address, sizeof address, "%.260s:%lld", host_of(range), port_of(range));
-    if (!(alone && *host_of(range) == '\0') && !endpoint_redirect(&endpoint, address)) {
+    if (!is_seed && !endpoint_redirect(&endpoint, address)) {
         scan_problem(scan, "the cluster has a primary at \"%s\", which is no address", address);
     } else {
         if (client_open(&client, &endpoint))
@@ -68,6 +65,28 @@ static void visit_primary(struct scan *scan, const struct endpoint *seed, const 
         client_close(&client);
     }
     sodium_memzero(&endpoint, sizeof endpoint);
+}
+
+/*
+ * A new primary has no slot until its first has moved, and may hold keys before then. A line is
+ *
+ *     id host:port@bus flags primary ping pong epoch link slots... [slots on the move]...
+ */
+static void visit_newcomers(struct scan *scan, struct client *seed)
+{
+    client_queue(seed, "CLUSTER NODES");
+
+    const redisReply *nodes = client_expect(seed, REDIS_REPLY_STRING, "CLUSTER NODES");
+    char *rest = nodes != NULL ? nodes->str : NULL;
+
+    for (char *line; (line = strsep(&rest, "\n")) != NULL;) {
+        char address[ADDRESS_SIZE], flags[100], slot = '[';
+
+        if (sscanf(line, "%*s %299[^@ ]%*s %99s %*s %*s %*s %*s %*s %c", address, flags, &slot) >=
+                2 &&
+            slot == '[' && (strcmp(flags, "master") == 0 || strcmp(flags, "myself,master") == 0))
+            visit_primary(scan, &seed->endpoint, address, strstr(flags, "myself") != NULL);
+    }
 }
 
 static void visit_primaries(struct scan *scan, struct client *seed, const redisReply *ranges)
@@ -90,16 +109,21 @@ static void visit_primaries(struct scan *scan, struct client *seed, const redisR
     }
     for (size_t i = 0; i < ranges->elements; i++) {
         const redisReply *range = ranges->element[i];
+        char address[ADDRESS_SIZE];
         size_t first = 0;
 
         while (port_of(ranges->element[first]) != port_of(range) ||
                strcmp(host_of(ranges->element[first]), host_of(range)) != 0)
             first++;
+        snprintf(address, sizeof address, "%.260s:%lld", host_of(range), port_of(range));
+        /* A node that has met no other does not know its own address. */
         if (first == i)
-            visit_primary(scan, &seed->endpoint, range, ranges->elements == 1);
+            visit_primary(scan, &seed->endpoint, address,
+                          ranges->elements == 1 && *host_of(range) == '\0');
     }
     if (covered < SLOTS)
         client_fail(seed, "%zu of the cluster's slots have no primary", SLOTS - covered);
+    visit_newcomers(scan, seed);
 }
 
 void scan_server(struct scan *scan, const struct endpoint *endpoint)

@@ -9,6 +9,7 @@
 
 enum {
     PAGE_KEYS = 1000,
+    PAGES_MAX = UINT32_MAX / PAGE_KEYS,
     FLIGHT = 16, /* two flights of values are all that the server has to hold for us */
     CURSOR_SIZE = 24
 };
@@ -204,6 +205,8 @@ void scan_node(struct scan *scan, struct client *client)
             break;
         if (strcmp(cursor, landmark) == 0)
             client_fail(client, "SCAN goes round in a circle");
+        if (pages > PAGES_MAX && scan->rate == 0)
+            client_fail(client, "SCAN goes on past the 2^32 keys that a server can hold");
         if ((pages & (pages - 1)) == 0)
             memcpy(landmark, cursor, sizeof landmark);
     }

@@ -1,8 +1,8 @@
 /*
  * Reads every value with a given magic from a server, or from every primary of its cluster.
  *
- * Besides AUTH and SELECT it sends CLUSTER SLOTS, SCAN, TYPE, STRLEN and GETRANGE, and nothing
- * else.
+ * Besides AUTH and SELECT it sends CLUSTER SLOTS, CLUSTER NODES, SCAN, TYPE, STRLEN and GETRANGE,
+ * and nothing else.
  */
 #ifndef REDIS_SCAN_H
 #define REDIS_SCAN_H

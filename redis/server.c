@@ -48,7 +48,6 @@ static _Noreturn void become_server(const struct server *server, const char *bin
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(log, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
     fcntl(pulse, F_SETFD, 0);
@@ -56,6 +55,7 @@ static _Noreturn void become_server(const struct server *server, const char *bin
         dprintf(log, "cannot copy the RDB file to TMPDIR: %s\n", strerror(errno));
         _exit(127);
     }
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     execlp(binary, binary, "--port", "0", "--unixsocket", server->endpoint.path, "--dir",
            server->folder, "--save", "", "--appendonly", "no", "--databases", "1024", (char *)NULL);
     dprintf(log, "%s (`make setup` installs redis-server)\n", strerror(errno));

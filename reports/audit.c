@@ -144,5 +144,5 @@ bool audit_sarif(FILE *out, const struct audit *audit)
         sarif_add(&sarif, list_at(&audit->names, key->name), key->database, &key->inspection,
                   key->fired);
     }
-    return sarif_close(&sarif, problems_json(&audit->scan));
+    return sarif_close(&sarif, problems_json(&audit->scan), audit->expired);
 }

@@ -52,6 +52,14 @@ static void write_values(struct page *page, const struct conformance *conformanc
         page_paragraph(page, "And %zu more, which --json lists.", total - most);
 }
 
+static bool accepts_any(const struct conformance *conformance)
+{
+    for (size_t i = 0; i < conformance->suite.values.count; i++)
+        if (conformance->examinations[i].answer.response == RESPONSE_ACCEPTED)
+            return true;
+    return false;
+}
+
 void conform_page(struct page *page, const struct conformance *conformance)
 {
     static const char *const headings[JUDGEMENTS] = {"Answered rightly",
@@ -65,6 +73,10 @@ void conform_page(struct page *page, const struct conformance *conformance)
                    conformance->binary != NULL ? "The server " : "", decoder_name(conformance),
                    conformance->failures > 0 ? "FAILS" : "passes", conformance->failures,
                    conformance->suite.values.count);
+    if (!accepts_any(conformance))
+        page_paragraph(page,
+                       "It accepted no value at all, so its refusals show nothing. Run it by hand "
+                       "on a valid value to see its own errors, and check --encoding.");
     page_columns(page, "result|>values");
     for (enum judgement i = 0; i < JUDGEMENTS; i++) {
         page_text(page, headings[i]);

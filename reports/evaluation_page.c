@@ -50,7 +50,11 @@ static struct sentence describe_fix(const struct evaluation *evaluation)
     const struct row *high = furthest_row(evaluation, DEFENCE_KEYED_SCOPED, 1);
     struct sentence sentence = {""};
 
-    if (defence_verdict(evaluation, DEFENCE_KEYED_SCOPED) != VERDICT_NOT_APPLICABLE)
+    if (defence_verdict(evaluation, DEFENCE_KEYED_SCOPED) == VERDICT_NOT_APPLICABLE)
+        return sentence;
+    if (high->worst->final.reported == SATURATED)
+        snprintf(sentence.text, sizeof sentence.text, " With a secret key it had no count either.");
+    else
         snprintf(sentence.text, sizeof sentence.text,
                  " With a secret key for each counter and period, %s %s.",
                  defence_verdict(evaluation, DEFENCE_KEYED_SCOPED) == VERDICT_HOLDS

@@ -23,11 +23,21 @@ static void encoding(struct finding *finding, const struct inspection *inspectio
     const hlg_value_info *info = &inspection->info;
 
     (void)evidence;
-    if (info->reason == HLG_REASON_FORGED_CACHE)
-        SAY("PFCOUNT replies with a cached %s, but the registers give %s",
-            grouped(info->cached_count).text, grouped(inspection->count).text);
-    else
-        SAY("At byte %zu, %s", info->offset, hlg_reason_text(info->reason));
+    SAY("At byte %zu, %s", info->offset, hlg_reason_text(info->reason));
+    if (info->reason == HLG_REASON_MAGIC ||
+        (info->reason == HLG_REASON_SHORT_HEADER && info->offset == 0)) {
+        finding->attack = "a file or key that never held a sketch, or one that was overwritten; "
+                          "redis-cli saves an absent key as an empty line or (nil)";
+        finding->advice = "check the key's name and database";
+    }
+}
+
+static void cache(struct finding *finding, const struct inspection *inspection,
+                  const struct evidence *evidence)
+{
+    (void)evidence;
+    SAY("PFCOUNT replies with a cached %s, but the registers give %s",
+        grouped(inspection->info.cached_count).text, grouped(inspection->count).text);
 }
 
 static void saturated(struct finding *finding, const struct inspection *inspection,
@@ -86,7 +96,7 @@ static const struct {
     {"irregular-encoding", "Servers accept the value, but never write it", BY_WRITER, FIND_WRITER,
      encoding},
     {"forged-cache", "The cached count is not that of the registers", BY_WRITER,
-     "read it with a second, absent key (PFCOUNT KEY none), and " FIND_WRITER, encoding},
+     "read it with a second, absent key (PFCOUNT KEY none), and " FIND_WRITER, cache},
     {"saturated", "The registers give no count", "forge --count max",
      "delete the key and rebuild it from logs with hllguard add, under a key", saturated},
     {"histogram", "Honest traffic does not give this histogram of ranks",
@@ -116,11 +126,11 @@ void describe_finding(struct finding *finding, const struct inspection *inspecti
     char odds[80] = "Honest traffic never does that";
 
     *finding = (struct finding){rules[rule].id, rules[rule].attack, rules[rule].advice,
-                                evidence != NULL ? evidence->chance : 0};
+                                evidence != NULL ? fmax(evidence->chance, 1e-99) : 0};
     rules[rule].describe(finding, inspection, evidence);
     if (evidence != NULL)
         snprintf(odds, sizeof odds, "An honest sketch does that with a chance of at most %.2g",
-                 fmax(finding->chance, 1e-99));
+                 finding->chance);
     snprintf(finding->message, sizeof finding->message, "%s. %s. It fits %s. What to do: %s.",
              finding->seen, odds, finding->attack, finding->advice);
 }

@@ -93,9 +93,9 @@ static json_t *histogram_json(const hlg_histogram *histogram)
 
 json_t *inspection_report_json(const struct inspection_report *report)
 {
-    json_t *document = json_pack("{s:i, s:s?, s:f}", "schema", 1, "key_id",
-                                 *report->key_id ? report->key_id : NULL, "false_alarm_rate",
-                                 report->false_alarm_rate);
+    json_t *document = json_pack("{s:i, s:s, s:s?, s:f}", "schema", 1, "version", HLG_VERSION,
+                                 "key_id", *report->key_id ? report->key_id : NULL,
+                                 "false_alarm_rate", report->false_alarm_rate);
 
     if (json_object_update_new(document, inspection_json(&report->inspection, report->fired)) ==
             0 &&
@@ -112,7 +112,7 @@ bool inspection_sarif(FILE *out, const struct inspection_report *report)
     struct sarif sarif;
 
     sarif_open(&sarif, out);
-    sarif_add(&sarif, (hlg_bytes){report->name, strlen(report->name)}, 0, &report->inspection,
-              report->fired);
-    return sarif_close(&sarif, json_array());
+    sarif_add(&sarif, (hlg_bytes){report->name, strlen(report->name)}, report->database,
+              &report->inspection, report->fired);
+    return sarif_close(&sarif, json_array(), UINT64_MAX);
 }

@@ -10,6 +10,7 @@ struct inspection_report {
     double false_alarm_rate;
     struct inspection inspection;
     unsigned fired;
+    unsigned database;              /* the key's, or SARIF_FILE */
     const hlg_histogram *histogram; /* NULL if the value has no registers */
 };
 

@@ -1,5 +1,11 @@
 #include "reports/sarif.h"
 
+#include <string.h>
+
+enum {
+    NAME_KEPT = 4096 /* bytes, in a URI */
+};
+
 static const char *level(enum rule rule)
 {
     return rule >= RULE_HISTOGRAM ? "warning" : "error";
@@ -28,18 +34,21 @@ void sarif_open(struct sarif *sarif, FILE *out)
     fputs(",\n\"results\": [", out);
 }
 
-/* A relative URI, in which nothing of the name can be taken for a scheme, a host or a parent. */
+/* Nothing of a key can be taken for a scheme, a host or a parent. A file keeps its path. */
 static json_t *as_uri(hlg_bytes name, unsigned database)
 {
     const uint8_t *bytes = name.data;
-    const size_t size = name.size < 256 ? name.size : 256;
-    char uri[32 + 3 * 256];
-    char *end = uri + snprintf(uri, sizeof uri, "db%u/key-", database);
+    const bool is_file = database == SARIF_FILE;
+    const size_t size = name.size < NAME_KEPT ? name.size : NAME_KEPT;
+    char uri[32 + 3 * NAME_KEPT];
+    char *end = uri + (is_file ? snprintf(uri, sizeof uri, "%s", *bytes == '/' ? "file://" : "")
+                               : snprintf(uri, sizeof uri, "db%u/key-", database));
 
     for (size_t i = 0; i < size; i++) {
         const int letter = bytes[i] | ' ';
 
-        if ((letter >= 'a' && letter <= 'z') || (bytes[i] >= '0' && bytes[i] <= '9'))
+        if ((letter >= 'a' && letter <= 'z') || (bytes[i] >= '0' && bytes[i] <= '9') ||
+            (is_file && strchr("/.-_", bytes[i]) != NULL))
             end += snprintf(end, 2, "%c", bytes[i]);
         else
             end += snprintf(end, 4, "%%%02X", bytes[i]);
@@ -66,7 +75,7 @@ void sarif_add(struct sarif *sarif, hlg_bytes name, unsigned database,
     }
 }
 
-bool sarif_close(struct sarif *sarif, json_t *problems)
+bool sarif_close(struct sarif *sarif, json_t *problems, uint64_t expired)
 {
     json_t *notifications = json_array();
 
@@ -77,6 +86,8 @@ bool sarif_close(struct sarif *sarif, json_t *problems)
     fputs("],\n\"invocations\": ", sarif->out);
     put(sarif, json_pack("[{s:b, s:o}]", "executionSuccessful", json_array_size(problems) == 0,
                          "toolExecutionNotifications", notifications));
+    fputs(",\n\"properties\": ", sarif->out);
+    put(sarif, json_pack("{s:o}", "expired", json_count(expired)));
     fputs("}]}\n", sarif->out);
     json_decref(problems);
     return problems != NULL && !sarif->out_of_memory;

@@ -4,6 +4,8 @@
 
 #include "reports/findings.h"
 
+#define SARIF_FILE (~0U)
+
 struct sarif {
     FILE *out;
     size_t results;
@@ -11,11 +13,11 @@ struct sarif {
 };
 
 void sarif_open(struct sarif *sarif, FILE *out);
-/* `name` is the key's or the file's. */
+/* `name` is a key's; or, if `database` is SARIF_FILE, a file's. */
 void sarif_add(struct sarif *sarif, hlg_bytes name, unsigned database,
                const struct inspection *inspection, unsigned fired);
 /* Takes `problems`, an array of the reasons why the run is incomplete. Returns false if memory ran
  * out on the way. */
-bool sarif_close(struct sarif *sarif, json_t *problems);
+bool sarif_close(struct sarif *sarif, json_t *problems, uint64_t expired);
 
 #endif

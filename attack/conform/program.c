@@ -131,6 +131,14 @@ static bool await_exit(struct child *child, int signals, unsigned seconds)
     return ended.si_pid != 0;
 }
 
+/* What a shell exits with when its command has crashed. */
+static bool relays_a_crash(int code)
+{
+    return code == 128 + SIGILL || code == 128 + SIGTRAP || code == 128 + SIGABRT ||
+           code == 128 + SIGBUS || code == 128 + SIGFPE || code == 128 + SIGKILL ||
+           code == 128 + SIGSEGV;
+}
+
 static void collect(struct child *child, int signals, unsigned seconds, struct answer *answer)
 {
     const bool ended = await_exit(child, signals, seconds);
@@ -147,6 +155,9 @@ static void collect(struct child *child, int signals, unsigned seconds, struct a
         snprintf(answer->detail, sizeof answer->detail, "no answer in %u s", seconds);
     } else if (WIFSIGNALED(status)) {
         snprintf(answer->detail, sizeof answer->detail, "%s", strsignal(WTERMSIG(status)));
+    } else if (relays_a_crash(WEXITSTATUS(status))) {
+        snprintf(answer->detail, sizeof answer->detail, "exit %d, a shell's for: %s",
+                 WEXITSTATUS(status), strsignal(WEXITSTATUS(status) - 128));
     } else if (WEXITSTATUS(status) != 0) {
         answer->response = RESPONSE_REFUSED;
         snprintf(answer->detail, sizeof answer->detail, "exit %d", WEXITSTATUS(status));
@@ -154,6 +165,25 @@ static void collect(struct child *child, int signals, unsigned seconds, struct a
         answer->response = RESPONSE_ACCEPTED;
         snprintf(answer->detail, sizeof answer->detail, "printed \"%s\"", child->printed);
     }
+}
+
+/* A sanitizer's report would end in exit 1, and pass for a refusal. The last option wins. */
+static void make_sanitizers_abort(void)
+{
+    static const char *const names[] = {"ASAN_OPTIONS", "UBSAN_OPTIONS", "MSAN_OPTIONS"};
+    static const char ending[] = ":abort_on_error=1:halt_on_error=1";
+    static bool done;
+
+    for (size_t i = 0; i < sizeof names / sizeof *names && !done; i++) {
+        const char *given = getenv(names[i]);
+        char *options;
+
+        if (asprintf(&options, "detect_leaks=0:%s%s", given != NULL ? given : "", ending) < 0)
+            return;
+        setenv(names[i], options, 1);
+        free(options);
+    }
+    done = true;
 }
 
 bool ask_program(struct conformance *conformance, hlg_bytes value, struct examination *examination)
@@ -164,9 +194,7 @@ bool ask_program(struct conformance *conformance, hlg_bytes value, struct examin
     sigset_t blocked, before;
     int error = 0;
 
-    /* A sanitizer's report would end in exit 1, and pass for a refusal. */
-    setenv("ASAN_OPTIONS", "abort_on_error=1:detect_leaks=0", 0);
-    setenv("UBSAN_OPTIONS", "abort_on_error=1:halt_on_error=1", 0);
+    make_sanitizers_abort();
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     signal(SIGCHLD, SIG_DFL);
     sigemptyset(&blocked);

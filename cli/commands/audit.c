@@ -41,11 +41,17 @@ static int explain_refusal(const struct server *server, const char *name, const 
     return fail(EXIT_INCOMPLETE, "%s: %s", name, server->error);
 }
 
+/* Its RDB part says so, in a field that has had two names. */
+static bool is_append_only(const char *head, size_t size)
+{
+    return memmem(head, size, "aof-preamble\xc0\1", 14) || memmem(head, size, "aof-base\xc0\1", 10);
+}
+
 static int load_snapshot(struct server *server, const struct arguments *arguments)
 {
     const char *binary = arguments->spawn != NULL ? arguments->spawn : "redis-server";
     const char *name = input_name(arguments->rdb);
-    char magic[10] = "";
+    char magic[256] = "";
     struct stat status;
     int file;
     int code = open_input(arguments->rdb, &file);
@@ -54,11 +60,16 @@ static int load_snapshot(struct server *server, const struct arguments *argument
         return code;
     if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
         code = fail(EXIT_USAGE, "%s is not a file; name the dump.rdb itself", name);
-    else if (pread(file, magic, 9, 0) != 9 ||
+    else if (pread(file, magic, sizeof magic, 0) < 9 ||
              (strncmp(magic, "REDIS", 5) != 0 && strncmp(magic, "VALKEY", 6) != 0))
         code = fail(EXIT_USAGE,
                     "%s is not an RDB file; unpack it if it is compressed, or make one with "
                     "redis-cli --rdb FILE. For one value, use hllguard inspect",
+                    name);
+    else if (is_append_only(magic, sizeof magic))
+        code = fail(EXIT_USAGE,
+                    "%s belongs to an append-only file, whose later writes would be missed; "
+                    "make an RDB file with redis-cli --rdb FILE",
                     name);
     else if (!server_start(server, binary, file))
         code = explain_refusal(server, name, magic, binary);
@@ -129,8 +140,8 @@ const struct command audit_command = {
     .usage = "(-u URI | --rdb FILE) [--pattern GLOB]",
     .description =
         "Reads the URI's database, every primary of a cluster, or every database of a file.\n"
-        "It sends only SCAN, TYPE, STRLEN, GETRANGE and CLUSTER SLOTS. Exits 1 on findings,\n"
-        "and 3 if a node or key could not be read or no sketch was found.",
+        "It sends only SCAN, TYPE, STRLEN, GETRANGE, CLUSTER SLOTS and CLUSTER NODES. Exits 1 on\n"
+        "findings, and 3 if a node or key could not be read or no sketch was found.",
     .example = "hllguard audit -u unix:///run/redis/redis.sock --pattern 'visitors:*' -o audit",
     .options = options,
     .run = run,

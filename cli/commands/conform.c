@@ -3,6 +3,7 @@
 #include "cli/tally.h"
 
 #include <limits.h>
+#include <unistd.h>
 
 static void write_page(struct page *page, const void *conformance)
 {
@@ -28,13 +29,15 @@ static int save_failures(const struct conformance *conformance, const char *fold
 
     snprintf(path, sizeof path, "%s/values", folder);
 
-    int code = prepare_folder(path);
+    int code = conformance->failures > 0 ? prepare_folder(path) : EXIT_DONE;
     for (size_t i = 0; i < conformance->suite.values.count && code == EXIT_DONE; i++) {
         const hlg_bytes value = list_at(&conformance->suite.values, i);
 
         snprintf(path, sizeof path, "%s/values/%s.hll", folder, suite_name(&conformance->suite, i));
         if (conformance->examinations[i].judgement > JUDGED_NOTED)
             code = write_file(path, value.data, value.size);
+        else
+            unlink(path); /* an earlier run's */
     }
     return code;
 }
@@ -66,7 +69,7 @@ static int run(const struct arguments *arguments)
     if (code == EXIT_DONE)
         code = publish(arguments, &(struct publication){"Does this decoder conform?", &conformance,
                                                         write_page, make_json, renderings});
-    if (code == EXIT_DONE && conformance.failures > 0 && arguments->output != NULL)
+    if (code == EXIT_DONE && arguments->output != NULL)
         code = save_failures(&conformance, arguments->output);
     conformance_free(&conformance);
     return code == EXIT_DONE && conformance.failures > 0 ? EXIT_FINDINGS : code;

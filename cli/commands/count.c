@@ -2,7 +2,9 @@
 #include "cli/tally.h"
 
 #include <limits.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static int add_batch(void *context, struct batch *batch)
 {
@@ -29,11 +31,15 @@ static int protect_inputs(const struct arguments *arguments)
 
     if (arguments->output == NULL || stat(arguments->output, &output) != 0)
         return EXIT_DONE;
-    for (int i = 0; i < arguments->count; i++)
-        if (stat(arguments->operands[i], &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino && S_ISREG(input.st_mode))
+    for (int i = 0; i == 0 || i < arguments->count; i++) {
+        const char *path = arguments->count > 0 ? arguments->operands[i] : "-";
+
+        if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(path, &input)) == 0 &&
+            input.st_dev == output.st_dev && input.st_ino == output.st_ino &&
+            S_ISREG(input.st_mode))
             return fail(EXIT_USAGE, "%s is an input, and is left as it is; give -o another name",
                         arguments->output);
+    }
     return EXIT_DONE;
 }
 

@@ -3,6 +3,7 @@
 #include "cli/servers.h"
 #include "cli/stored.h"
 #include "reports/inspection.h"
+#include "reports/sarif.h"
 
 #include <stdlib.h>
 
@@ -33,6 +34,7 @@ static int inspect(const struct arguments *arguments, const struct stored *store
         return out_of_memory();
     inspect_value(&report.inspection, stored->value, number_or(arguments->events, NO_EVENTS),
                   sketch);
+    report.database = arguments->uri != NULL ? stored->database : SARIF_FILE;
     report.fired = rules_fired(&report.inspection, rate);
     hlg_sketch_histogram(sketch, &histogram);
     hlg_sketch_free(sketch);

@@ -24,20 +24,20 @@ static const struct rendering csv[] = {{"csv", "accuracy.csv", write_accuracy_cs
 
 static const struct kind {
     const char *name, *title;
-    unsigned trials;
+    unsigned trials, fewest_trials; /* below which its intervals do not hold */
     size_t size;
     study_runner *run;
     study_page *page;
     study_json *json;
     const struct rendering *renderings;
 } kinds[] = {
-    {"paper", "Paterson and Raynal's results, beside ours", PAPER_RUNS, sizeof(struct paper),
+    {"paper", "Paterson and Raynal's results, beside ours", PAPER_RUNS, 8, sizeof(struct paper),
      study_paper, paper_page, paper_json},
-    {"accuracy", "How wrong is an honest count?", ACCURACY_TRIALS, sizeof(struct accuracy),
+    {"accuracy", "How wrong is an honest count?", ACCURACY_TRIALS, 50, sizeof(struct accuracy),
      study_accuracy, accuracy_page, accuracy_json, csv},
-    {"sketches", "Would another sketch or estimator be safer?", SKETCHES_TRIALS,
+    {"sketches", "Would another sketch or estimator be safer?", SKETCHES_TRIALS, 10,
      sizeof(struct sketches), study_sketches, sketches_page, sketches_json},
-    {"detection", "What does the audit catch?", DETECTION_TRIALS, sizeof(struct detection),
+    {"detection", "What does the audit catch?", DETECTION_TRIALS, 2, sizeof(struct detection),
      study_detection, detection_page, detection_json},
     {0},
 };
@@ -85,8 +85,14 @@ static int conduct(struct report *report, const struct arguments *arguments)
 static int run(const struct arguments *arguments)
 {
     const int choice = parse_choice("study", arguments->operands[0], kind_name);
-    int code = choice < 0 ? EXIT_USAGE : prepare_publication(arguments, kinds[choice].renderings);
 
+    if (choice < 0)
+        return EXIT_USAGE;
+    if (arguments->trials.given && arguments->trials.value < kinds[choice].fewest_trials)
+        return fail(EXIT_USAGE, "%s needs at least %u trials for its intervals to hold",
+                    kinds[choice].name, kinds[choice].fewest_trials);
+
+    int code = prepare_publication(arguments, kinds[choice].renderings);
     if (code != EXIT_DONE)
         return code;
 

@@ -18,6 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const bool is_its_kind = (kind & decoder_reads) != 0;
     const bool accepts_invalid = verdict >= HLG_VERDICT_INVALID && answer != REFUSED;
 
+    REQUIRE((decoder_reads & (READS_REDIS | READS_ASCII)) != 0);
     REQUIRE(!(is_its_kind && accepts_invalid));
     if (is_its_kind && verdict == HLG_VERDICT_VALID) {
         const uint64_t right =

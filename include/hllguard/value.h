@@ -58,6 +58,7 @@ typedef struct hlg_value_info {
     hlg_reason reason;
     size_t offset;         /* of the byte that gives the reason; the size, if bytes are missing */
     bool cache_fresh;      /* a single-key PFCOUNT would reply with cached_count, unchecked */
+    bool cache_forged;     /* it is fresh, and no release's formula gives it from the registers */
     uint64_t cached_count; /* reported, never trusted */
 } hlg_value_info;
 

@@ -35,7 +35,7 @@ test_honest_keys_give_no_evidence_and_planted_ones_are_found() {
     json out '.flagged > 40 and .flagged < 50 and ([.keys[].findings[].rule] | unique) == ["exceeds-events"]'
 }
 
-test_it_sends_only_its_five_commands_and_changes_nothing() {
+test_it_sends_only_its_own_commands_and_changes_nothing() {
     start_redis main --enable-debug-command yes
     honest_keys main 100
     local digest
@@ -94,6 +94,16 @@ test_every_primary_of_a_cluster_is_read() {
     for key in {1..30}; do redis-cli -c -p "${PORTS[0]}" PFADD "day:$key" a b c; done
     expect 0 hllguard audit -u "redis://127.0.0.1:${PORTS[1]}" --json
     json out '.nodes == 3 and (.keys | length) == 30 and all(.keys[]; .count == 3)'
+    start_listening new --port --cluster-enabled yes
+    redis new CLUSTER MEET 127.0.0.1 "${PORTS[1]}"
+    eventually cluster_is_up new
+    eventually sh -c "redis-cli -s node1.sock CLUSTER NODES | grep -q ':$PORT@[0-9]* master'"
+    expect 0 hllguard audit -u "redis://127.0.0.1:${PORTS[1]}" --json
+    json out '.nodes == 4 and (.keys | length) == 30'
+    redis new CLUSTER SETSLOT "$(redis new CLUSTER KEYSLOT b)" IMPORTING "$(redis node0 CLUSTER MYID)"
+    printf 'ASKING\nPFADD b x\n' | redis new
+    expect 3 hllguard audit -u "redis://127.0.0.1:${PORTS[1]}"
+    has err "$PORT.*1 keys could not be read"
     local lost
     lost=$(redis node2 DBSIZE)
     redis node2 SHUTDOWN NOSAVE
@@ -186,6 +196,8 @@ test_an_rdb_file_is_read_whole_and_left_alone() {
     json out '.keys[-1] | .key == "forged" and .database == 5'
     expect 0 hllguard audit --rdb 'my dump.rdb' --pattern 'day:*'
     has out 'had expired, and were not read: 1\.'
+    expect 1 hllguard audit --rdb - --format sarif <'my dump.rdb'
+    json out '.runs[0].properties.expired == 1'
     cmp main.data/dump.rdb 'my dump.rdb'
     absent 'tmp/*'
 }
@@ -200,6 +212,9 @@ test_an_rdb_file_that_cannot_be_loaded_says_why() {
     refuses 2 'damaged or cut short' hllguard audit --rdb short.rdb
     gzip -c main.data/dump.rdb >dump.rdb.gz
     refuses 2 'unpack it' hllguard audit --rdb dump.rdb.gz
+    redis main CONFIG SET appendonly yes
+    eventually compgen -G 'main.data/appendonlydir/*.base.rdb'
+    refuses 2 'append-only file' hllguard audit --rdb main.data/appendonlydir/*.base.rdb
     refuses 2 'name the dump.rdb itself' hllguard audit --rdb main.data
     refuses 3 'no-such-server' hllguard audit --rdb main.data/dump.rdb --spawn no-such-server
     absent 'tmp/*'

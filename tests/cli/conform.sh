@@ -25,6 +25,8 @@ results() { jq -r '[.values[].result] | unique | join(" ")' out; }
 test_each_kind_of_wrong_answer_fails() {
     expect 1 hllguard conform --json -- false
     equal "$(results)" 'noted passes refuses-valid'
+    expect 1 hllguard conform -- false
+    has out 'accepted no value at all'
     expect 1 hllguard conform --json -- echo 1
     equal "$(results)" 'accepts-invalid miscounts noted passes'
     expect 1 hllguard conform --json -- true
@@ -47,6 +49,15 @@ END
     has out 'name="runs-wrap-2e32"><failure type="crashes" .*no answer in 1 s'
     equal "$(cd report/values && echo *)" 'runs-past-2e31.hll runs-wrap-2e32.hll'
     equal "$(wc -c <report/values/runs-past-2e31.hll)" 262163
+    expect 0 hllguard conform -o report -- "$BUILD/tests/helpers/count_value" @@
+    absent 'report/values/*'
+}
+
+test_a_crash_behind_a_shell_or_a_sanitizer_is_no_refusal() {
+    expect 1 hllguard conform --json -- sh -c 'sh -c "kill -ABRT \$\$"; exit'
+    equal "$(results)" crashes
+    ASAN_OPTIONS=abort_on_error=0 expect 1 hllguard conform -- sh -c 'printenv ASAN_OPTIONS >options'
+    has options 'abort_on_error=0:abort_on_error=1:halt_on_error=1$'
 }
 
 test_a_server_that_dies_is_restarted() {

@@ -31,6 +31,7 @@ test_errors_name_the_cause_and_leave_no_file() {
     refuses 3 'new.hll: cannot write it' bash -c 'ulimit -f 4; hllguard count list -o new.hll'
     refuses 3 'No space left' hllguard count list -o /dev/full
     refuses 2 'is an input' hllguard count list -o ./list
+    refuses 2 'is an input' hllguard count -o ./list <list
     absent 'new.hll*'
     equal "$(wc -l <list)" 9000
 }

@@ -141,6 +141,9 @@ test_the_summary_claims_no_more_than_was_run() {
     lacks out 'held|no attack worked'
     expect 0 hllguard evaluate "${TINY[@]}" --attack inflate --estimator raw
     has out '^This estimator is out of its range'
+    expect 0 hllguard evaluate --estimator linear --honest 300000 --send 50 --trials 1 --attack low-rank -o full
+    has out '^This estimator is out of its range.*read as'
+    lacks out 'inf|nan'
     expect 0 hllguard evaluate "${TINY[@]}" --attack inflate
     lacks out 'out of its range'
 }

@@ -45,7 +45,7 @@ test_tables_as_people_save_them() {
     same_sketch plain.csv --column 2
     has err 'line 1 is taken as the header'
     same_sketch <(tail -n +2 plain.csv) --column 2 --no-header
-    { printf '\xef\xbb\xbfVisitors,\r\n,\r\n' && sed 's/$/\r/' plain.csv && printf ',\r\n4,\r\n'; } >titled.csv
+    { printf '\xef\xbb\xbfExport of "visitors"\r\n,\r\n' && sed 's/$/\r/' plain.csv && printf ',\r\n4,\r\n'; } >titled.csv
     for column in USER 2; do
         same_sketch titled.csv --column $column
         has err 'above line 3 is taken as a title'
@@ -72,8 +72,24 @@ day\tuser\n1\ta\n|user|try --separator tab
 user,User\n1,a\n|user|two columns are called
 day,user\n1,a\n2\n|user|line 3: the row ends before column 2
 day,user\n1,a,b\n|user|line 2: the row has 3 cells
+ip;price\n1;3,5\n1;4,5\n|1|try --separator ';'
+ip\n1\n2\n3\n4\n1,234\n|1|line 6: the row has 2 cells and line 1 has 1
+ip\n1\n1,234\n5\n|1|line 4: the row has 1 cells and line 3 has 2
+IP\nip,hits\n1,2\n|ip|that line is not the header
 day,user\n1,"a\n2,b\n|user|line 2: a quote is unclosed
 END
+}
+
+test_what_may_have_been_misread_is_noted() {
+    printf 'name,ip,note\nSmith, J,192.0.2.1,\n' >shifted
+    prints 1 hllguard count shifted --column ip
+    has err 'line 2 has more cells than the header'
+    prints 1 hllguard count <(printf 'a\rb\r\n')
+    has err 'line 1 has a CR inside'
+    prints 1 hllguard count -z <(seq 9)
+    has err 'no NUL byte'
+    expect 0 hllguard count <(base64 "$VECTORS/values/elem-1000.hll")
+    has err 'looks like a sketch'
 }
 
 test_every_command_reads_lists_alike() {

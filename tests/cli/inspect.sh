@@ -32,6 +32,20 @@ dense-all-51 valid null saturated
 END
 }
 
+test_one_oddity_does_not_hide_a_forged_cache() {
+    local forged=$VECTORS/edge/cache-forged.hll
+    { head -c 6 "$forged" && printf '\1' && tail -c +8 "$forged"; } >both
+    expect 1 hllguard inspect both --json
+    equal "$(rules)" 'irregular-encoding forged-cache'
+}
+
+test_a_saved_absent_key_is_not_blamed_on_a_writer() {
+    start_redis main
+    redis main GET absent >saved
+    expect 1 hllguard inspect saved --json
+    json out '.findings[0].attack | test("absent key")'
+}
+
 test_attacks_are_named_with_their_odds_and_the_remedy() {
     elements 0 20000 >honest
     while read -r rule attack options; do
@@ -65,6 +79,8 @@ test_every_format_is_written() {
     lacks report/report.html '<b>'
     json report/report.json '.findings[0].rule == "forged-cache"'
     json report/report.sarif '.version == "2.1.0" and .runs[0].results[0].ruleId == "forged-cache"'
+    json report/report.sarif '.runs[0].results[0].locations[0].physicalLocation.artifactLocation.uri ==
+        "./%3Cb%3E%1B%5B2J.hll"'
     refuses 2 'unknown format' hllguard inspect ./*.hll --format pdf
     refuses 2 'false-alarm-rate' hllguard inspect ./*.hll --false-alarm-rate 2
 }

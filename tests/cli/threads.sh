@@ -41,12 +41,4 @@ test_evaluate() {
     same_at_any_threads 0 evaluate "${small[@]}" --sketch hll++
 }
 
-test_reproduce() {
-    for threads in 1 3; do # three trials are too few to agree, so it may exit 1
-        hllguard reproduce accuracy --trials 3 --format csv --threads $threads >$threads.csv || (($? == 1))
-    done
-    has 1.csv '^siphash,'
-    cmp 1.csv 3.csv
-}
-
 run_tests
