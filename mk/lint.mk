@@ -13,8 +13,9 @@ lint: ## formatting, clang-tidy, the include rules, and the other languages' lin
 	tests/includes
 	@shellcheck --external-sources $(SCRIPTS)
 	/usr/bin/python3 -m flake8 --max-line-length 100 examples
-	/usr/bin/python3 -m mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy examples
-	NODE_PATH=/usr/share/nodejs /usr/bin/eslint examples/node
+	cd examples && /usr/bin/python3 -m mypy --strict --ignore-missing-imports \
+		--cache-dir $(abspath $(BUILD))/mypy python
+	NODE_PATH=/usr/share/nodejs /usr/bin/eslint --format unix examples/node
 	test -z "$$(gofmt -l examples/go)"
 	GO111MODULE=off GOPATH=/usr/share/gocode GOCACHE=$(abspath $(BUILD))/go go vet ./examples/go
 

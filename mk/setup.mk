@@ -12,7 +12,7 @@ PACKAGES_examples := python3-nacl python3-redis nodejs node-redis golang-go gola
 PACKAGES_test := $(PACKAGES_sanitize) $(PACKAGES_deb) $(PACKAGES_abi) $(PACKAGES_examples) \
 	g++ git pkg-config valgrind
 PACKAGES_lint := $(PACKAGES_examples) libcmocka-dev valgrind clang-format clang-tidy shellcheck \
-	mypy flake8 eslint
+	mypy python3-typeshed flake8 eslint
 PACKAGES_fuzz := clang llvm libclang-rt-dev afl++
 PACKAGES_fuzz-long := $(PACKAGES_fuzz)
 PACKAGES_fuzz-selftest := $(PACKAGES_fuzz)

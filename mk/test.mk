@@ -1,5 +1,5 @@
 # tests/library needs only the library; tests/tool needs the program's parts; tests/cli runs the
-# program; tests/system builds, installs and examines it, and so is not repeated under sanitizers.
+# program; tests/system installs it or runs it at length, and is not repeated under sanitizers.
 
 LIBRARY_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/library/*.c))
 TOOL_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tool/*.c))

@@ -18,15 +18,8 @@ test_accuracy() {
     has accuracy/accuracy.csv '^ideal-32,raw,4000000000,60,-0\.[01]'
     has accuracy/accuracy.csv '^siphash,ertl,1000000,60,'
     equal "$(grep -c '<svg' accuracy/report.html)" 5
-    hllguard reproduce accuracy --trials 60 --threads 5 --format csv | cmp - accuracy/accuracy.csv
     refuses 2 'at least 50 trials' hllguard reproduce accuracy --trials 49
     refuses 2 'unknown format' hllguard reproduce paper --format csv
-}
-
-test_sketches() {
-    expect 0 hllguard reproduce sketches --trials 10 --json
-    json out '(.rows | length) == 14 and all(.rows[]; .public == "broken" and .keyed == "holds"
-        and .deflation.factor < 0.11 and .inflation.factor > 100)'
 }
 
 test_detection() {
