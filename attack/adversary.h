@@ -33,6 +33,7 @@ enum {
 
 extern const struct attack attacks[ATTACKS];
 
+const char *attack_name(int index); /* NULL past the last */
 const struct attack *attack_named(const char *name);
 const char *attack_misfit(const struct attack *attack, const struct plan *plan);
 

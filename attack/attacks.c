@@ -46,6 +46,11 @@ const struct attack attacks[] = {
      .misfit = respell_misfit},
 };
 
+const char *attack_name(int index)
+{
+    return index < ATTACKS ? attacks[index].name : NULL;
+}
+
 const struct attack *attack_named(const char *name)
 {
     for (size_t i = 0; i < ATTACKS; i++)

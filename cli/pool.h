@@ -16,6 +16,7 @@
 #define DEFAULT_TRIES (UINT64_C(1) << 26)
 
 enum {
+    DEFAULT_PROBES = 1000000,
     HELD_ELEMENTS_MAX = 50000000 /* of a list that is held in memory, and of an exact count */
 };
 

@@ -36,12 +36,9 @@ struct table {
     cell_handler *handle;
     void *context;
     int code;
-    const char *name; /* NULL if the column was given by number */
-    size_t column;    /* from 1; 0 until the name is found */
-    bool in_body;
-    size_t width; /* of the header */
-    uint64_t header_line;
-    bool doubtful_title;  /* it may have been data */
+    const char *name;         /* NULL if the column was given by number */
+    size_t column;            /* from 1; 0 until the name is found */
+    const struct row *header; /* in `head`; NULL until it is known */
     uint64_t first_wider; /* the first row with more cells than the header, the last ones empty */
     struct row row;
     size_t row_bytes;
@@ -86,7 +83,7 @@ static void end_cell(void *cell, size_t size, void *context)
         return;
     row->filled++;
     row->width = row->cells;
-    if (!table->in_body)
+    if (table->header == NULL)
         study_cell(table, cell, size);
     if (row->cells == table->column) {
         row->cell = malloc(size);
@@ -97,21 +94,30 @@ static void end_cell(void *cell, size_t size, void *context)
     }
 }
 
+/* Whether a row of one cell could be data, as well as a title. */
+static bool reads_first_column(const struct table *table)
+{
+    return table->name == NULL && table->column == 1;
+}
+
 static void take_row(struct table *table, const struct row *row)
 {
+    const struct row *header = table->header;
+    const bool doubtful_title = reads_first_column(table) && header > table->head;
+
     if (table->code != EXIT_DONE)
         return;
-    if (row->cells > table->width && row->width <= table->width && table->first_wider == 0)
+    if (row->cells > header->cells && row->width <= header->cells && table->first_wider == 0)
         table->first_wider = row->line;
     if (row->cells < table->column)
         table->code =
             reject_line(table->batch, row->line, "the row ends before column %zu", table->column);
-    else if (row->width > table->width || (table->doubtful_title && row->cells == 1))
+    else if (row->width > header->cells || (doubtful_title && row->cells == 1))
         table->code =
             reject_line(table->batch, row->line,
                         "the row has %zu cells and line %" PRIu64 " has %zu, so a separator in "
                         "a cell may lack its quotes, or that line is not the header",
-                        row->width, table->header_line, table->width);
+                        row->width, header->line, header->cells);
     else if (row->size == 0)
         table->empty_cells++;
     else
@@ -153,11 +159,8 @@ static void begin_body(struct table *table, size_t header)
     const struct row *row = &table->head[header];
     const struct row *last = &table->head[table->head_count - 1];
 
-    table->in_body = true;
+    table->header = row;
     table->column = table->name != NULL ? row->match : table->column;
-    table->width = row->cells;
-    table->header_line = row->line;
-    table->doubtful_title = table->name == NULL && table->column == 1 && header > 0;
     if (table->name == NULL && arguments->separator == NULL && last->other_separator != 0 &&
         (row->cells == 1 || (header > 0 && row[-1].other_separator == row->other_separator)))
         table->code = blame_separator(table, last);
@@ -186,7 +189,7 @@ static void end_row(int terminator, void *context)
     struct row *row = &table->row;
 
     (void)terminator;
-    if (row->filled > 0 && table->in_body) {
+    if (row->filled > 0 && table->header != NULL) {
         take_row(table, row);
     } else if (row->filled > 0 && table->code == EXIT_DONE) {
         table->head[table->head_count++] = *row;
@@ -194,8 +197,7 @@ static void end_row(int terminator, void *context)
         if (table->name != NULL ? row->match > 0
                                 : row->filled > 1 || table->batch->arguments->no_header)
             begin_body(table, table->head_count - 1);
-        else if (table->head_count ==
-                 (table->name == NULL && table->column == 1 ? TITLE_ROWS + 1 : HEAD_ROWS))
+        else if (table->head_count == (reads_first_column(table) ? TITLE_ROWS + 1 : HEAD_ROWS))
             begin_body(table, 0);
     }
     free(row->cell);
@@ -254,7 +256,7 @@ static int misquoted(const struct table *table)
 {
     return fail(EXIT_USAGE, "%s: line %" PRIu64 ": a quote is unclosed or out of place. %s",
                 table->batch->source, table->row.line,
-                table->in_body
+                table->header != NULL
                     ? "Quote the whole cell and double the quotes inside it, or use --no-quotes"
                     : "The likely cause is the separator: see --separator");
 }
@@ -262,7 +264,7 @@ static int misquoted(const struct table *table)
 /* Prose above the header, whose quotes are not those of CSV. */
 static bool is_title(struct table *table, const uint8_t *line, size_t size)
 {
-    return !table->in_body && table->row_bytes == 0 && size > 0 && *line != '"' &&
+    return table->header == NULL && table->row_bytes == 0 && size > 0 && *line != '"' &&
            memchr(line, csv_get_delim(&table->parser), size) == NULL;
 }
 
@@ -294,7 +296,7 @@ int table_finish(struct table *table)
 {
     if (csv_fini(&table->parser, end_cell, end_row, table) != 0)
         return misquoted(table);
-    if (!table->in_body && table->head_count > 0)
+    if (table->header == NULL && table->head_count > 0)
         begin_body(table, 0);
     if (table->code == EXIT_DONE && table->first_joined > 0)
         note("%s: line %" PRIu64 ": a quoted cell runs on to later lines. If each line is a row, "

@@ -14,6 +14,7 @@ struct evaluation_report {
 
 void evaluation_page(struct page *page, const struct evaluation_report *report);
 json_t *evaluation_json(const struct evaluation_report *report);
+json_t *cost_json(struct cost cost);
 
 /* Each fills a zeroed plot, and returns false if the run has nothing to show in it. */
 bool plot_counts(struct plot *plot, const struct evaluation *evaluation);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static json_t *cost_json(struct cost cost)
+json_t *cost_json(struct cost cost)
 {
     return json_pack("{s:o, s:o, s:o, s:o}", "hashes", json_count(cost.hashes), "adds",
                      json_count(cost.adds), "reads", json_count(cost.reads), "resets",

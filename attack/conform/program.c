@@ -168,13 +168,14 @@ static void collect(struct child *child, int signals, unsigned seconds, struct a
 }
 
 /* A sanitizer's report would end in exit 1, and pass for a refusal. The last option wins. */
-static void make_sanitizers_abort(void)
+void prepare_for_programs(void)
 {
     static const char *const names[] = {"ASAN_OPTIONS", "UBSAN_OPTIONS", "MSAN_OPTIONS"};
     static const char ending[] = ":abort_on_error=1:halt_on_error=1";
-    static bool done;
 
-    for (size_t i = 0; i < sizeof names / sizeof *names && !done; i++) {
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    signal(SIGCHLD, SIG_DFL);
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         const char *given = getenv(names[i]);
         char *options;
 
@@ -183,7 +184,6 @@ static void make_sanitizers_abort(void)
         setenv(names[i], options, 1);
         free(options);
     }
-    done = true;
 }
 
 bool ask_program(struct conformance *conformance, hlg_bytes value, struct examination *examination)
@@ -194,9 +194,6 @@ bool ask_program(struct conformance *conformance, hlg_bytes value, struct examin
     sigset_t blocked, before;
     int error = 0;
 
-    make_sanitizers_abort();
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    signal(SIGCHLD, SIG_DFL);
     sigemptyset(&blocked);
     for (size_t i = 0; i < sizeof awaited / sizeof *awaited; i++)
         sigaddset(&blocked, awaited[i]);

@@ -56,11 +56,9 @@ enum {
 };
 
 struct laboratory {
-    unsigned runs;
-    uint64_t seed;
+    const struct study *study;
     double (*results)[SETUPS][QUANTITIES]; /* by run */
     const char *_Atomic problem;
-    void (*progress)(double done);
     atomic_uint done;
 };
 
@@ -146,7 +144,7 @@ static void run_all(void *context, size_t run, unsigned worker)
     struct laboratory *laboratory = context;
     struct list pool = {0};
     const char *problem =
-        build_pool(&pool, random_fork(laboratory->seed, run)) ? NULL : "out of memory";
+        build_pool(&pool, random_fork(laboratory->study->seed, run)) ? NULL : "out of memory";
 
     (void)worker;
     for (size_t i = 0; i < SETUPS && problem == NULL; i++)
@@ -155,7 +153,7 @@ static void run_all(void *context, size_t run, unsigned worker)
     list_free(&pool);
     if (problem != NULL)
         laboratory->problem = problem;
-    laboratory->progress((double)++laboratory->done / laboratory->runs);
+    laboratory->study->progress((double)++laboratory->done / laboratory->study->trials);
 }
 
 static void summarise(struct figure *figure, const struct laboratory *laboratory, size_t number,
@@ -163,7 +161,7 @@ static void summarise(struct figure *figure, const struct laboratory *laboratory
 {
     static const char *const names[] = {"kept", "count", "resets"};
     const struct setup *setup = &setups[number];
-    const unsigned runs = setup->sample > 0 ? laboratory->runs : 1;
+    const unsigned runs = setup->sample > 0 ? laboratory->study->trials : 1;
     double squares = 0;
 
     *figure = (struct figure){.quantity = names[quantity],
@@ -185,8 +183,7 @@ const char *study_paper(void *result, const struct study *study)
 {
     const unsigned runs = study->trials;
     struct paper *paper = result;
-    struct laboratory laboratory = {runs, study->seed, calloc(runs, sizeof *laboratory.results),
-                                    .progress = study->progress};
+    struct laboratory laboratory = {study, calloc(runs, sizeof *laboratory.results)};
 
     *paper = (struct paper){.runs = runs};
     if (laboratory.results == NULL)

@@ -2,6 +2,7 @@
 #include "cli/pool.h"
 #include "cli/settings.h"
 #include "cli/stored.h"
+#include "reports/evaluation.h"
 
 #include <math.h>
 #include <sodium.h>
@@ -11,7 +12,6 @@
 enum {
     DEFAULT_ELEMENTS = 1000000,
     DEFAULT_COLLISIONS = 65536,
-    DEFAULT_PROBES = 1000000,
     BATCH_BYTES = 1 << 24,
     BATCH_ELEMENTS = 1 << 19
 };
@@ -249,11 +249,9 @@ static void report(struct session *session)
     if (session->arguments->json) {
         if (session->written == 0)
             start_json(session);
-        json_t *tail =
-            json_pack("{s:o, s:{s:o, s:o, s:o, s:o}, s:s?}", "predicted_count", json_count(count),
-                      "cost", "hashes", json_count(cost.hashes), "adds", json_count(cost.adds),
-                      "reads", json_count(cost.reads), "resets", json_count(cost.resets), "note",
-                      session->effort.remark[0] != '\0' ? session->effort.remark : NULL);
+        json_t *tail = json_pack("{s:o, s:o, s:s?}", "predicted_count", json_count(count), "cost",
+                                 cost_json(cost), "note",
+                                 session->effort.remark[0] != '\0' ? session->effort.remark : NULL);
 
         fputs("\n], ", stdout);
         write_json_part(stdout, tail, JSON_EMBED);
@@ -274,11 +272,6 @@ static void report(struct session *session)
         note("predicted count: saturated");
     else
         note("predicted count: %llu", (unsigned long long)count);
-}
-
-static const char *attack_name(int index)
-{
-    return index < ATTACKS ? attacks[index].name : NULL;
 }
 
 static int conduct(struct session *session)

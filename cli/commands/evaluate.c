@@ -16,11 +16,6 @@ struct setup {
     struct evaluation evaluation;
 };
 
-static const char *attack_name(int index)
-{
-    return index < ATTACKS ? attacks[index].name : NULL;
-}
-
 static const char *defence_name(int index)
 {
     return index < DEFENCES ? defences[index].name : NULL;
@@ -126,7 +121,7 @@ static int configure(struct setup *setup, const struct arguments *arguments)
         .plan = {.shape = &setup->shape,
                  .send = number_or(arguments->send, 1000000),
                  .tries = number_or(arguments->tries, DEFAULT_TRIES),
-                 .probes = number_or(arguments->probes, 1000000),
+                 .probes = number_or(arguments->probes, DEFAULT_PROBES),
                  .seed = number_or(arguments->seed, 1),
                  .threads = thread_count(arguments),
                  .shards = 1,

@@ -51,8 +51,8 @@ AVX2 static void fold(uint8_t *into, const uint8_t *from, size_t count, uint8_t 
 }
 
 /*
- * Eight groups, from the middle 24 of 32 bytes. A group's bytes
- * are spread over two words, and a multiply lines the first up with the second:
+ * Eight groups, from the middle 24 of 32 bytes. A group's bytes are spread over two words, and a
+ * multiply lines the first up with the second:
  *
  *     bytes 1, 0    ccccbbbb bbaaaaaa    times 16    bbbbbbaa aaaa0000
  *     bytes 2, 1    ddddddcc ccccbbbb    times 1     ddddddcc ccccbbbb
