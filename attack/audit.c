@@ -52,6 +52,7 @@ static void begin(struct audit *audit)
 {
     audit->scan.magic = "HYLL";
     audit->scan.limit = HLG_VALUE_MAX;
+    audit->scan.keys_max = UINT32_MAX;
     audit->scan.visit = take_value;
     audit->scan.context = audit;
     audit->expired = UINT64_MAX;

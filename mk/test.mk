@@ -31,6 +31,8 @@ test-programs: all $(LIBRARY_TESTS) $(TOOL_TESTS) $(TEST_HELPERS)
 $(BUILD)/tests/library/allocation: WRAP := $(foreach function, \
 	malloc calloc aligned_alloc free sodium_malloc sodium_free,-Xlinker --wrap=$(function))
 
+$(BUILD)/tests/tool/scan: WRAP := -Xlinker --wrap=nanosleep
+
 $(BUILD)/tests/library/kernels: $(call objects,fuzz/kit/twins.c)
 
 $(LIBRARY_TESTS): $(BUILD)/%: $(call objects,%.c tests/support/check.c) $(BUILD)/libhllguard.a
@@ -39,7 +41,7 @@ $(LIBRARY_TESTS): $(BUILD)/%: $(call objects,%.c tests/support/check.c) $(BUILD)
 
 $(TOOL_TESTS): $(BUILD)/%: $(call objects,%.c $(wildcard tests/support/*.c)) $(ARCHIVES)
 	@mkdir -p $(@D)
-	@$(LINK) $^ -lcmocka $(TOOL_LIBS) -o $@
+	@$(LINK) $(WRAP) $^ -lcmocka $(TOOL_LIBS) -o $@
 
 $(TEST_HELPERS): $(BUILD)/%: $(call objects,%.c) $(ARCHIVES)
 	@mkdir -p $(@D)

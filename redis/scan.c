@@ -9,7 +9,6 @@
 
 enum {
     PAGE_KEYS = 1000,
-    PAGES_MAX = UINT32_MAX / PAGE_KEYS,
     FLIGHT = 16, /* two flights of values are all that the server has to hold for us */
     CURSOR_SIZE = 24
 };
@@ -20,7 +19,7 @@ struct walk {
     redisReply **keys; /* the page's; NULL once dropped */
     size_t count;
     char limit[CURSOR_SIZE];
-    uint64_t unread;
+    uint64_t asked, unread;
     char refusal[128]; /* the first */
 };
 
@@ -175,6 +174,7 @@ static void read_page(struct walk *walk, char cursor[CURSOR_SIZE])
         scan->rate == 0 || scan->rate / 10 >= PAGE_KEYS ? PAGE_KEYS : 1 + (unsigned)scan->rate / 10;
 
     client_queue(walk->client, "SCAN %s MATCH %s COUNT %u", cursor, scan->pattern, size);
+    walk->asked += size;
 
     const redisReply *reply = client_expect(walk->client, REDIS_REPLY_ARRAY, "SCAN");
     if (reply == NULL || !is_page(reply)) {
@@ -205,8 +205,9 @@ void scan_node(struct scan *scan, struct client *client)
             break;
         if (strcmp(cursor, landmark) == 0)
             client_fail(client, "SCAN goes round in a circle");
-        if (pages > PAGES_MAX && scan->rate == 0)
-            client_fail(client, "SCAN goes on past the 2^32 keys that a server can hold");
+        if (walk.asked > scan->keys_max)
+            client_fail(client, "SCAN goes on past the %llu keys that a server can hold",
+                        (unsigned long long)scan->keys_max);
         if ((pages & (pages - 1)) == 0)
             memcpy(landmark, cursor, sizeof landmark);
     }

@@ -18,8 +18,9 @@ enum {
 struct scan {
     const char *pattern;
     const char *magic;
-    size_t limit;  /* of a longer value, only the first 16 bytes are fetched */
-    uint64_t rate; /* keys a second, or 0 */
+    size_t limit;      /* of a longer value, only the first 16 bytes are fetched */
+    uint64_t rate;     /* keys a second, or 0 */
+    uint64_t keys_max; /* that one node can hold; it is not asked for more */
     /* Returns NULL, or why the scan must stop. */
     const char *(*visit)(void *context, const struct endpoint *node, hlg_bytes key, hlg_bytes value,
                          bool oversized);
