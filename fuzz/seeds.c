@@ -7,6 +7,10 @@
 #include <sys/stat.h>
 
 #define HEX_KEY "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f"
+#define LOGIN "+OK\r\n"
+#define LAST_PAGE "*2\r\n$1\r\n0\r\n*1\r\n$1\r\nk\r\n"
+#define SKETCH "$6\r\nHYLL01\r\n"
+#define NODE "*2\r\n$9\r\na.invalid\r\n:7000\r\n"
 
 static const struct {
     const char *target;
@@ -24,6 +28,14 @@ static const struct {
     {"uri",
      {"redis://user:pass%2F@localhost:6380/2", "rediss://[::1]", "unix://u@/run/r.sock?db=1",
       "127.0.0.1:7000"}},
+    {"replies",
+     {"0" LOGIN "-ERR unknown command\r\n*2\r\n$1\r\n7\r\n*0\r\n" LAST_PAGE
+      "+string\r\n:6\r\n" SKETCH SKETCH,
+      "0" LOGIN "*1\r\n*3\r\n:0\r\n:16383\r\n" NODE
+      "$46\r\nid b.invalid:7001@1 master - 0 0 0 connected \n\r\n"
+      "\f" LOGIN LAST_PAGE "+string\r\n:99\r\n" SKETCH "\f" LOGIN LAST_PAGE "+none\r\n",
+      "1" LOGIN "-MOVED 1 a.invalid:7000\r\n\f" LOGIN ":1\r\n",
+      "2" LOGIN "-ASK 1 :7000\r\n\f" LOGIN "+OK\r\n" SKETCH "$22\r\n#\nredis_version:7.0.15\r\n"}},
     {"escaping", {"<b a=\"'&\">", "\033[2J\\x41\n", "caf\xc3\xa9 \xff", "it's $(true)"}},
     {"list",
      {"a\r\nb\n\nc", "\xef\xbb\xbftitle\n\nn,ID\n1,\"a \"\"b\"\"\n\"\n2,\n", "a;b\n1;2\n3\n",

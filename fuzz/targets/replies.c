@@ -1,0 +1,175 @@
+/*
+ * Whatever a server replies, we send only the job's own commands, keep TLS, call a cut connection
+ * a failure, and do the same however the bytes arrive.
+ *
+ * This file stands in for redis/transport.c, so nothing is dialled. The first byte picks the job,
+ * and form feeds divide the rest among the connections, in the order that they are opened.
+ */
+#include "fuzz/fuzz.h"
+#include "redis/feeder.h"
+#include "redis/scan.h"
+
+enum {
+    CONNECTIONS_MAX = 12,
+    VALUE_LIMIT = 20
+};
+
+static struct {
+    struct input unopened, streams[CONNECTIONS_MAX];
+    int opened;
+    size_t chunk;
+    bool cut;
+    const char *allowed;
+    struct buffer *trace; /* where we went, what we sent, and what we concluded */
+} network;
+
+static void trace(const void *bytes, size_t size)
+{
+    REQUIRE(buffer_append(network.trace, bytes, size));
+}
+
+double monotonic_seconds(void)
+{
+    return 0;
+}
+
+const char *transport_open(struct transport *transport, const struct endpoint *endpoint,
+                           double deadline)
+{
+    (void)deadline;
+    REQUIRE(endpoint->tls && endpoint->host[0] != '\0' && endpoint->path[0] == '\0');
+    trace(endpoint->host, strlen(endpoint->host));
+    trace(&endpoint->port, sizeof endpoint->port);
+    if (network.opened == CONNECTIONS_MAX) {
+        network.cut = true;
+        return "refused";
+    }
+    const uint8_t *start = network.unopened.data, *end = memchr(start, '\f', network.unopened.size);
+    const hlg_bytes stream =
+        take_bytes(&network.unopened, end != NULL ? (size_t)(end - start) : SIZE_MAX);
+
+    take_bytes(&network.unopened, 1);
+    transport->descriptor = network.opened++;
+    network.streams[transport->descriptor] = (struct input){stream.data, stream.size};
+    return NULL;
+}
+
+const char *transport_write(struct transport *transport, const char *bytes, size_t size,
+                            double deadline)
+{
+    redisReader *reader = redisReaderCreate();
+    void *parsed = NULL;
+
+    (void)transport;
+    (void)deadline;
+    REQUIRE(reader != NULL && redisReaderFeed(reader, bytes, size) == REDIS_OK);
+    while (reader->pos < reader->len) {
+        char word[16];
+
+        REQUIRE(redisReaderGetReply(reader, &parsed) == REDIS_OK);
+        const redisReply *command = parsed;
+        REQUIRE(is_reply(command, REDIS_REPLY_ARRAY) && command->elements > 0);
+        snprintf(word, sizeof word, " %s ", command->element[0]->str);
+        REQUIRE(strstr(network.allowed, word) != NULL);
+        freeReplyObject(parsed);
+    }
+    redisReaderFree(reader);
+    trace(bytes, size);
+    return NULL;
+}
+
+const char *transport_read(struct transport *transport, char *bytes, size_t *size, double deadline)
+{
+    const hlg_bytes taken = take_bytes(&network.streams[transport->descriptor],
+                                       *size < network.chunk ? *size : network.chunk);
+
+    (void)deadline;
+    memcpy(bytes, taken.data, *size = taken.size);
+    network.cut |= taken.size == 0;
+    return taken.size == 0 ? "closed" : NULL;
+}
+
+void transport_close(struct transport *transport)
+{
+    (void)transport;
+}
+
+static const char *visit(void *context, const struct endpoint *node, hlg_bytes key, hlg_bytes value,
+                         bool oversized)
+{
+    (void)context;
+    (void)node;
+    REQUIRE(value.size >= 4 && memcmp(value.data, "HYLL", 4) == 0);
+    REQUIRE(oversized || value.size <= VALUE_LIMIT);
+    trace(key.data, key.size);
+    trace(value.data, value.size);
+    return NULL;
+}
+
+/* Each job returns whether it succeeded. */
+static bool audit(const struct endpoint *endpoint)
+{
+    struct scan scan = {
+        .pattern = "*", .magic = "HYLL", .limit = VALUE_LIMIT, .keys_max = 20000, .visit = visit};
+
+    network.allowed = " AUTH CLUSTER SCAN TYPE STRLEN GETRANGE ";
+    scan_server(&scan, endpoint);
+    return scan.problem_count == 0;
+}
+
+static bool add(const struct endpoint *endpoint)
+{
+    struct feeder feeder;
+
+    network.allowed = " AUTH ASKING PFADD ";
+    const bool done = feeder_open(&feeder, endpoint, "key") && feeder_add(&feeder, "one", 3) &&
+                      feeder_drain(&feeder);
+    feeder_close(&feeder);
+    return done;
+}
+
+static bool fetch(const struct endpoint *endpoint)
+{
+    struct route route = {0};
+    char version[8];
+
+    network.allowed = " AUTH ASKING GETRANGE INFO ";
+    const bool done =
+        client_open(&route.client, endpoint) && route_fetch(&route, "key", VALUE_LIMIT) != NULL &&
+        client_info(&route.client, "server", "redis_version", version, sizeof version);
+    if (done)
+        trace(version, strlen(version));
+    client_close(&route.client);
+    return done;
+}
+
+static struct buffer run(struct input input, size_t chunk)
+{
+    static bool (*const jobs[])(const struct endpoint *) = {audit, add, fetch};
+    static const struct endpoint endpoint = {
+        .host = "seed.invalid", .port = 6379, .tls = true, .password = "password"};
+    const uint64_t job = take_number(&input, 1) % 3;
+    struct buffer result = {0};
+
+    memset(&network, 0, sizeof network);
+    network.unopened = input;
+    network.chunk = chunk;
+    network.trace = &result;
+
+    const bool done = jobs[job](&endpoint);
+    REQUIRE(!done || !network.cut);
+    trace(&done, sizeof done);
+    network.trace = NULL;
+    return result;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const struct buffer whole = run((struct input){data, size}, SIZE_MAX);
+    const struct buffer pieces = run((struct input){data, size}, 3);
+
+    REQUIRE(whole.size == pieces.size && memcmp(whole.bytes, pieces.bytes, whole.size) == 0);
+    free(whole.bytes);
+    free(pieces.bytes);
+    return 0;
+}
