@@ -123,7 +123,7 @@ const struct command reproduce_command = {
                    "accuracy: every estimator's honest error, from 1 to 10^7, and with a key.\n"
                    "sketches: other sketches and estimators under attack.\n"
                    "detection: the audit's false alarms, and the attacks that it catches.\n"
-                   "Each takes a minute or so on two cores. Exits 1 if a figure disagrees.",
+                   "Each takes minutes at most on two cores. Exits 1 if a figure disagrees.",
     .example = "hllguard reproduce accuracy -o accuracy",
     .options = options,
     .fewest_operands = 1,

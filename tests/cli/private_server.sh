@@ -41,13 +41,14 @@ test_a_server_that_dies_is_incomplete() {
 }
 
 test_a_difference_from_the_model_is_a_failure() {
+    local run=(hllguard evaluate --honest 100 --send 100 --tries 100000 --probes 2000 --spawn ./server)
     # With these two swapped, the server forgets the honest users and reports success.
     recorded_server --rename-command PFMERGE GONE --rename-command SET PFMERGE
-    refuses 3 'not confirmed' hllguard evaluate --honest 100 --send 100 --spawn ./server
+    refuses 3 'not confirmed' "${run[@]}"
     recorded_server --rename-command PFCOUNT GONE --rename-command EXISTS PFCOUNT
-    refuses 3 'it counts 1 for .* where the model counts' hllguard evaluate --honest 100 --send 100 --spawn ./server
+    refuses 3 'it counts 1 for .* where the model counts' "${run[@]}"
     recorded_server --rename-command GET GONE --rename-command DUMP GET
-    refuses 3 'registers .* differ from the model' hllguard evaluate --honest 100 --send 100 --spawn ./server
+    refuses 3 'registers .* differ from the model' "${run[@]}"
     is_gone
 }
 

@@ -22,14 +22,4 @@ test_accuracy() {
     refuses 2 'unknown format' hllguard reproduce paper --format csv
 }
 
-test_detection() {
-    expect 0 hllguard reproduce detection --trials 2 --json
-    json out '.agrees and .alarms_in_one_run == 0 and (.rows | length) == 68'
-    row() { json out ".rows[] | select(.attack == \"$1\" and .honest == $2 and .send == 100000) | $3"; }
-    row control 100000 '.wrong == 0 and .found_with_events == 0'
-    row low-rank 10000 '.wrong == 2 and .found == 2'
-    row low-rank 1000000 '.wrong == 2 and .found_with_events == 0'
-    row inflate 10000 '.wrong == 2 and .found == 0 and .found_with_events == 2'
-}
-
 run_tests

@@ -17,7 +17,8 @@ use_installation() {
     for program in ./example ./example++; do { $program; $program; } >out; has out '^success: 2 visitors$'; done
     read -ra flags < <(pkg-config --cflags --libs --static hllguard)
     cc -static example.c "${flags[@]}" -o example
-    expect 0 "$1/bin/hllguard" evaluate --honest 1000 --send 5000 --tries 100000 --spawn "$REDIS_SERVER"
+    expect 0 "$1/bin/hllguard" evaluate --honest 1000 --send 5000 --tries 100000 --probes 2000 \
+        --spawn "$REDIS_SERVER"
     has out BROKEN
     zcat -f "$1"/share/man/man1/hllguard.1* >manual
     has manual 'usage: hllguard evaluate'
