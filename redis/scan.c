@@ -19,7 +19,7 @@ struct walk {
     redisReply **keys; /* the page's; NULL once dropped */
     size_t count;
     char limit[CURSOR_SIZE];
-    uint64_t asked, unread;
+    uint64_t unread;
     char refusal[128]; /* the first */
 };
 
@@ -167,14 +167,11 @@ static void pace(struct scan *scan, size_t keys)
     scan->due = fmax(scan->due, now) + (double)keys / (double)scan->rate;
 }
 
-static void read_page(struct walk *walk, char cursor[CURSOR_SIZE])
+static void read_page(struct walk *walk, char cursor[CURSOR_SIZE], unsigned size)
 {
     struct scan *scan = walk->scan;
-    const unsigned size =
-        scan->rate == 0 || scan->rate / 10 >= PAGE_KEYS ? PAGE_KEYS : 1 + (unsigned)scan->rate / 10;
 
     client_queue(walk->client, "SCAN %s MATCH %s COUNT %u", cursor, scan->pattern, size);
-    walk->asked += size;
 
     const redisReply *reply = client_expect(walk->client, REDIS_REPLY_ARRAY, "SCAN");
     if (reply == NULL || !is_page(reply)) {
@@ -196,16 +193,18 @@ void scan_node(struct scan *scan, struct client *client)
 {
     struct walk walk = {scan, client};
     char cursor[CURSOR_SIZE] = "0", landmark[CURSOR_SIZE] = "";
+    const unsigned size =
+        scan->rate == 0 || scan->rate / 10 >= PAGE_KEYS ? PAGE_KEYS : 1 + (unsigned)scan->rate / 10;
 
     snprintf(walk.limit, sizeof walk.limit, "%zu", scan->limit);
     /* Brent's way to find a cycle: compare with the cursor of the last power-of-two page. */
     for (uint64_t pages = 1; !client_failed(client); pages++) {
-        read_page(&walk, cursor);
+        read_page(&walk, cursor, size);
         if (strcmp(cursor, "0") == 0)
             break;
         if (strcmp(cursor, landmark) == 0)
             client_fail(client, "SCAN goes round in a circle");
-        if (walk.asked > scan->keys_max)
+        if (pages * size > scan->keys_max)
             client_fail(client, "SCAN goes on past the %llu keys that a server can hold",
                         (unsigned long long)scan->keys_max);
         if ((pages & (pages - 1)) == 0)

@@ -38,10 +38,10 @@ const char *transport_write(struct transport *transport, const char *bytes, size
 const char *transport_read(struct transport *transport, char *bytes, size_t *size, double deadline)
 {
     (void)transport, (void)deadline;
-    pages++;
-    *size =
-        (size_t)snprintf(bytes, *size, "*2\r\n$%d\r\n%0*u\r\n*0\r\n", pages == last_page ? 1 : 9,
-                         pages == last_page ? 1 : 9, pages == last_page ? 0 : (unsigned)pages);
+    if (++pages == last_page)
+        *size = (size_t)snprintf(bytes, *size, "*2\r\n$1\r\n0\r\n*0\r\n");
+    else
+        *size = (size_t)snprintf(bytes, *size, "*2\r\n$9\r\n%09u\r\n*0\r\n", (unsigned)pages);
     return NULL;
 }
 
