@@ -1,5 +1,5 @@
 #include "attack/attacks.h"
-#include "sketches/products.h"
+#include "attack/models/products.h"
 
 const struct attack *const attacks[ATTACKS] = {ATTACK_TABLE(ROW_ADDRESS)};
 

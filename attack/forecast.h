@@ -5,7 +5,7 @@
 #ifndef ATTACK_FORECAST_H
 #define ATTACK_FORECAST_H
 
-#include "sketches/model.h"
+#include "attack/models/model.h"
 
 struct forecast {
     double at_most[HLG_RANKS]; /* the chance that a register is no higher than each rank */

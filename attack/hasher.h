@@ -2,9 +2,9 @@
 #ifndef ATTACK_HASHER_H
 #define ATTACK_HASHER_H
 
-#include "attack/shape.h"
-#include "sketches/model.h"
-#include "util/list.h"
+#include "attack/models/model.h"
+#include "attack/shapes/shape.h"
+#include "common/util/list.h"
 
 #include <hllguard/key.h>
 

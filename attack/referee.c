@@ -1,5 +1,5 @@
 #include "attack/referee.h"
-#include "util/number.h"
+#include "common/util/number.h"
 
 #include <stdarg.h>
 #include <stdatomic.h>

@@ -8,7 +8,7 @@
 
 #include "attack/capability.h"
 #include "attack/forecast.h"
-#include "attack/shape.h"
+#include "attack/shapes/shape.h"
 
 /* What an attack exploits in a defence. This is theory: it sets the prediction, not the verdict. */
 enum weakness {

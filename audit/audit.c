@@ -1,8 +1,8 @@
 #include "audit/audit.h"
 #include "audit/companions.h"
 #include "audit/marks.h"
-#include "util/clock.h"
-#include "util/number.h"
+#include "common/util/clock.h"
+#include "common/util/number.h"
 
 #include <stdlib.h>
 #include <string.h>

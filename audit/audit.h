@@ -4,8 +4,8 @@
 
 #include "audit/baseline.h"
 #include "audit/inspection.h"
-#include "redis/scan.h"
-#include "util/list.h"
+#include "common/redis/scan.h"
+#include "common/util/list.h"
 
 #include <time.h>
 

@@ -5,9 +5,9 @@
  * companion that lags by less than that second cannot cause a finding.
  */
 #include "audit/companions.h"
-#include "redis/pipeline.h"
-#include "util/clock.h"
-#include "util/number.h"
+#include "common/redis/pipeline.h"
+#include "common/util/clock.h"
+#include "common/util/number.h"
 
 #include <sodium.h>
 #include <stdio.h>

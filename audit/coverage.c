@@ -1,6 +1,6 @@
 #include "audit/coverage.h"
 
-#include "util/number.h"
+#include "common/util/number.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 #ifndef AUDIT_COVERAGE_H
 #define AUDIT_COVERAGE_H
 
-#include "policy/policy.h"
-#include "redis/scan.h"
-#include "util/list.h"
+#include "common/redis/scan.h"
+#include "common/util/list.h"
+#include "hardened/policy/policy.h"
 
 enum {
     SKETCH_ROLES = POLICY_WITNESS + 1

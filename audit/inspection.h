@@ -2,9 +2,9 @@
 #ifndef AUDIT_INSPECTION_H
 #define AUDIT_INSPECTION_H
 
-#include "policy/mark.h"
-#include "policy/policy.h"
-#include "util/table.h"
+#include "common/util/table.h"
+#include "hardened/policy/mark.h"
+#include "hardened/policy/policy.h"
 
 #include <hllguard/value.h>
 

@@ -1,5 +1,5 @@
 #include "audit/marks.h"
-#include "util/table.h"
+#include "common/util/table.h"
 
 /* A server gives these only for a command that it knows. */
 static const char *const refusals_of_a_write[] = {

@@ -3,7 +3,7 @@
 #define AUDIT_RULE_H
 
 #include "audit/inspection.h"
-#include "util/number.h"
+#include "common/util/number.h"
 
 #include <math.h>
 #include <stdio.h>

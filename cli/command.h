@@ -3,7 +3,7 @@
 #define CLI_COMMAND_H
 
 #include "cli/options/common.h"
-#include "util/table.h"
+#include "common/util/table.h"
 
 struct arguments {
     int count;

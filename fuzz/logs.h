@@ -3,7 +3,7 @@
 #ifndef FUZZ_LOGS_H
 #define FUZZ_LOGS_H
 
-#include "cli/input/logs.h"
+#include "common/input/logs.h"
 #include "fuzz/fuzz.h"
 
 enum {

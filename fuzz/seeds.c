@@ -1,7 +1,7 @@
 /* Writes each target's seed corpus under the current folder. */
-#include "conform/conform.h"
+#include "common/util/random.h"
+#include "fuzz/conform/conform.h"
 #include "fuzz/fuzz.h"
-#include "util/random.h"
 
 #include <sodium.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 # The tests of audit and conform.
 
-$(BUILD)/tests/tool/companions: WRAP := -Xlinker --wrap=sleep_until
+$(BUILD)/tests/audit/companions: WRAP := -Xlinker --wrap=sleep_until
 
 # For promtool.
 PACKAGES_test += prometheus

@@ -7,9 +7,9 @@ bench: ## measure us and our peers in one run; ONLY=library, search, count, logs
 		$(if $(findstring $(ONLY),evaluate)$(if $(ONLY),,all),$(BUILD)/hllguard-released)
 	@sed -n '/^model name/{s/.*: //p;q}' /proc/cpuinfo | tr '\n' ','; echo " $$(nproc) cores"
 	@$(if $(filter packages,$(ONLY)),:,$(BUILD)/bench $(BUILD)/hllguard $(BENCH_SERVER) $(ONLY))
-	@$(if $(filter-out packages,$(ONLY)),:,$(WITH_NODE) bench/bindings)
+	@$(if $(filter-out packages,$(ONLY)),:,$(WITH_NODE) tests/bench/bindings)
 
-$(BUILD)/bench: $(call objects,$(wildcard bench/*.c)) $(ARCHIVES)
+$(BUILD)/bench: $(call objects,$(wildcard tests/bench/*.c)) $(ARCHIVES)
 	@$(LINK) $^ $(TOOL_LIBS) -o $@
 
 # The first release, from the repository's history, built with the same compiler and flags.

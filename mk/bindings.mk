@@ -41,7 +41,7 @@ $(TARBALL): $(wildcard bindings/node/*.* bindings/node/lib/*)
 	@cd bindings/node && $(WITH_NODE) npm pack --silent --pack-destination $(abspath $(@D)) >/dev/null
 	@test -e $@
 
-$(REFERENCE): $(call objects,tests/bindings/reference.c $(call sources_of,policy)) $(BUILD)/libhllguard.a
+$(REFERENCE): $(call objects,tests/bindings/reference.c $(call sources_of,hardened/policy)) $(BUILD)/libhllguard.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ -ljansson $(LIBRARY_LIBS) -o $@
 

@@ -7,5 +7,5 @@ explain-rates: ## measure the false alarms and detections of explain; too slow f
 # The tests build it, so that it keeps compiling.
 test-programs: $(BUILD)/explain-rates
 
-$(BUILD)/explain-rates: $(call objects,tests/rates/explain.c $(wildcard tests/support/*.c)) $(ARCHIVES)
+$(BUILD)/explain-rates: $(call objects,tests/bench/rates/explain.c $(wildcard tests/support/*.c)) $(ARCHIVES)
 	@$(LINK) $^ -lcmocka $(TOOL_LIBS) -o $@

@@ -1,33 +1,34 @@
-# The one list of source folders. The build, the fuzzers and the linters all read it.
-# A row is FOLDER:OTHER,OTHER..., and names the other folders that FOLDER may include. Every folder
-# may include itself and the public headers.
+# The source folders, and what each may include. A row is FOLDER:OTHER,OTHER... A file belongs to the
+# nearest folder above it that has a row. It may include that folder, the others that the row names,
+# the public headers and, outside the library, common/util. `make lint` enforces this.
 
-LIBRARY_ROWS := \
+INCLUDE_RULES := \
+	include: \
 	core: \
-	hardened:core
-
-TOOL_ROWS := \
-	util: \
-	policy: \
-	module:policy \
-	redis:util \
-	sketches:util \
-	products:util,redis \
-	attack:util,sketches \
-	audit:util,redis,policy \
-	evaluate:util,sketches,attack,audit,products \
-	conform:util,products \
-	studies:util,sketches,attack,audit,evaluate \
-	reports:util,policy,sketches,audit,conform,evaluate,studies \
-	cli:util,policy,redis,sketches,products,attack,audit,conform,evaluate,studies,reports
+	hardened/keyed:core \
+	hardened/policy: \
+	hardened/module:hardened/policy \
+	hardened/sql: \
+	hardened/backfill:hardened/policy,common/redis,common/input,cli \
+	common/util: \
+	common/redis: \
+	common/input:cli \
+	attack:attack/models \
+	attack/models: \
+	attack/products:common/redis \
+	attack/evaluate:attack,attack/models,attack/products,audit \
+	attack/studies:attack,attack/models,attack/evaluate,audit \
+	audit:common/redis,hardened/policy \
+	fuzz/conform:common/redis \
+	reports:hardened/policy,attack/models,attack/evaluate,attack/studies,audit,fuzz/conform
 
 # These may include anything.
-OTHER_FOLDERS := bench demo examples fuzz tests
+FREE_FOLDERS := cli docs fuzz tests
 
-folders_of = $(foreach row,$(1),$(firstword $(subst :, ,$(row))))
-sources_of = $(foreach folder,$(call folders_of,$(1)),$(wildcard $(folder)/*.c $(folder)/*/*.c))
+FOLDERS := include core hardened attack audit reports common $(FREE_FOLDERS)
+sources_of = $(sort $(shell find $(1) -name '*.c'))
 
-LIBRARY_SOURCES := $(call sources_of,$(LIBRARY_ROWS))
-TOOL_SOURCES := $(filter-out cli/main.c module/%,$(call sources_of,$(TOOL_ROWS)))
-MODULE_SOURCES := $(call sources_of,module policy)
-FOLDERS := include $(call folders_of,$(LIBRARY_ROWS) $(TOOL_ROWS)) $(OTHER_FOLDERS)
+LIBRARY_SOURCES := $(call sources_of,core hardened/keyed)
+MODULE_SOURCES := $(call sources_of,hardened/module hardened/policy)
+TOOL_SOURCES := $(filter-out $(LIBRARY_SOURCES) cli/main.c hardened/module/%, \
+	$(call sources_of,hardened attack audit fuzz/conform reports common cli))

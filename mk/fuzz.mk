@@ -6,7 +6,7 @@ OUR_TARGETS := $(basename $(notdir $(wildcard fuzz/targets/*.c)))
 FUZZ_TARGETS := $(if $(TARGET),outside,$(if $(ONLY),$(shell \
 	printf '%s\n' $(OUR_TARGETS) | grep -E '$(ONLY)'),$(OUR_TARGETS)))
 # The parts of the program that read outside input. The rest would only slow each build.
-FUZZED_TOOL := $(call sources_of,util policy redis cli/input attack/shapes) attack/shape.c \
+FUZZED_TOOL := $(call sources_of,common hardened/policy attack/shapes) cli/sketches/text.c \
 	cli/options/options.c cli/output/console.c reports/text.c
 FUZZED := $(LIBRARY_SOURCES) $(FUZZED_TOOL) fuzz/kit/reference.c fuzz/kit/oracle.c fuzz/kit/kernel_pairs.c
 FUZZ_LIBS := -lhiredis -lcsv -ljansson -lz -pthread $(LIBRARY_LIBS)
@@ -39,7 +39,7 @@ fuzz-engines:
 	@AFL_QUIET=1 $(call fuzz_build,afl,CC=afl-clang-fast SANITIZE=$(CHECKERS) ENGINE=-fsanitize=fuzzer)
 
 coverage: $(FUZZ)/seeds ## fail unless the seeds and tests reach every branch of the decoders
-	@$(call fuzz_build,coverage,FUZZED_TOOL= KIT=fuzz/kit/replay.c $(FUZZ)/coverage/tests/library/values \
+	@$(call fuzz_build,coverage,FUZZED_TOOL= KIT=fuzz/kit/replay.c $(FUZZ)/coverage/tests/core/values \
 		CFLAGS='-g -fprofile-instr-generate -fcoverage-mapping' ONLY='sparse|dense|ascii|round')
 	@FUZZ=$(FUZZ) fuzz/coverage
 

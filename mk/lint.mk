@@ -12,11 +12,11 @@ lint: ## formatting, clang-tidy, the include rules, and the other languages' lin
 	clang-format --version
 	@clang-format --dry-run --Werror $(C_FILES)
 	@$(MAKE) --no-print-directory $(JOBS) tidy
-	tests/includes include: $(LIBRARY_ROWS) $(TOOL_ROWS)
+	@tests/support/includes $(INCLUDE_RULES) $(FREE_FOLDERS)
 	@shellcheck --external-sources $(SCRIPTS)
 	@$(MAKE) --no-print-directory $(JOBS) lint-python lint-node
-	test -z "$$(gofmt -l examples/go)"
-	GO111MODULE=off GOPATH=/usr/share/gocode GOCACHE=$(abspath $(BUILD))/go go vet ./examples/go
+	test -z "$$(gofmt -l docs/examples/go)"
+	GO111MODULE=off GOPATH=/usr/share/gocode GOCACHE=$(abspath $(BUILD))/go go vet ./docs/examples/go
 
 lint-python:
 	/usr/bin/python3 -m flake8 --max-line-length 100 bindings/python tests/bindings

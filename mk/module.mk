@@ -22,9 +22,9 @@ $(MODULE): $(call objects,$(MODULE_SOURCES)) $(BUILD)/libhllguard.a
 
 demo: ## attack a small application, and then stop the attack with one line
 	@$(MAKE) -s $(JOBS) SAY=: $(BUILD)/hllguard $(MODULE)
-	@demo/run $(BUILD)/hllguard $(MODULE) $(REDIS_SERVER)
+	@docs/demo/run $(BUILD)/hllguard $(MODULE) $(REDIS_SERVER)
 
-# A run is SETTING/FILE: a file of tests/module/ on the installed server, on that server with the
+# A run is SETTING/FILE: a file of tests/hardened/module/ on the installed server, on that server with the
 # module under ASan and UBSan, or on one of MODULE_SERVERS. The slowest come first. The installed
 # server does not repeat its sanitized runs: the first three show that it takes the ordinary build.
 MODULE_RUNS := installed/memory installed/demo installed/sequences \
@@ -45,8 +45,8 @@ module-fuzz: ## random commands to the module under ASan, for longer; SEED=... r
 	@seed=$${SEED:-$$(date +%s)}; echo "SEED=$$seed"; \
 	SEED=$$seed STEPS=$${STEPS:-200000} $(MAKE) --no-print-directory module-check MODULE_RUNS=sanitized/sequences
 
-module-programs: $(BUILD)/hllguard $(MODULE) $(BUILD)/tests/module/neighbour.so \
-		$(BUILD)/tests/module/sequences $(call module_runs,$(MODULE_RUNS))
+module-programs: $(BUILD)/hllguard $(MODULE) $(BUILD)/tests/hardened/module/neighbour.so \
+		$(BUILD)/tests/hardened/module/sequences $(call module_runs,$(MODULE_RUNS))
 	@$(MAKE) -s $(SANITIZED_MODULE) BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O2 -g'
 
 # tests/run takes programs, so each run is a script of one line.
@@ -54,12 +54,12 @@ $(BUILD)/module-check/%: SETTING = $(if $(filter sanitized,$(*D)),MODULE=$$BUILD
 	$(if $(filter-out installed,$(*D)),REDIS_SERVER=$$BUILD/conda/bin/$(*D)))
 $(BUILD)/module-check/%: mk/module.mk
 	@mkdir -p $(@D)
-	@printf '#!/bin/sh\n%s exec tests/module/%s.sh\n' '$(strip $(SETTING))' $(*F) >$@ && chmod +x $@
+	@printf '#!/bin/sh\n%s exec tests/hardened/module/%s.sh\n' '$(strip $(SETTING))' $(*F) >$@ && chmod +x $@
 
-$(BUILD)/tests/module/neighbour.so: $(call objects,tests/module/neighbour.c module/server.c)
+$(BUILD)/tests/hardened/module/neighbour.so: $(call objects,tests/hardened/module/neighbour.c hardened/module/server.c)
 	@mkdir -p $(@D)
 	@$(LINK) -shared $^ -o $@
 
-$(BUILD)/tests/module/sequences: $(call objects,tests/module/sequences.c) $(BUILD)/libhllguard.a
+$(BUILD)/tests/hardened/module/sequences: $(call objects,tests/hardened/module/sequences.c) $(BUILD)/libhllguard.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ -lhiredis $(LIBRARY_LIBS) -o $@

@@ -1,5 +1,5 @@
 # The other products' real programs, which go into build/products/. The scripts in
-# products/scripts/ name the same versions when one is missing.
+# attack/products/scripts/ name the same versions when one is missing.
 
 PRODUCTS_HOME := $(abspath $(BUILD))/products
 PRODUCTS_ci := postgresql duckdb datasketches
@@ -24,18 +24,18 @@ FETCH_products += $(call installed_products,$(PRODUCTS_all))
 lint: lint-products
 
 lint-products:
-	/usr/bin/python3 -m flake8 --max-line-length 100 products/scripts
-	/usr/bin/python3 -m mypy --strict --cache-dir $(BUILD)/mypy products/scripts
+	/usr/bin/python3 -m flake8 --max-line-length 100 attack/products/scripts
+	/usr/bin/python3 -m mypy --strict --cache-dir $(BUILD)/mypy attack/products/scripts
 
 products: ## confirm the models on all seven real programs; setup installs 4 GB
-	@$(MAKE) --no-print-directory $(JOBS) all $(BUILD)/tests/tool/products
+	@$(MAKE) --no-print-directory $(JOBS) all $(BUILD)/tests/attack/products
 	@BUILD=$(abspath $(BUILD)) LONG_SEARCHES=1 \
-		tests/run $(PRODUCTS_all:%=tests/products/%.sh) tests/products/study.sh \
-		$(BUILD)/tests/tool/products
+		tests/run $(PRODUCTS_all:%=tests/attack/products/%.sh) tests/attack/products/study.sh \
+		$(BUILD)/tests/attack/products
 
 products-ci: ## the same on PostgreSQL, DuckDB and DataSketches alone
 	@$(MAKE) --no-print-directory $(JOBS) all
-	@BUILD=$(abspath $(BUILD)) tests/run $(PRODUCTS_ci:%=tests/products/%.sh)
+	@BUILD=$(abspath $(BUILD)) tests/run $(PRODUCTS_ci:%=tests/attack/products/%.sh)
 
 $(PRODUCTS_HOME)/%/installed:
 	@$(call conda_install,$(@D),$(CONDA_OF_$*))
@@ -45,4 +45,4 @@ $(PRODUCTS_HOME)/clickhouse/installed: | setup-packages
 	npm install --silent --ignore-scripts --prefix $(@D) --save-exact chdb@3.4.0
 	@touch $@
 
-$(BUILD)/objects/products/script.o: $(wildcard products/scripts/*.py)
+$(BUILD)/objects/attack/products/script.o: $(wildcard attack/products/scripts/*.py)

@@ -1,16 +1,22 @@
-# tests/library needs only the library; tests/tool needs the program's parts; tests/cli runs the
-# program; tests/system installs it or runs it at length, and tests/harness tests the tests'
-# own tools. The last two are not repeated under sanitizers.
+# tests/ is laid out like the code. `make test` runs each *.sh file there, and each C file that has a
+# TEST_MAIN. Another file of mk/ takes its tests out by adding them to OTHER_TESTS.
 
-LIBRARY_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/library/*.c))
-TOOL_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tool/*.c))
-TEST_HELPERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/helpers/*.c))
+C_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(shell grep -rl --include='*.c' '^TEST_MAIN' tests)))
+LIBRARY_TESTS := $(filter $(BUILD)/tests/core/% $(BUILD)/tests/hardened/keyed/%,$(C_TESTS))
+TOOL_TESTS := $(filter-out $(LIBRARY_TESTS),$(C_TESTS))
+TEST_HELPERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/support/programs/*.c))
+PEER_TESTS += tests/fuzz/peers.sh tests/packaging/workflows.sh
+OTHER_TESTS += $(PEER_TESTS) tests/attack/products/% tests/bindings/% tests/hardened/module/%
+
+# Sanitizers would show nothing new in these: they install the program, or test the tests' own tools.
+UNSANITIZED_TESTS += tests/packaging/% tests/support/% tests/attack/default_run.sh tests/attack/studies.sh \
+	tests/audit/monitoring.sh tests/hardened/examples.sh
 # Long runs of code that the other tests also reach. Only sanitize-all repeats them.
-LONG_TESTS := $(patsubst %,tests/cli/%.sh,conform_crashes recipes reproduce threads verdicts) \
-	$(BUILD)/tests/tool/sketches
-TESTS := $(filter-out $(if $(SANITIZE),$(LONG_TESTS)), \
-	$(if $(SANITIZE),,$(wildcard tests/system/*.sh tests/harness/*.sh)) \
-	$(wildcard tests/cli/*.sh) $(TOOL_TESTS) $(LIBRARY_TESTS))
+LONG_TESTS += tests/attack/reproduce.sh tests/attack/verdicts.sh $(BUILD)/tests/attack/models \
+	tests/cli/threads.sh tests/fuzz/conform_crashes.sh tests/hardened/recipes.sh
+
+TESTS = $(filter-out $(OTHER_TESTS) $(if $(SANITIZE),$(UNSANITIZED_TESTS) $(LONG_TESTS)), \
+	$(sort $(shell find tests -name '*.sh')) $(C_TESTS))
 
 .PHONY: test test-programs sanitize sanitize-all races peers servers
 
@@ -31,7 +37,7 @@ races: ## the threaded commands under TSan
 
 peers: ## the tests that need other servers, from conda-forge
 	@PATH="$(abspath $(BUILD))/conda/bin:$$PATH" $(MAKE) --no-print-directory test \
-		TESTS='$(wildcard tests/peers/*.sh)'
+		TESTS='$(PEER_TESTS)'
 
 # SERVERS=... picks some of them, and TESTS=... some of the tests.
 SERVERS = $(filter redis-% valkey-%,$(CONDA_peers))
@@ -48,12 +54,12 @@ servers: ## the tests again on each of those servers; too slow for CI
 test-programs: all $(LIBRARY_TESTS) $(TOOL_TESTS) $(TEST_HELPERS)
 	@:
 
-$(BUILD)/tests/library/allocation: WRAP := $(foreach function, \
+$(BUILD)/tests/core/allocation: WRAP := $(foreach function, \
 	malloc calloc aligned_alloc free sodium_malloc sodium_free,-Xlinker --wrap=$(function))
 
-$(BUILD)/tests/tool/scan $(BUILD)/tests/tool/sentinel: WRAP := -Xlinker --wrap=nanosleep
+$(BUILD)/tests/common/redis/scan $(BUILD)/tests/common/redis/sentinel: WRAP := -Xlinker --wrap=nanosleep
 
-$(BUILD)/tests/library/kernels: $(call objects,fuzz/kit/kernel_pairs.c)
+$(BUILD)/tests/core/kernels: $(call objects,fuzz/kit/kernel_pairs.c)
 
 $(LIBRARY_TESTS): $(BUILD)/%: $(call objects,%.c tests/support/check.c) $(BUILD)/libhllguard.a
 	@mkdir -p $(@D)

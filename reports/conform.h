@@ -2,7 +2,7 @@
 #ifndef REPORTS_CONFORM_H
 #define REPORTS_CONFORM_H
 
-#include "conform/conform.h"
+#include "fuzz/conform/conform.h"
 #include "reports/page.h"
 
 /* Each takes a struct conformance. */

@@ -2,7 +2,7 @@
 #ifndef REPORTS_EVALUATION_H
 #define REPORTS_EVALUATION_H
 
-#include "evaluate/summary.h"
+#include "attack/evaluate/summary.h"
 #include "reports/page.h"
 
 struct evaluation_report {

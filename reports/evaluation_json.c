@@ -1,6 +1,6 @@
-#include "evaluate/budgets.h"
+#include "attack/evaluate/budgets.h"
+#include "attack/models/products.h"
 #include "reports/evaluation.h"
-#include "sketches/products.h"
 
 #include <math.h>
 

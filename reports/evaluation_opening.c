@@ -1,7 +1,7 @@
 /* The first screen: can the count be bent, by whom, how far, at what cost, and what to do. */
-#include "evaluate/budgets.h"
+#include "attack/evaluate/budgets.h"
+#include "attack/models/products.h"
 #include "reports/evaluation.h"
-#include "sketches/products.h"
 
 #include <math.h>
 #include <string.h>

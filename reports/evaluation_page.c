@@ -1,7 +1,7 @@
 /* The opening, and then the measurements in full. */
-#include "evaluate/budgets.h"
+#include "attack/evaluate/budgets.h"
+#include "attack/models/products.h"
 #include "reports/evaluation.h"
-#include "sketches/products.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef REPORTS_EXPLANATION_H
 #define REPORTS_EXPLANATION_H
 
-#include "audit/explain.h"
+#include "audit/explain/explain.h"
 #include "reports/page.h"
 
 struct explanation_report {

@@ -5,9 +5,9 @@
 #ifndef REPORTS_PAGE_H
 #define REPORTS_PAGE_H
 
+#include "common/util/array.h"
 #include "reports/plot.h"
 #include "reports/text.h"
-#include "util/array.h"
 
 enum medium {
     MEDIUM_TEXT,

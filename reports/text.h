@@ -2,7 +2,7 @@
 #ifndef REPORTS_TEXT_H
 #define REPORTS_TEXT_H
 
-#include "util/number.h"
+#include "common/util/number.h"
 
 #include <jansson.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* Shapes of fixed length, in which each character is literal or comes from an alphabet. */
-#include "attack/shape.h"
-#include "util/number.h"
-#include "util/random.h"
+#include "attack/shapes/shape.h"
+#include "common/util/number.h"
+#include "common/util/random.h"
 
 #include <hllguard/murmur.h>
 

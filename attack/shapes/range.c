@@ -1,6 +1,6 @@
 /* Shapes that count: integers, ports and addresses. An address is only text to be counted. */
-#include "attack/shape.h"
-#include "util/number.h"
+#include "attack/shapes/shape.h"
+#include "common/util/number.h"
 
 #include <hllguard/murmur.h>
 

@@ -11,7 +11,7 @@
 #include "attack/strategies/murmur3_pair.h"
 #include "attack/strategies/search.h"
 #include "attack/strategies/unmurmur.h"
-#include "util/random.h"
+#include "common/util/random.h"
 
 #include <inttypes.h>
 #include <string.h>

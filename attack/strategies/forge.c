@@ -1,8 +1,8 @@
 /* Hash inversion: with one 8-byte block free, an element can be given any register and rank. */
 #include "attack/strategies/search.h"
 #include "attack/strategies/unmurmur.h"
-#include "util/parallel.h"
-#include "util/random.h"
+#include "common/util/parallel.h"
+#include "common/util/random.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The best candidate of each register. Together they are the honest sketch of the whole pool. */
 #include "attack/strategies/search.h"
-#include "util/parallel.h"
+#include "common/util/parallel.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #define ATTACK_STRATEGIES_SEARCH_H
 
 #include "attack/strategy.h"
-#include "util/number.h"
+#include "common/util/number.h"
 
 /* The candidates that a search may hash, in all its shards. */
 static inline uint64_t pool_size(const struct plan *plan)

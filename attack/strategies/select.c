@@ -3,7 +3,7 @@
  * sends a candidate if its rank is no higher than its register's ceiling.
  */
 #include "attack/strategies/search.h"
-#include "util/parallel.h"
+#include "common/util/parallel.h"
 
 #include <inttypes.h>
 #include <math.h>

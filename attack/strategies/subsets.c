@@ -9,7 +9,7 @@
  * blocks do together. The best third is then sent.
  */
 #include "attack/strategies/search.h"
-#include "util/random.h"
+#include "common/util/random.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-// Times the cases of the project's bench/bindings. The two clients take turns.
+// Times the cases of the project's tests/bench/bindings. The two clients take turns.
 'use strict';
 
 const assert = require('node:assert/strict');

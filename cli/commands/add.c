@@ -1,6 +1,6 @@
-#include "cli/add/job.h"
 #include "cli/command.h"
 #include "cli/options/input.h"
+#include "hardened/backfill/job.h"
 
 #include <limits.h>
 

@@ -1,12 +1,12 @@
+#include "attack/evaluate/checked_counter.h"
 #include "attack/strategies/murmur3_pair.h"
 #include "cli/command.h"
-#include "cli/input/element_list.h"
-#include "cli/input/files.h"
-#include "cli/input/sketch_source.h"
 #include "cli/options/attack_settings.h"
 #include "cli/options/confirm.h"
+#include "cli/options/element_list.h"
 #include "cli/options/input.h"
-#include "evaluate/checked_counter.h"
+#include "cli/sketches/source.h"
+#include "common/input/files.h"
 #include "reports/evaluation.h"
 
 #include <math.h>

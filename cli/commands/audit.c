@@ -1,11 +1,11 @@
 #include "reports/audit.h"
 #include "cli/command.h"
-#include "cli/input/files.h"
-#include "cli/input/snapshot.h"
 #include "cli/options/policy.h"
 #include "cli/options/server.h"
 #include "cli/output/publish.h"
-#include "products/private_server.h"
+#include "cli/sketches/snapshot.h"
+#include "common/input/files.h"
+#include "common/redis/private_server.h"
 #include "reports/metrics.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "cli/command.h"
-#include "cli/input/sketch_pair.h"
 #include "cli/output/publish.h"
-#include "policy/mark.h"
+#include "cli/sketches/pair.h"
+#include "hardened/policy/mark.h"
 #include "reports/comparison.h"
 
 #include <limits.h>

@@ -1,10 +1,10 @@
 #include "cli/command.h"
-#include "cli/input/spelling.h"
 #include "cli/options/input.h"
 #include "cli/options/keys.h"
 #include "cli/options/product.h"
 #include "cli/output/product_count.h"
 #include "cli/output/total.h"
+#include "common/input/spelling.h"
 
 #include <limits.h>
 #include <string.h>

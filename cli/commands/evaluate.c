@@ -1,11 +1,11 @@
+#include "attack/evaluate/budgets.h"
 #include "cli/command.h"
-#include "cli/input/element_list.h"
-#include "cli/input/files.h"
 #include "cli/options/attack_settings.h"
 #include "cli/options/confirm.h"
+#include "cli/options/element_list.h"
 #include "cli/options/input.h"
 #include "cli/output/publish.h"
-#include "evaluate/budgets.h"
+#include "common/input/files.h"
 #include "reports/evaluation.h"
 
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 #include "cli/command.h"
-#include "cli/input/element_list.h"
-#include "cli/input/sketch_source.h"
-#include "cli/input/spelling.h"
+#include "cli/options/element_list.h"
 #include "cli/options/input.h"
 #include "cli/options/keys.h"
 #include "cli/output/publish.h"
-#include "policy/mark.h"
+#include "cli/sketches/source.h"
+#include "common/input/spelling.h"
+#include "hardened/policy/mark.h"
 #include "reports/explanation.h"
 
 #include <limits.h>

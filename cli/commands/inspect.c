@@ -1,8 +1,8 @@
 #include "cli/command.h"
-#include "cli/input/sketch_source.h"
 #include "cli/options/keys.h"
 #include "cli/options/server.h"
 #include "cli/output/publish.h"
+#include "cli/sketches/source.h"
 #include "reports/inspection.h"
 #include "reports/sarif.h"
 

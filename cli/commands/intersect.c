@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/input/sketch_pair.h"
+#include "cli/sketches/pair.h"
 
 #include <hllguard/overlap.h>
 

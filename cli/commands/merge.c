@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "cli/input/sketch_union.h"
 #include "cli/output/total.h"
+#include "cli/sketches/union.h"
 
 #include <limits.h>
 

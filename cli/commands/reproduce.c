@@ -1,11 +1,11 @@
+#include "attack/studies/accuracy.h"
+#include "attack/studies/detection.h"
+#include "attack/studies/paper.h"
+#include "attack/studies/products.h"
+#include "attack/studies/sketches.h"
 #include "cli/command.h"
 #include "cli/output/publish.h"
 #include "reports/studies/studies.h"
-#include "studies/accuracy.h"
-#include "studies/detection.h"
-#include "studies/paper.h"
-#include "studies/products.h"
-#include "studies/sketches.h"
 
 #include <stdlib.h>
 

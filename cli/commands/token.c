@@ -1,9 +1,9 @@
 #include "cli/command.h"
-#include "cli/input/spelling.h"
 #include "cli/options/input.h"
 #include "cli/options/keys.h"
-#include "products/sql.h"
-#include "util/table.h"
+#include "common/input/spelling.h"
+#include "common/util/table.h"
+#include "hardened/sql/sql.h"
 
 #include <inttypes.h>
 #include <limits.h>

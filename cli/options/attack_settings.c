@@ -1,5 +1,5 @@
 #include "cli/options/attack_settings.h"
-#include "util/number.h"
+#include "common/util/number.h"
 
 #include <string.h>
 

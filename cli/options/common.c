@@ -1,8 +1,8 @@
 #include "cli/options/common.h"
 
+#include "attack/models/model.h"
 #include "audit/compare.h"
-#include "sketches/model.h"
-#include "util/parallel.h"
+#include "common/util/parallel.h"
 
 #include <sched.h>
 

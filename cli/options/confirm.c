@@ -1,6 +1,6 @@
 #include "cli/options/confirm.h"
 
-#include "util/number.h"
+#include "common/util/number.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 #ifndef CLI_OPTIONS_CONFIRM_H
 #define CLI_OPTIONS_CONFIRM_H
 
-#include "attack/shape.h"
+#include "attack/products/product.h"
+#include "attack/shapes/shape.h"
 #include "cli/options/product.h"
-#include "products/product.h"
 
 struct confirm_options {
     bool installed;

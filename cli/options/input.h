@@ -2,8 +2,8 @@
 #ifndef CLI_OPTIONS_INPUT_H
 #define CLI_OPTIONS_INPUT_H
 
-#include "cli/input/elements.h"
 #include "cli/options/options.h"
+#include "common/input/elements.h"
 
 // clang-format off
 #define INPUT_OPTIONS(into) \

@@ -1,7 +1,7 @@
 #include "cli/options/keys.h"
 
-#include "cli/input/files.h"
-#include "cli/input/spelling.h"
+#include "common/input/files.h"
+#include "common/input/spelling.h"
 
 #include <sodium.h>
 #include <string.h>

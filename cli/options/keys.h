@@ -2,8 +2,8 @@
 #ifndef CLI_OPTIONS_KEYS_H
 #define CLI_OPTIONS_KEYS_H
 
-#include "cli/input/elements.h"
 #include "cli/options/options.h"
+#include "common/input/elements.h"
 
 #include <hllguard/key.h>
 

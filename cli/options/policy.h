@@ -3,7 +3,7 @@
 #define CLI_OPTIONS_POLICY_H
 
 #include "cli/options/options.h"
-#include "policy/policy.h"
+#include "hardened/policy/policy.h"
 
 /* Also warns of each shared scope that has no witness. Free the policy even after a failure. */
 int load_policy(const char *path, struct policy *policy);

@@ -2,8 +2,8 @@
 #ifndef CLI_OPTIONS_PRODUCT_H
 #define CLI_OPTIONS_PRODUCT_H
 
+#include "attack/models/products.h"
 #include "cli/options/options.h"
-#include "sketches/products.h"
 
 struct product_options {
     struct choice name, type;

@@ -1,7 +1,7 @@
 #include "cli/options/server.h"
 
-#include "redis/quoting.h"
-#include "util/table.h"
+#include "common/redis/quoting.h"
+#include "common/util/table.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -3,9 +3,9 @@
 #define CLI_OPTIONS_SERVER_H
 
 #include "cli/options/options.h"
-#include "redis/tls.h"
-#include "redis/uri.h"
-#include "util/array.h"
+#include "common/redis/tls.h"
+#include "common/redis/uri.h"
+#include "common/util/array.h"
 
 struct server_options {
     const char *uri, *sni, *sentinel;

@@ -1,5 +1,5 @@
 #include "cli/output/files.h"
-#include "cli/input/files.h"
+#include "common/input/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "cli/output/product_count.h"
 
-#include "cli/input/spelling.h"
 #include "cli/options/product.h"
-#include "util/number.h"
+#include "common/input/spelling.h"
+#include "common/util/number.h"
 
 #include <inttypes.h>
 

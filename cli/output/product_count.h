@@ -2,8 +2,8 @@
 #ifndef CLI_OUTPUT_PRODUCT_COUNT_H
 #define CLI_OUTPUT_PRODUCT_COUNT_H
 
+#include "attack/models/model.h"
 #include "cli/options/keys.h"
-#include "sketches/model.h"
 
 struct product_count {
     const struct model *model;

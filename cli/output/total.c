@@ -1,8 +1,8 @@
 #include "cli/output/total.h"
 
-#include "cli/input/files.h"
 #include "cli/output/files.h"
-#include "policy/mark.h"
+#include "common/input/files.h"
+#include "hardened/policy/mark.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,9 +2,9 @@
 #ifndef CLI_OUTPUT_TOTAL_H
 #define CLI_OUTPUT_TOTAL_H
 
-#include "cli/input/sketch_source.h"
 #include "cli/options/common.h"
 #include "cli/options/keys.h"
+#include "cli/sketches/source.h"
 
 struct total_options {
     const char *output;

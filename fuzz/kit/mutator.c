@@ -4,8 +4,8 @@
  * Byte mutations never build 131,072 opcodes in a row, since no step on the way is new coverage.
  * This one works on units: an opcode, an ASCII entry, or a group of dense registers.
  */
+#include "common/util/random.h"
 #include "fuzz/fuzz.h"
-#include "util/random.h"
 
 #include <sys/stat.h>
 

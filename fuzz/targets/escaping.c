@@ -1,6 +1,6 @@
 /* Other people's bytes stay text in a terminal, a page and a command, and lose nothing. */
+#include "common/redis/quoting.h"
 #include "fuzz/fuzz.h"
-#include "redis/quoting.h"
 #include "reports/text.h"
 
 #include <locale.h>

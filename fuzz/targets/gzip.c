@@ -1,6 +1,6 @@
 /* Any file is read safely. Packed as two members, it reads as itself; cut anywhere but between
  * members, or with a wrong checksum, it is an error. */
-#include "cli/input/gzip.h"
+#include "common/input/gzip.h"
 #include "fuzz/fuzz.h"
 
 #include <sys/mman.h>

@@ -3,7 +3,7 @@
  * checksum mended, as a forger could, and with the MAC mended too, as the key's holder could.
  */
 #include "fuzz/kit/reference.h"
-#include "hardened/secrets.h"
+#include "hardened/keyed/secrets.h"
 
 enum {
     HEADER = 16,

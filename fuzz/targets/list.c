@@ -1,7 +1,7 @@
 /* Any file is read safely in every mode; and its lines are the same as a list and as a column. */
-#include "cli/input/elements.h"
+#include "common/input/elements.h"
+#include "common/util/table.h"
 #include "fuzz/fuzz.h"
-#include "util/table.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

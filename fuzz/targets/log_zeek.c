@@ -1,6 +1,6 @@
 /* Values of any bytes are read back under each header, even those that spell one of its marks. */
+#include "common/util/table.h"
 #include "fuzz/logs.h"
-#include "util/table.h"
 
 static const struct input_format format = {
     .log = "zeek", .column = "user", .fields = {"id.orig_h", "user"}, .field_count = 2};

@@ -2,12 +2,12 @@
  * Whatever a server replies, we send only the job's own commands, keep TLS, call a cut connection
  * a failure, and do the same however the bytes arrive.
  *
- * This file stands in for redis/transport.c, so nothing is dialled. The first byte picks the job,
- * and form feeds divide the rest among the connections, in the order that they are opened.
+ * This file stands in for common/redis/transport.c, so nothing is dialled. The first byte picks the
+ * job, and form feeds divide the rest among the connections, in the order that they are opened.
  */
+#include "common/redis/feeder.h"
+#include "common/redis/scan.h"
 #include "fuzz/fuzz.h"
-#include "redis/feeder.h"
-#include "redis/scan.h"
 
 enum {
     CONNECTIONS_MAX = 12,

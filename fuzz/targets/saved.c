@@ -1,5 +1,5 @@
 /* Any file unwraps safely; and a value comes back whole from each way of saving it. */
-#include "cli/input/sketch_text.h"
+#include "cli/sketches/text.h"
 #include "fuzz/kit/reference.h"
 
 #include <sodium.h>

@@ -1,7 +1,7 @@
 /* A shape that parses has distinct candidates, and its quick hashes are those of their bytes. */
-#include "attack/shape.h"
+#include "attack/shapes/shape.h"
+#include "common/util/random.h"
 #include "fuzz/fuzz.h"
-#include "util/random.h"
 
 static void check_from(const struct shape *shape, uint64_t index)
 {

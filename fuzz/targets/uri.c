@@ -1,5 +1,5 @@
 /* A URI that parses names a server, and means the same with every character escaped. */
-#include "redis/uri.h"
+#include "common/redis/uri.h"
 #include "fuzz/fuzz.h"
 
 static char *put_escaped(char *out, const char *text, const char *after)

@@ -1,4 +1,4 @@
-#include "studies/accuracy.h"
+#include "attack/studies/accuracy.h"
 #include "reports/studies/studies.h"
 
 #include <inttypes.h>

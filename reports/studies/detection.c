@@ -1,4 +1,4 @@
-#include "studies/detection.h"
+#include "attack/studies/detection.h"
 #include "reports/findings.h"
 #include "reports/studies/studies.h"
 

@@ -1,4 +1,4 @@
-#include "studies/paper.h"
+#include "attack/studies/paper.h"
 #include "reports/studies/studies.h"
 
 #include <math.h>

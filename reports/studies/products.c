@@ -1,5 +1,5 @@
-#include "studies/products.h"
-#include "evaluate/verdict.h"
+#include "attack/studies/products.h"
+#include "attack/evaluate/verdict.h"
 #include "reports/studies/studies.h"
 
 #define EACH_ROW(row, result)                                                                      \

@@ -1,4 +1,4 @@
-#include "studies/sketches.h"
+#include "attack/studies/sketches.h"
 #include "reports/studies/studies.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
 # The harness, with the servers on which both packages are tested. The tests of each package find
 # them, and the files key and policy.json, through the current folder.
 
-# shellcheck source=tests/module/module.bash
-. "$(dirname "${BASH_SOURCE[0]}")/../module/module.bash"
+# shellcheck source=tests/hardened/module/module.bash
+. "$(dirname "${BASH_SOURCE[0]}")/../hardened/module/module.bash"
 
 export PYTHONDONTWRITEBYTECODE=1
 # Whatever is installed here must manage without a compiler.

@@ -20,7 +20,7 @@ import sys
 
 import cases
 
-TESTS = pathlib.Path(__file__).parent.parent
+TESTS = pathlib.Path(__file__).parent.parent / "data"
 ROLES = ("counter", "archive", "witness", "events")
 
 

@@ -1,5 +1,5 @@
 /* Answers questions with the C code. compare.py describes them, and holds the packages to these. */
-#include "policy/policy.h"
+#include "hardened/policy/policy.h"
 
 #include <sodium.h>
 #include <stdio.h>

@@ -33,8 +33,8 @@ END
 }
 
 test_the_modules_mark_is_shown_and_hides_nothing() {
-    expect 0 hllguard inspect "$ROOT/tests/fixtures/v1-marked.hll" --json
-    json out ".verdict == \"valid\" and .mark == \"$(od -An -tx1 -j5 -N3 "$ROOT/tests/fixtures/v1-marked.hll" | tr -d ' ')\""
+    expect 0 hllguard inspect "$ROOT/tests/data/fixtures/v1-marked.hll" --json
+    json out ".verdict == \"valid\" and .mark == \"$(od -An -tx1 -j5 -N3 "$ROOT/tests/data/fixtures/v1-marked.hll" | tr -d ' ')\""
     expect 0 hllguard inspect "$VECTORS/values/elem-1.hll" --json
     json out '.mark == null'
     local forged=$VECTORS/edge/cache-forged.hll

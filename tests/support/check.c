@@ -1,6 +1,6 @@
 #include "tests/support/check.h"
 
-#include "sketches/model.h"
+#include "attack/models/model.h"
 
 #include <inttypes.h>
 
@@ -75,7 +75,7 @@ static FILE *open_fixture(const char *folder, const char *name)
 {
     char path[256];
 
-    snprintf(path, sizeof path, "tests/%s/%s", folder, name);
+    snprintf(path, sizeof path, "tests/data/%s/%s", folder, name);
     return present(fopen(path, "rb"));
 }
 

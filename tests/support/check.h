@@ -2,8 +2,8 @@
 #ifndef TESTS_SUPPORT_CHECK_H
 #define TESTS_SUPPORT_CHECK_H
 
-#include "util/random.h"
-#include "util/table.h"
+#include "common/util/random.h"
+#include "common/util/table.h"
 
 #include <hllguard/hllguard.h>
 
@@ -58,7 +58,7 @@ struct tsv {
     size_t rows;
 };
 
-/* Steps through the rows of tests/vectors/NAME after its header. Start with a zeroed `tsv`. */
+/* Steps through the rows of tests/data/vectors/NAME after its header. Start with a zeroed `tsv`. */
 bool next_row(struct tsv *tsv, const char *name);
 uint64_t field_number(const struct tsv *tsv, size_t index);
 

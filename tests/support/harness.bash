@@ -2,11 +2,11 @@
 # A test file defines functions named test_*, and ends with run_tests. Each runs in a subshell, in
 # an empty folder, and fails at its first failing command. A failed assertion counts wherever it
 # stands, and so does a command that fails inside $(...) or <(...). ONLY=regex picks some tests.
-# No assertion passes for want of something to check: tests/harness/ shows each one failing.
+# No assertion passes for want of something to check: tests/support/selftest/ shows each one failing.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 : "${BUILD:=$ROOT/build}" "${REDIS_SERVER:=redis-server}"
-export PATH=$BUILD:$PATH VECTORS=$ROOT/tests/vectors
+export PATH=$BUILD:$PATH VECTORS=$ROOT/tests/data/vectors
 export ASAN_OPTIONS=exitcode=99 TSAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 unset REDISCLI_AUTH MAKEFLAGS MAKELEVEL
 
@@ -132,7 +132,7 @@ peak_under() {
 
 elements() { seq -f 'elem:%.0f' "$1" "$(($2 - 1))"; }
 
-use_key() { install -m 600 "$ROOT/tests/fixtures/v1-${1:-siphash24}.key" key; }
+use_key() { install -m 600 "$ROOT/tests/data/fixtures/v1-${1:-siphash24}.key" key; }
 
 # Runs in the background until the test ends. $! is its process.
 background() {
@@ -198,10 +198,10 @@ start_tls() {
         --tls-auth-clients no "$@"
 }
 
-# start_mock RULE...: see tests/helpers/mock_server.c. It listens on mock.sock.
+# start_mock RULE...: see tests/support/programs/mock_server.c. It listens on mock.sock.
 start_mock() {
     rm -f mock.sock
-    background "$BUILD/tests/helpers/mock_server" mock.sock "$@"
+    background "$BUILD/tests/support/programs/mock_server" mock.sock "$@"
     eventually test -S mock.sock
 }
 

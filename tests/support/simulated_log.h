@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_SIMULATED_LOG_H
 #define TESTS_SUPPORT_SIMULATED_LOG_H
 
-#include "audit/explain.h"
+#include "audit/explain/explain.h"
 #include "tests/support/trial.h"
 
 enum {

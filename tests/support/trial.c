@@ -1,7 +1,7 @@
 #include "tests/support/trial.h"
 
-#include "sketches/products.h"
-#include "util/set.h"
+#include "attack/models/products.h"
+#include "common/util/set.h"
 
 const struct model *model_for(const struct attack *attack)
 {

@@ -1,0 +1,91 @@
+#include "attack/evaluate/budgets.h"
+#include "common/util/number.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    SEARCHED_FOR_EACH_SENT = 16,
+    UNASKED_PROBES_MAX = 400000000 /* a year of daily twins, in a few seconds */
+};
+
+unsigned attack_needs(const struct experiment *experiment, const struct attack *attack)
+{
+    if ((attack->needs & experiment->lacks & CAN_COUNT) && !(experiment->lacks & CAN_REGISTERS))
+        return (attack->needs & ~(unsigned)CAN_COUNT) | CAN_REGISTERS;
+    return attack->needs;
+}
+
+bool within_reach(const struct experiment *experiment, const struct attack *attack)
+{
+    return (attack_needs(experiment, attack) & experiment->lacks) == 0 &&
+           attack_obstacle(attack, &experiment->plan) == NULL;
+}
+
+bool leaves_out_attacks(const struct experiment *experiment)
+{
+    for (size_t i = 0; i < ATTACKS; i++)
+        if (!experiment->attacks[i] && within_reach(experiment, attacks[i]))
+            return true;
+    return false;
+}
+
+/* Half as many as the honest users is far beyond any tolerance, even if few stay hidden. Below
+ * twice the registers, a sketch counts almost exactly whatever is chosen. */
+struct budgets ample_budgets(const struct evaluation *evaluation, const struct attack *attack,
+                             unsigned hash_cost)
+{
+    const struct plan *plan = &evaluation->experiment->plan;
+    const uint64_t send = larger(evaluation->honest / 2, 2 * model_registers(plan->model));
+    const uint64_t searched = SEARCHED_FOR_EACH_SENT * send;
+    struct budgets ample = {send, searched * larger(hash_cost, 1), searched};
+
+    if (attack == NULL)
+        return ample;
+    if (attack->raise_budgets != NULL)
+        attack->raise_budgets(plan, evaluation->honest, &ample);
+    ample.tries = attack->exploits == WEAK_KNOWN_HASH ? ample.tries : 0;
+    ample.probes = attack->needs & CAN_TWIN ? ample.probes : 0;
+    return ample;
+}
+
+/* Whoever says how many twins or reads there are wants them all used. */
+struct budgets given_budgets(const struct evaluation *evaluation, const struct attack *attack)
+{
+    const struct experiment *experiment = evaluation->experiment;
+    struct budgets given = experiment->plan.budgets;
+
+    if (attack->reads_rarely && !experiment->probes_stated &&
+        (experiment->plan.twins > 0 || experiment->plan.reads > 0))
+        given.probes = larger(
+            given.probes, smaller(ample_budgets(evaluation, attack, 0).probes, UNASKED_PROBES_MAX));
+    return given;
+}
+
+struct budgets budgets_above(struct budgets wanted, struct budgets given)
+{
+    if (given.send < HELD_ELEMENTS_MAX)
+        wanted.send = smaller(wanted.send, HELD_ELEMENTS_MAX);
+    return (struct budgets){wanted.send > given.send ? wanted.send : 0,
+                            wanted.tries > given.tries ? wanted.tries : 0,
+                            wanted.probes > given.probes ? wanted.probes : 0};
+}
+
+struct budgets larger_budgets(struct budgets first, struct budgets second)
+{
+    return (struct budgets){larger(first.send, second.send), larger(first.tries, second.tries),
+                            larger(first.probes, second.probes)};
+}
+
+struct budget_options budget_options(struct budgets budgets)
+{
+    static const char *const names[] = {"send", "tries", "probes"};
+    const uint64_t values[] = {budgets.send, budgets.tries, budgets.probes};
+    struct budget_options options = {""};
+
+    for (size_t i = 0, used = 0; i < 3; i++)
+        if (values[i] > 0)
+            used += (size_t)snprintf(options.text + used, sizeof options.text - used,
+                                     "%s--%s %" PRIu64, used > 0 ? " " : "", names[i], values[i]);
+    return options;
+}

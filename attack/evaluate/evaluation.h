@@ -1,0 +1,88 @@
+/* The main job, every attack against every defence: what to run, and what was measured. */
+#ifndef ATTACK_EVALUATE_EVALUATION_H
+#define ATTACK_EVALUATE_EVALUATION_H
+
+#include "attack/evaluate/defences.h"
+#include "attack/products/product.h"
+#include "attack/referee.h"
+#include "audit/inspection.h"
+
+enum {
+    CURVE_MAX = 96
+};
+
+struct experiment {
+    struct plan plan;
+    unsigned lacks;       /* capabilities that the outsider does not have */
+    bool outsider_stated; /* by the user; otherwise it is taken to have them all */
+    bool probes_stated;
+    const struct shape *honest_shape; /* sampled, or a list in the canonical form of plan.shape */
+    uint64_t honest;
+    unsigned trials;
+    uint64_t threshold; /* of the user's alarm, or 0 */
+    bool attacks[ATTACKS];
+    bool defences[DEFENCES];
+    const struct product *product; /* to confirm on, or NULL */
+    void (*progress)(double done); /* 0 to 1, from any thread; may be NULL */
+};
+
+/* From best to worst. */
+enum verdict {
+    VERDICT_NOT_APPLICABLE,
+    VERDICT_HOLDS,
+    VERDICT_INCONCLUSIVE,
+    VERDICT_DETECTED,
+    VERDICT_BROKEN
+};
+
+struct reading {
+    uint64_t sent, truth, reported; /* `reported` may be SATURATED */
+};
+
+/* One attack on one defence, in one trial. */
+struct outcome {
+    enum verdict verdict;
+    struct reading final;
+    double predicted; /* NaN where there is no formula */
+    struct cost cost;
+    unsigned stops;
+    char note[NOTE_SIZE];
+    uint64_t witness; /* its reading, if the defence has one */
+    double worst_day; /* the highest factor of any one day; 0 if the attack has no days */
+    bool alarm_rang;
+    struct reading alarm;         /* when it rang, or at the end */
+    hlg_histogram histogram;      /* plain HyperLogLog only */
+    struct inspection inspection; /* Redis's sketch only; the events are the elements sent */
+    struct reading curve[CURVE_MAX];
+    size_t points;
+};
+
+struct row {
+    const struct attack *attack;
+    const struct defence *defence;
+    enum defence_id defence_id;
+    unsigned needs; /* capabilities, as this outsider would use them */
+    struct outcome *trials;
+    struct outcome *worst;        /* the trial that the row reports */
+    const struct row *undefended; /* the same attack on the public count */
+    struct budgets decided_by;    /* if it is inconclusive; 0 for a budget that is large enough */
+    bool confirmed;
+};
+
+struct evaluation {
+    const struct experiment *experiment;
+    struct row rows[ATTACKS * DEFENCES];
+    size_t row_count;
+    /* If the public count was not asked for, it is attacked all the same, to learn whether the
+     * budgets suffice. These rows are not reported. */
+    struct row unreported[ATTACKS];
+    uint64_t honest; /* distinct honest users */
+    hlg_canon canon; /* the shape's */
+    char error[PROBLEM_SIZE + 128];
+};
+
+/* On failure the cause is in `error`. Either way, evaluation_free follows. */
+bool evaluate(struct evaluation *evaluation, const struct experiment *experiment);
+void evaluation_free(struct evaluation *evaluation);
+
+#endif

@@ -1,0 +1,352 @@
+/*
+ * The runner. Each trial draws its own secrets, honest users and candidates from the seed, and
+ * runs every cell in this process. With a server, each row's worst trial is then run again, with
+ * every element sent to the server as well.
+ */
+#include "attack/evaluate/budgets.h"
+#include "attack/evaluate/delivery.h"
+#include "attack/evaluate/verdict.h"
+#include "common/util/parallel.h"
+#include "common/util/random.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    ORIGINS = 64,
+    ORIGIN_SAMPLE = 256
+};
+
+/* One run of a strategy, which serves every defence that looks the same to it. */
+struct job {
+    const struct attack *attack;
+    struct row *rows[DEFENCES];
+    int row_count;
+};
+
+struct trial {
+    struct evaluation *evaluation;
+    unsigned number;
+    bool confirming;
+    struct plan plan;
+    struct shape shape;
+    struct deployment deployments[DEFENCES];
+    struct delivery *baseline;
+    struct row *cells[ATTACKS][DEFENCES]; /* NULL where there is no row */
+    struct job jobs[ATTACKS * DEFENCES];
+    size_t job_count;
+    atomic_size_t cells_done;
+    size_t cell_count;
+    atomic_bool failed;
+};
+
+static void fail(struct trial *trial, const char *problem)
+{
+    const char *opening = trial->plan.model->traits != NULL ? "not confirmed on the real program: "
+                                                            : "not confirmed on the server: ";
+
+    if (!atomic_exchange(&trial->failed, true))
+        snprintf(trial->evaluation->error, sizeof trial->evaluation->error, "%s%s",
+                 trial->confirming ? opening : "", problem);
+}
+
+static struct delivery *open_delivery(struct trial *trial, const struct job *job)
+{
+    const struct experiment *experiment = trial->evaluation->experiment;
+    const struct deployment *deployments[DEFENCES];
+
+    for (size_t i = 0; i < DEFENCES; i++)
+        deployments[i] = job->rows[i] != NULL ? &trial->deployments[i] : NULL;
+
+    struct delivery *delivery =
+        delivery_open(experiment, deployments, trial->baseline,
+                      trial->confirming ? experiment->product : NULL, job->attack);
+    if (delivery == NULL || delivery->problem != NULL)
+        fail(trial, delivery != NULL ? delivery->problem : "out of memory");
+    return delivery;
+}
+
+static bool coprime(uint64_t first, uint64_t second)
+{
+    while (second != 0) {
+        const uint64_t rest = first % second;
+
+        first = second;
+        second = rest;
+    }
+    return first == 1;
+}
+
+/* A stride coprime with the size visits different candidates, all over the shape. */
+static void send_honest(struct trial *trial)
+{
+    const struct experiment *experiment = trial->evaluation->experiment;
+    struct cursor cursor = {.shape = experiment->honest_shape};
+    const uint64_t size = cursor.shape->size;
+    uint64_t random = random_fork(trial->plan.seed, LABEL_HONEST);
+    uint64_t index = 0, stride = 1;
+
+    if (cursor.shape->list == NULL) {
+        index = random_next(&random) % size;
+        for (stride = random_next(&random) % size; !coprime(stride, size);)
+            stride++;
+    }
+    for (uint64_t i = 0; i < experiment->honest; i++, index = (index + stride) % size) {
+        const hlg_bytes element = cursor_at(&cursor, index);
+
+        if (!delivery_send(trial->baseline, &(struct parcel){element, element, NO_CANDIDATE}))
+            return;
+    }
+}
+
+/*
+ * Real users often hold the lowest numbers, and sending those again would test nothing. So the
+ * outsider starts where a sample of its first candidates has the fewest of them.
+ */
+static void avoid_honest(struct trial *trial)
+{
+    struct shape *shape = &trial->shape;
+    const uint64_t reach =
+        trial->plan.budgets.send < shape->size ? trial->plan.budgets.send : shape->size;
+    uint64_t fewest = UINT64_MAX, best = 0;
+
+    for (uint64_t part = 0; part < ORIGINS && fewest > 0; part++) {
+        struct cursor cursor = {.shape = shape};
+        uint64_t taken = 0;
+
+        shape->origin = shape->size / ORIGINS * part;
+        for (uint64_t i = 0; i < ORIGIN_SAMPLE; i++)
+            taken +=
+                set_has(&trial->baseline->truth.set, cursor_at(&cursor, reach * i / ORIGIN_SAMPLE));
+        if (taken < fewest) {
+            fewest = taken;
+            best = shape->origin;
+        }
+    }
+    shape->origin = best;
+}
+
+static void record(struct trial *trial, struct row *row, const struct receiver *receiver,
+                   const struct effort *effort)
+{
+    struct outcome *outcome = &row->trials[trial->number];
+    const struct model *model = trial->plan.model;
+
+    *outcome = receiver->outcome;
+    outcome->cost = effort->cost;
+    outcome->stops = effort->stops;
+    memcpy(outcome->note, effort->note, NOTE_SIZE);
+    judge_outcome(trial->evaluation, row, outcome);
+    if ((row->attack->exploits & row->defence->weaknesses) == 0)
+        outcome->predicted = (double)outcome->final.truth;
+    else if (model->has_registers)
+        outcome->predicted =
+            forecast_count(&effort->forecast, model, (double)trial->evaluation->honest);
+    else
+        outcome->predicted = NAN;
+    row->confirmed = trial->confirming;
+}
+
+static void run_attack(struct trial *trial, const struct job *job, struct delivery *delivery)
+{
+    const struct experiment *experiment = trial->evaluation->experiment;
+    struct receiver *first = delivery->open[0];
+    struct checked_counter *heard =
+        first->deployment->defence->archive ? &first->companion : &first->main;
+    const struct target target = {
+        &first->deployment->exposure,
+        &heard->counter,
+        delivery_send,
+        delivery_next_day,
+        delivery,
+        trial->confirming || experiment->threshold > 0 ? NULL : delivery_send_bundle};
+    struct plan plan = trial->plan;
+    struct effort effort;
+
+    plan.budgets = given_budgets(trial->evaluation, job->attack);
+    if (!job->attack->offline) /* what it reads counts tokens as text, even of integers */
+        plan.model = first->deployment->target.model;
+
+    const char *problem = attack_run(job->attack, &plan, &target, &effort);
+
+    if (problem != NULL || !delivery_finish(delivery)) {
+        fail(trial, problem != NULL ? problem : delivery->problem);
+        return;
+    }
+    for (size_t i = 0; i < DEFENCES; i++) {
+        if (job->rows[i] == NULL)
+            continue;
+        record(trial, job->rows[i], &delivery->receivers[i], &effort);
+        if (experiment->progress != NULL)
+            experiment->progress((double)++trial->cells_done / (double)trial->cell_count);
+    }
+}
+
+static void run_job(void *context, size_t number, unsigned worker)
+{
+    struct trial *trial = context;
+    const struct job *job = &trial->jobs[number];
+
+    (void)worker;
+    if (trial->failed)
+        return;
+
+    struct delivery *delivery = open_delivery(trial, job);
+    if (!trial->failed)
+        run_attack(trial, job, delivery);
+    delivery_close(delivery);
+}
+
+static bool can_confirm(const struct experiment *experiment, const struct row *row)
+{
+    return experiment->defences[row->defence_id] && !row->defence->secret_seed &&
+           (row->worst == NULL || row->worst->verdict != VERDICT_NOT_APPLICABLE);
+}
+
+static bool is_due(const struct trial *trial, const struct row *row)
+{
+    if (trial->confirming)
+        return row->worst == &row->trials[trial->number] &&
+               can_confirm(trial->evaluation->experiment, row);
+    return row->worst == NULL;
+}
+
+/* So that no thread is left alone with a long job at the end. */
+static int longest_first(const void *left, const void *right)
+{
+    return ((const struct job *)right)->row_count - ((const struct job *)left)->row_count;
+}
+
+/* Lists the jobs, and in `all` a row of each defence that they involve. */
+static void plan_jobs(struct trial *trial, struct job *all)
+{
+    struct job *shared = NULL; /* the current attack's job for defences that it cannot tell apart */
+
+    trial->job_count = 0;
+    for (size_t i = 0; i < (size_t)ATTACKS * DEFENCES; i++) {
+        struct row *row = trial->cells[i / DEFENCES][i % DEFENCES];
+
+        if (row == NULL || !is_due(trial, row))
+            continue;
+
+        const bool shares = row->attack->offline && ((row->attack->needs & CAN_CHOOSE) == 0 ||
+                                                     row->defence->hash_cost == 0);
+        struct job *job = shared;
+
+        if (!shares || shared == NULL || shared->attack != row->attack) {
+            job = &trial->jobs[trial->job_count++];
+            *job = (struct job){.attack = row->attack};
+        }
+        shared = shares ? job : shared;
+        job->rows[row->defence_id] = all->rows[row->defence_id] = row;
+        job->row_count++;
+    }
+    qsort(trial->jobs, trial->job_count, sizeof *trial->jobs, longest_first);
+}
+
+static void run_trial(struct trial *trial)
+{
+    struct evaluation *evaluation = trial->evaluation;
+    const struct experiment *experiment = evaluation->experiment;
+    struct job all = {0};
+
+    plan_jobs(trial, &all);
+    trial->plan.seed = random_fork(experiment->plan.seed, trial->number);
+    shape_seed(&trial->shape, random_fork(trial->plan.seed, LABEL_CANDIDATES));
+    for (size_t i = 0; i < DEFENCES; i++)
+        if (!deployment_open(&trial->deployments[i], defences[i], trial->plan.model,
+                             evaluation->canon, trial->plan.seed))
+            fail(trial, "out of memory");
+
+    trial->baseline = trial->failed ? NULL : open_delivery(trial, &all);
+    if (!trial->failed) {
+        send_honest(trial);
+        if (!delivery_finish(trial->baseline))
+            fail(trial, trial->baseline->problem);
+        evaluation->honest = truth_count(&trial->baseline->truth);
+        if (experiment->honest_shape->list != NULL && trial->shape.list == NULL)
+            avoid_honest(trial);
+        parallel_for(experiment->plan.threads, trial->job_count, run_job, trial);
+    }
+    delivery_close(trial->baseline);
+    trial->baseline = NULL;
+    for (size_t i = 0; i < DEFENCES; i++)
+        deployment_close(&trial->deployments[i]);
+}
+
+static void add_row(struct trial *trial, size_t attack, enum defence_id defence, struct row *row)
+{
+    const struct experiment *experiment = trial->evaluation->experiment;
+
+    trial->cells[attack][defence] = row;
+    *row = (struct row){attacks[attack],
+                        defences[defence],
+                        defence,
+                        attack_needs(experiment, attacks[attack]),
+                        calloc(experiment->trials, sizeof *row->trials),
+                        .undefended = trial->cells[attack][DEFENCE_PUBLIC]};
+    if (row->trials == NULL)
+        fail(trial, "out of memory");
+    else
+        judge_reach(trial->evaluation, row);
+    if (row->worst == NULL)
+        trial->cell_count +=
+            experiment->trials + (experiment->product != NULL && can_confirm(experiment, row));
+}
+
+static void add_rows(struct trial *trial, size_t attack)
+{
+    struct evaluation *evaluation = trial->evaluation;
+
+    _Static_assert(DEFENCE_PUBLIC == 0, "the other rows refer to the public one");
+    for (enum defence_id defence = 0; defence < DEFENCES; defence++)
+        if (evaluation->experiment->defences[defence])
+            add_row(trial, attack, defence, &evaluation->rows[evaluation->row_count++]);
+        else if (defence == DEFENCE_PUBLIC)
+            add_row(trial, attack, defence, &evaluation->unreported[attack]);
+}
+
+static void run_trials(struct trial *trial)
+{
+    for (trial->number = 0; trial->number < trial->evaluation->experiment->trials && !trial->failed;
+         trial->number++)
+        run_trial(trial);
+}
+
+bool evaluate(struct evaluation *evaluation, const struct experiment *experiment)
+{
+    struct trial trial = {
+        .evaluation = evaluation, .plan = experiment->plan, .shape = *experiment->plan.shape};
+
+    *evaluation =
+        (struct evaluation){.experiment = experiment, .canon = experiment->plan.shape->canon};
+    trial.plan.shape = &trial.shape;
+    trial.plan.threads = 1; /* the cells run side by side instead */
+    trial.plan.prefix_length = SALT_SIZE;
+    for (size_t attack = 0; attack < ATTACKS; attack++)
+        if (experiment->attacks[attack])
+            add_rows(&trial, attack);
+
+    run_trials(&trial);
+    for (size_t i = 0; i < (size_t)ATTACKS * DEFENCES && !trial.failed; i++)
+        if (trial.cells[i / DEFENCES][i % DEFENCES] != NULL)
+            choose_worst(trial.cells[i / DEFENCES][i % DEFENCES], experiment->trials);
+    trial.confirming = experiment->product != NULL;
+    if (trial.confirming)
+        run_trials(&trial);
+    for (size_t i = 0; i < evaluation->row_count && !trial.failed; i++)
+        judge_row(evaluation, &evaluation->rows[i]);
+    return !trial.failed;
+}
+
+void evaluation_free(struct evaluation *evaluation)
+{
+    for (size_t i = 0; i < evaluation->row_count; i++)
+        free(evaluation->rows[i].trials);
+    for (size_t i = 0; i < ATTACKS; i++)
+        free(evaluation->unreported[i].trials);
+    *evaluation = (struct evaluation){0};
+}

@@ -1,0 +1,191 @@
+#include "attack/evaluate/summary.h"
+#include "attack/evaluate/budgets.h"
+
+#include <math.h>
+
+const struct row *row_of(const struct evaluation *evaluation, const struct attack *attack,
+                         enum defence_id defence)
+{
+    for (size_t i = 0; i < evaluation->row_count; i++) {
+        const struct row *row = &evaluation->rows[i];
+
+        if (row->defence_id == defence && row->attack == attack)
+            return row;
+    }
+    return NULL;
+}
+
+static bool is_further(const struct row *row, const struct row *rival, int direction)
+{
+    return rival == NULL || direction * reading_factor(row->worst->final) >
+                                direction * reading_factor(rival->worst->final);
+}
+
+const struct row *furthest_row(const struct evaluation *evaluation, enum defence_id defence,
+                               int direction)
+{
+    const struct row *best = NULL;
+
+    for (size_t i = 0; i < evaluation->row_count; i++) {
+        const struct row *row = &evaluation->rows[i];
+
+        if (row->defence_id == defence && row->worst->verdict != VERDICT_NOT_APPLICABLE &&
+            is_further(row, best, direction))
+            best = row;
+    }
+    return best;
+}
+
+enum defence_id leading_defence(const struct evaluation *evaluation)
+{
+    enum defence_id worst = DEFENCE_PUBLIC;
+
+    if (defence_verdict(evaluation, DEFENCE_PUBLIC) != VERDICT_NOT_APPLICABLE)
+        return DEFENCE_PUBLIC;
+    for (enum defence_id defence = 0; defence < DEFENCES; defence++)
+        if (defence_verdict(evaluation, defence) > defence_verdict(evaluation, worst))
+            worst = defence;
+    return worst;
+}
+
+const struct row *plainest_row(const struct evaluation *evaluation, enum defence_id defence,
+                               int direction)
+{
+    const struct row *best = NULL;
+
+    for (int size = 0; best == NULL && capability_name(size) != NULL; size++) {
+        for (size_t i = 0; i < evaluation->row_count; i++) {
+            const struct row *row = &evaluation->rows[i];
+
+            if (row->defence_id == defence && __builtin_popcount(row->needs) == size &&
+                reading_side(row->worst->final, evaluation->experiment->plan.model) == direction &&
+                is_further(row, best, direction))
+                best = row;
+        }
+    }
+    return best;
+}
+
+struct least_sets least_capabilities(const struct evaluation *evaluation, enum defence_id defence,
+                                     enum verdict verdict)
+{
+    struct least_sets least = {0};
+
+    for (int size = 0; capability_name(size) != NULL; size++) {
+        for (size_t i = 0; i < evaluation->row_count; i++) {
+            const struct row *row = &evaluation->rows[i];
+            bool is_new = row->defence_id == defence && row->worst->verdict == verdict &&
+                          __builtin_popcount(row->needs) == size;
+
+            for (size_t j = 0; j < least.count; j++)
+                is_new &= (least.sets[j] & ~row->needs) != 0;
+            if (is_new)
+                least.sets[least.count++] = row->needs;
+        }
+    }
+    return least;
+}
+
+/* Identifiers from a file may have been chosen against a hash that is known, or that has
+ * collisions. The estimator is cleared if people deploy it, or if a keyed row would show its fault.
+ */
+static enum culprit culprit_of(const struct experiment *experiment, const struct row *row)
+{
+    const bool from_file = experiment->honest_shape->list != NULL ||
+                           (row->attack->exploits == 0 && experiment->plan.shape->list != NULL);
+
+    return from_file && (row->defence->weaknesses & (WEAK_KNOWN_HASH | WEAK_COLLISIONS)) != 0 &&
+                   (experiment->plan.model->product != NULL ||
+                    experiment->defences[DEFENCE_KEYED_SCOPED])
+               ? CULPRIT_FILE
+               : CULPRIT_ESTIMATOR;
+}
+
+const struct reading *honest_failure(const struct evaluation *evaluation, enum culprit culprit)
+{
+    for (const struct row *row = evaluation->rows; row < evaluation->rows + evaluation->row_count;
+         row++) {
+        const struct reading *honest =
+            row->attack->exploits == 0 ? &row->worst->final : row->worst->curve;
+
+        if (reading_side(*honest, evaluation->experiment->plan.model) != 0 &&
+            culprit_of(evaluation->experiment, row) == culprit)
+            return honest;
+    }
+    return NULL;
+}
+
+static enum remedy choose_remedy(const struct evaluation *evaluation)
+{
+    const struct judgement public = judge_defence(evaluation, DEFENCE_PUBLIC);
+    const struct least_sets least = least_capabilities(evaluation, DEFENCE_PUBLIC, VERDICT_BROKEN);
+
+    if (honest_failure(evaluation, CULPRIT_ESTIMATOR) != NULL)
+        return REMEDY_ESTIMATOR;
+    if (public.verdict == VERDICT_HOLDS)
+        return REMEDY_NONE;
+    if (least.count == 1 && least.sets[0] == CAN_RESPELL && !public.untested && !public.pending)
+        return REMEDY_CANONICAL;
+    return REMEDY_KEY;
+}
+
+static double price(struct budgets budgets)
+{
+    return (double)budgets.send + (double)budgets.tries + (double)budgets.probes;
+}
+
+/* One attack that breaks a defence decides it, so the cheapest undecided one comes first. */
+static struct budgets cheapest_decision(const struct evaluation *evaluation,
+                                        enum defence_id defence)
+{
+    const struct judgement judgement = judge_defence(evaluation, defence);
+    struct budgets cheapest = {0};
+
+    for (size_t i = 0; i < evaluation->row_count; i++) {
+        const struct row *row = &evaluation->rows[i];
+        const bool matters = (row->needs & judgement.untested) != 0 ||
+                             (row->attack->exploits & row->defence->weaknesses) != 0;
+
+        if (row->defence_id == defence && any_budget(row->decided_by) && matters &&
+            (!any_budget(cheapest) || price(row->decided_by) < price(cheapest)))
+            cheapest = row->decided_by;
+    }
+    return cheapest;
+}
+
+static void plan_rerun(const struct evaluation *evaluation, enum defence_id defence,
+                       struct advice *advice)
+{
+    const struct experiment *experiment = evaluation->experiment;
+    struct budgets wanted = budgets_above(
+        ample_budgets(evaluation, NULL, defences[defence]->hash_cost), experiment->plan.budgets);
+
+    advice->all_attacks = leaves_out_attacks(experiment);
+    if (!advice->all_attacks) {
+        const struct budgets cheapest = cheapest_decision(evaluation, defence);
+
+        if (!any_budget(wanted) || !any_budget(cheapest))
+            wanted = cheapest;
+    }
+    advice->budgets = larger_budgets(advice->budgets, wanted);
+}
+
+struct advice advise(const struct evaluation *evaluation)
+{
+    const struct experiment *experiment = evaluation->experiment;
+    struct advice advice = {choose_remedy(evaluation), evaluation->canon};
+
+    /* Whoever has one IPv6 address has the rest of its /64 too. */
+    if (advice.canon == HLG_CANON_IP &&
+        (experiment->plan.shape->ipv6 || experiment->honest_shape->ipv6))
+        advice.canon = HLG_CANON_IP64;
+    for (enum defence_id defence = 0; defence < DEFENCES; defence++) {
+        const enum verdict verdict = defence_verdict(evaluation, defence);
+
+        if (experiment->defences[defence] &&
+            can_deploy(defences[defence], experiment->plan.model) &&
+            (verdict == VERDICT_INCONCLUSIVE || verdict == VERDICT_NOT_APPLICABLE))
+            plan_rerun(evaluation, defence, &advice);
+    }
+    return advice;
+}

@@ -1,0 +1,56 @@
+/* Questions about a finished evaluation, whose answers a report leads with. */
+#ifndef ATTACK_EVALUATE_SUMMARY_H
+#define ATTACK_EVALUATE_SUMMARY_H
+
+#include "attack/evaluate/verdict.h"
+
+/* The defence that a report opens with: public if it was attacked, or else the one that did worst.
+ */
+enum defence_id leading_defence(const struct evaluation *evaluation);
+
+/* Each of these three returns NULL if there is no such row. */
+const struct row *row_of(const struct evaluation *evaluation, const struct attack *attack,
+                         enum defence_id defence);
+/* The row that pushed a defence's count furthest down (-1) or up (1). */
+const struct row *furthest_row(const struct evaluation *evaluation, enum defence_id defence,
+                               int direction);
+/* Of the rows that made it wrong that way with the fewest capabilities, the furthest. */
+const struct row *plainest_row(const struct evaluation *evaluation, enum defence_id defence,
+                               int direction);
+
+/* Each set of capabilities that made a count wrong, and has no part that did so alone. */
+struct least_sets {
+    size_t count;
+    unsigned sets[ATTACKS]; /* the smallest first */
+};
+
+/* From the rows that have this verdict. */
+struct least_sets least_capabilities(const struct evaluation *evaluation, enum defence_id defence,
+                                     enum verdict verdict);
+
+enum culprit {
+    CULPRIT_ESTIMATOR, /* it is out of its range */
+    CULPRIT_FILE       /* the user's file holds chosen identifiers */
+};
+
+/* A reading that was wrong with no attack of ours, for this cause; or NULL. */
+const struct reading *honest_failure(const struct evaluation *evaluation, enum culprit culprit);
+
+enum remedy {
+    REMEDY_NONE,      /* the undefended count holds against this outsider */
+    REMEDY_CANONICAL, /* only respelling breaks it */
+    REMEDY_KEY,
+    REMEDY_ESTIMATOR /* the count is wrong with no attack */
+};
+
+struct advice {
+    enum remedy remedy;
+    hlg_canon canon;
+    /* If a verdict is not decided, how to run again; both may be empty if no run can decide it. */
+    bool all_attacks;
+    struct budgets budgets; /* 0 for one that can stay */
+};
+
+struct advice advise(const struct evaluation *evaluation);
+
+#endif

@@ -1,0 +1,79 @@
+/* The table of models, and counters of any of them. */
+#include "attack/models/model.h"
+
+#include <hllguard/murmur.h>
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const struct model *const models[MODELS] = {MODEL_TABLE(ROW_ADDRESS)};
+
+double model_standard_error(const struct model *model)
+{
+    return hypot(model->error_constant / sqrt((double)model_registers(model)),
+                 model->periodic_bias);
+}
+
+uint64_t model_murmur64a(const void *element, size_t size, uint64_t seed)
+{
+    return hlg_murmur64a(element, size, seed);
+}
+
+bool counter_open(struct counter *counter, const struct model *model)
+{
+    *counter = (struct counter){model, calloc(1, model->state_size), 0, true};
+    return counter->state != NULL;
+}
+
+void counter_close(struct counter *counter)
+{
+    free(counter->state);
+    counter->state = NULL;
+}
+
+void counter_clear(struct counter *counter)
+{
+    memset(counter->state, 0, counter->model->state_size);
+    counter->stale = true;
+}
+
+void counter_copy(struct counter *into, const struct counter *from)
+{
+    memcpy(into->state, from->state, from->model->state_size);
+    into->count = from->count;
+    into->stale = from->stale;
+}
+
+bool counter_add(struct counter *counter, uint64_t hash)
+{
+    const bool changed = counter->model->add(counter->model, counter->state, hash);
+
+    counter->stale |= changed;
+    return changed;
+}
+
+/* Most hashes raise no register, and for a plain HyperLogLog that can be seen without a call. */
+void counter_add_many(struct counter *counter, const uint64_t *hashes, size_t count)
+{
+    const unsigned precision = counter->model->precision;
+    const uint8_t *registers = counter->model->has_registers ? counter_registers(counter) : NULL;
+
+    for (size_t i = 0; i < count; i++)
+        if (registers == NULL ||
+            hlg_hash_rank(hashes[i], precision) > registers[hlg_hash_index(hashes[i], precision)])
+            counter_add(counter, hashes[i]);
+}
+
+uint64_t counter_count(struct counter *counter)
+{
+    if (counter->stale)
+        counter->count = counter->model->count(counter->model, counter->state);
+    counter->stale = false;
+    return counter->count;
+}
+
+const uint8_t *counter_registers(const struct counter *counter)
+{
+    return ((const struct hll_state *)counter->state)->registers;
+}

@@ -1,0 +1,62 @@
+/* Models of the distinct counters in other products, at their default settings. */
+#ifndef ATTACK_MODELS_PRODUCTS_H
+#define ATTACK_MODELS_PRODUCTS_H
+
+#include "attack/models/model.h"
+
+enum product_id {
+    PRODUCT_POSTGRESQL_HLL,
+    PRODUCT_DATASKETCHES_HLL,
+    PRODUCT_DATASKETCHES_CPC,
+    PRODUCT_DUCKDB,
+    PRODUCT_CLICKHOUSE_UNIQ,
+    PRODUCT_CLICKHOUSE_HLL12,
+    PRODUCT_CLICKHOUSE_COMBINED,
+    PRODUCT_SPARK,
+    PRODUCT_TRINO,
+    PRODUCT_TRINO_SET,
+    PRODUCT_OPENSEARCH,
+    PRODUCTS
+};
+
+enum element_type {
+    TYPE_TEXT,
+    TYPE_INT64, /* written in decimal, and hashed as the product hashes an integer column */
+    TYPES
+};
+
+/* What a model of a product has beyond any other model. */
+struct product_traits {
+    const char *call;            /* how it counts a text column named token */
+    const char *dialect;         /* in which tokens can be made inside it, or NULL */
+    bool shows_state;            /* its users can store and read the sketch */
+    const struct stages *stages; /* NULL unless it is built on attack/models/products/staged.h */
+
+    uint64_t (*hash_integer)(const void *element, size_t size, uint64_t seed);
+    bool seedless_integers;
+    const struct stages *integer_stages; /* if they are not those of text */
+};
+
+extern const struct model product_models[PRODUCTS];
+
+struct model product_model(enum product_id product, enum element_type type);
+
+/* The model that counts tokens, and any other text, in place of this one's elements. */
+static inline const struct model *model_for_text(const struct model *model)
+{
+    return model->as_text != NULL ? model->as_text : model;
+}
+
+static inline enum element_type model_type(const struct model *model)
+{
+    return model->as_text != NULL ? TYPE_INT64 : TYPE_TEXT;
+}
+
+/* Whether the product looks its bias up in a table at some sizes. */
+bool has_table(const struct model *model);
+
+/* How far the real product's count may be from this counter's, as a share of it. That is 0, except
+ * where the product looks its bias up in a table. */
+double counter_tolerance(const struct counter *counter);
+
+#endif

@@ -1,0 +1,158 @@
+/* One row for each product's counter. docs/products.md has the versions that they match. */
+#include "attack/models/cpc.h"
+#include "attack/models/products.h"
+#include "attack/models/products/layouts.h"
+#include "attack/models/products/sample.h"
+#include "attack/models/products/staged.h"
+
+#include <math.h>
+
+enum {
+    DATASKETCHES_SEED = 9001,
+    SPARK_SEED = 42
+};
+
+static bool cpc_would_change_unless_empty(const struct model *model, const void *state,
+                                          uint64_t hash)
+{
+    return hash != HASH_IGNORED && cpc_would_change(model, state, hash);
+}
+
+static bool cpc_add_unless_empty(const struct model *model, void *state, uint64_t hash)
+{
+    return hash != HASH_IGNORED && cpc_add(model, state, hash);
+}
+
+// clang-format off
+#define TRAITS(...) .traits = &(const struct product_traits){__VA_ARGS__}
+#define STAGES(...) &(const struct stages){__VA_ARGS__}
+
+/* `room` is for the entries of either type of element, and `bits` is a stored register's size. */
+#define STAGED(p, room, bits) \
+    .precision = (p), .memory = ((size_t)(bits) << (p)) / 8, .counts_maxima = true, \
+    .state_size = STAGED_STATE_SIZE(p, room), \
+    .would_change = staged_would_change, .add = staged_add, .count = staged_count, \
+    .is_exact = staged_is_exact
+#define HARMONIC_MEAN .error_constant = 1.04, .order_free = true, .mergeable = true
+
+const struct model product_models[PRODUCTS] = {
+    [PRODUCT_POSTGRESQL_HLL] = {
+        "postgresql-hll", "PostgreSQL's hll", .product = "postgresql",
+        STAGED(POSTGRESQL_PRECISION, 160, 5), HARMONIC_MEAN,
+        .hash = postgresql_text, .hash_bits = 64, .uses_murmur3 = true,
+        TRAITS("hll_cardinality(hll_add_agg(hll_hash_text(token)))", "postgresql", .shows_state = true,
+               STAGES(.entries = 160, .linear_while_raw_up_to = 2.5 * 2048, .hash_space = 0x1p41),
+               postgresql_integer)},
+
+    [PRODUCT_DATASKETCHES_HLL] = {
+        "datasketches-hll", "DataSketches' HLL", .product = "datasketches",
+        STAGED(DATASKETCHES_PRECISION, 384, 4), .error_constant = 0.833,
+        .hash = datasketches_text, .hash_bits = 64, .uses_murmur3 = true,
+        .public_seed = DATASKETCHES_SEED,
+        /* Two entries collide if their 26 bits agree, and their ranks, as a third of ranks do. */
+        TRAITS("hll_sketch(12).update(token)", .shows_state = true,
+               STAGES(.entries = 384, .cells = 3 * 0x1p26, .running = true),
+               datasketches_integer)},
+
+    [PRODUCT_DATASKETCHES_CPC] = {
+        "datasketches-cpc", "DataSketches' CPC", .product = "datasketches",
+        .precision = DATASKETCHES_CPC_PRECISION, .memory = 2048 * 470 / 800, .error_constant = 0.589,
+        .state_size = CPC_STATE_SIZE(DATASKETCHES_CPC_PRECISION),
+        .would_change = cpc_would_change_unless_empty, .add = cpc_add_unless_empty,
+        .count = cpc_count,
+        .hash = datasketches_cpc_text, .hash_bits = 64, .uses_murmur3 = true,
+        .public_seed = DATASKETCHES_SEED,
+        TRAITS("cpc_sketch(11).update(token)", .shows_state = true,
+               .hash_integer = datasketches_cpc_integer)},
+
+    [PRODUCT_DUCKDB] = {
+        "duckdb", "DuckDB's approx_count_distinct", .product = "duckdb",
+        .precision = DUCKDB_PRECISION, .memory = 64, HARMONIC_MEAN,
+        .counts_maxima = true, .has_registers = true, .estimator = HLG_ESTIMATOR_ERTL,
+        .state_size = sizeof(struct hll_state) + 64,
+        .would_change = hll_would_change, .add = hll_add, .count = hll_count,
+        .hash = duckdb_text, .hash_bits = 64, .seedless = true,
+        TRAITS("approx_count_distinct(token)", "duckdb", .hash_integer = duckdb_integer)},
+
+    [PRODUCT_CLICKHOUSE_UNIQ] = {
+        "clickhouse-uniq", "ClickHouse's uniq", .product = "clickhouse",
+        .precision = SAMPLE_PRECISION, .memory = SAMPLE_MAX * sizeof(uint32_t),
+        .error_constant = M_SQRT2, /* at its worst, when the sample has just been halved */
+        .keeps_hashes = true, .samples_ranks = true, .order_free = true, .mergeable = true,
+        .state_size = sizeof(struct sample),
+        .would_change = sample_would_change, .add = sample_add, .count = sample_count,
+        .hash = uniq_text, .hash_bits = 32, .seedless = true,
+        TRAITS("uniq(token)", "clickhouse", .shows_state = true, .hash_integer = uniq_integer)},
+
+    [PRODUCT_CLICKHOUSE_HLL12] = {
+        "clickhouse-hll12", "ClickHouse's uniqHLL12", .product = "clickhouse",
+        STAGED(HLL12_PRECISION, 16, 5), HARMONIC_MEAN,
+        .hash = hll12_text, .hash_bits = 32, .seedless = true,
+        TRAITS("uniqHLL12(token)", "clickhouse", .shows_state = true,
+               STAGES(.entries = 16, .linear_while_raw_up_to = 2.5 * 4096),
+               hll12_integer)},
+
+    [PRODUCT_CLICKHOUSE_COMBINED] = {
+        "clickhouse-combined", "ClickHouse's uniqCombined", .product = "clickhouse",
+        STAGED(COMBINED_PRECISION, 8192, 6), HARMONIC_MEAN,
+        .hash = combined_text, .hash_bits = 64, .seedless = true,
+        TRAITS("uniqCombined(token)", "clickhouse", .shows_state = true,
+               STAGES(.entries = 4096, .linear_up_to = 177700, .table_up_to = 5 * 131072,
+                      .tolerance = 0.001),
+               combined_integer,
+               .integer_stages = STAGES(.entries = 8192, .linear_up_to = 177700,
+                                        .table_up_to = 5 * 131072, .tolerance = 0.001))},
+
+    [PRODUCT_SPARK] = {
+        "spark", "Spark's approx_count_distinct", .product = "spark",
+        STAGED(SPARK_PRECISION, 0, 6), HARMONIC_MEAN,
+        .hash = spark_text, .hash_bits = 64, .public_seed = SPARK_SEED,
+        TRAITS("approx_count_distinct(token)", "spark",
+               .stages = STAGES(.linear_up_to = 400, .linear_while_raw_up_to = 2.5 * 512,
+                                .table_up_to = 5 * 512, .tolerance = 0.01),
+               spark_integer)},
+
+    /* Trino counts linearly while over 40% of the registers are empty: up to m ln 2.5. */
+    [PRODUCT_TRINO] = {
+        "trino", "Trino's approx_distinct", .product = "trino",
+        STAGED(TRINO_PRECISION, 251, 4), HARMONIC_MEAN,
+        .hash = trino_text, .hash_bits = 64,
+        TRAITS("approx_distinct(token)", "trino",
+               .stages = STAGES(.entries = 251, .entry_bits = 26, .cells = 0x1p26,
+                                .linear_up_to = 0.91629 * 2048, .table_up_to = 10502,
+                                .tolerance = 0.005),
+               trino_integer)},
+
+    [PRODUCT_TRINO_SET] = {
+        "trino-set", "Trino's approx_set", .product = "trino",
+        STAGED(TRINO_SET_PRECISION, 511, 4), HARMONIC_MEAN,
+        .hash = trino_set_text, .hash_bits = 64, .uses_murmur3 = true,
+        TRAITS("cardinality(approx_set(token))", "trino", .shows_state = true,
+               STAGES(.entries = 511, .entry_bits = 26, .cells = 0x1p26,
+                      .linear_up_to = 0.91629 * 4096, .table_up_to = 21009, .tolerance = 0.005),
+               trino_set_integer)},
+
+    [PRODUCT_OPENSEARCH] = {
+        "opensearch", "OpenSearch's cardinality", .product = "opensearch",
+        STAGED(OPENSEARCH_PRECISION, 3072, 8), HARMONIC_MEAN,
+        .hash = opensearch_text, .hash_bits = 64, .uses_murmur3 = true,
+        TRAITS("{\"cardinality\": {\"field\": \"token\"}}",
+               .stages = STAGES(.entries = 3072, .entry_bits = 25, .ranked_entries = true,
+                                .cells = 0x1p25, .linear_up_to = 11500, .table_up_to = 5 * 16384,
+                                .tolerance = 0.03),
+               opensearch_integer, .seedless_integers = true)},
+};
+// clang-format on
+
+struct model product_model(enum product_id product, enum element_type type)
+{
+    struct model model = product_models[product];
+
+    if (type == TYPE_INT64) {
+        model.as_text = &product_models[product];
+        model.hash = model.traits->hash_integer;
+        model.uses_murmur3 = false;
+        model.seedless |= model.traits->seedless_integers;
+    }
+    return model;
+}

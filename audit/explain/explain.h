@@ -1,0 +1,35 @@
+/* What a replayed log says about a count: whether it was bent, and by whom. */
+#ifndef AUDIT_EXPLAIN_EXPLAIN_H
+#define AUDIT_EXPLAIN_EXPLAIN_H
+
+#include "audit/explain/replay.h"
+
+#include <hllguard/value.h>
+
+struct stored_check {
+    uint64_t count; /* as PFCOUNT replies, so a forged cached count if it has one */
+    bool forged_cache;
+    unsigned higher, lower; /* registers, against those that the log gives */
+    bool matches;
+    bool differs; /* its count is further from the recount than chance allows */
+};
+
+struct explanation {
+    const struct replay *replay;
+    double false_alarm_rate;
+    struct reading total;
+    double chance; /* of a gap this wide between the two counts */
+    bool differ;
+    bool has_stored;
+    struct stored_check stored;
+    ARRAY(struct named_source) named; /* the surest first */
+    bool has_findings;
+};
+
+/* `stored` and `info` are the value on the server, or NULL. The explanation points into the replay.
+ * Returns false if memory ran out; it is freed even then. */
+bool explain(struct explanation *explanation, const struct replay *replay, const hlg_sketch *stored,
+             const hlg_value_info *info, double false_alarm_rate);
+void explanation_free(struct explanation *explanation);
+
+#endif

@@ -1,0 +1,58 @@
+/* A log, added row by row to two sketches: one hashes as the server does, and one under a fresh
+ * key.
+ */
+#ifndef AUDIT_EXPLAIN_REPLAY_H
+#define AUDIT_EXPLAIN_REPLAY_H
+
+#include "audit/explain/sources.h"
+#include "common/util/set.h"
+
+#include <hllguard/sketch.h>
+
+enum {
+    READINGS_MAX = 128
+};
+
+/* A row, once it has been hashed. */
+struct sighting {
+    uint64_t public_hash, fresh_hash;
+    struct fingerprint print; /* of what the server was given; only where sources are followed */
+};
+
+/* A count is UINT64_MAX if its sketch is saturated. */
+struct reading {
+    uint64_t rows, public_count, recount;
+};
+
+struct replay {
+    uint8_t key[16]; /* the fresh one */
+    bool follows_sources;
+
+    /* Evenly spaced. When they fill up, every other one is dropped. They also keep the fields
+     * above, which every thread reads, out of the cache lines that each row changes. */
+    struct reading readings[READINGS_MAX];
+    size_t reading_count;
+    uint64_t rows_a_reading, next_reading;
+
+    uint64_t rows;
+    hlg_sketch *public, *fresh;
+    struct set seen;
+    struct sources sources;
+    /* The sum of 2^-rank over the public registers, times 2^WEIGHT_BITS; see replay.c. */
+    uint64_t weight;
+};
+
+/* These return false if memory ran out. A replay is closed even then. */
+bool replay_open(struct replay *replay, bool follows_sources);
+/* Takes the next rows of the log. `sources` has a name for each, if sources are followed. */
+bool replay_add(struct replay *replay, const struct sighting *sightings, size_t count,
+                const struct list *sources);
+void replay_close(struct replay *replay);
+
+/* `element` is what the server was given, and `identity` what the recount counts. Any thread may
+ * call this at any time. */
+struct sighting replay_hash(const struct replay *replay, hlg_bytes element, hlg_bytes identity);
+
+struct reading replay_read(const struct replay *replay);
+
+#endif

@@ -1,0 +1,224 @@
+#include "common/redis/client.h"
+
+#include <sodium.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#if HIREDIS_MAJOR >= 1
+typedef size_t array_length;
+#else
+typedef int array_length;
+#endif
+
+bool client_fail(struct client *client, const char *format, ...)
+{
+    const struct endpoint *at = &client->endpoint;
+    va_list arguments;
+
+    if (client_failed(client))
+        return false;
+
+    const bool named = at->hostname[0] != '\0' && strcmp(at->hostname, at->host) != 0;
+    const int used = at->path[0] != '\0'
+                         ? snprintf(client->error, sizeof client->error, "%s: ", at->path)
+                         : snprintf(client->error, sizeof client->error,
+                                    "%s%s%s:%u: ", named ? at->hostname : "", named ? " at " : "",
+                                    at->host, at->port);
+    va_start(arguments, format);
+    vsnprintf(client->error + used, sizeof client->error - (size_t)used, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+static double deadline(const struct client *client)
+{
+    return monotonic_seconds() + client->endpoint.timeout_seconds;
+}
+
+/* hiredis would allocate whatever an array's header asks for. */
+static void *create_bounded_array(const redisReadTask *task, array_length length)
+{
+    struct client *client = task->privdata;
+
+    if ((size_t)length > REPLY_ITEMS_MAX - client->items) {
+        client_fail(client, "a reply has more than %d items", REPLY_ITEMS_MAX);
+        return NULL;
+    }
+    client->items += (size_t)length;
+    return client->stock_builders->createArray(task, length);
+}
+
+/* The transport has failed. */
+static bool lose(struct client *client, const char *stage, const char *problem)
+{
+    client_fail(client, "%s%s", stage, problem);
+    client->transient = !client->transport.rejected;
+    client->lost = *stage == '\0' && client->transient;
+    client->lost_at = client->lost ? strlen(client->error) : 0;
+    client_advise(client, client->transport.advice);
+    return false;
+}
+
+bool client_dial(struct client *client, const struct endpoint *endpoint)
+{
+    *client = (struct client){.endpoint = *endpoint, .reader = redisReaderCreate()};
+    if (client->reader == NULL)
+        return client_fail(client, "out of memory");
+    client->stock_builders = client->reader->fn;
+    client->builders = *client->stock_builders;
+    client->builders.createArray = create_bounded_array;
+    client->reader->fn = &client->builders;
+    client->reader->privdata = client;
+    client->reader->maxbuf = 0; /* keep the buffer between replies */
+
+    const char *problem = transport_open(&client->transport, &client->endpoint, deadline(client));
+    return problem == NULL || lose(client, "cannot connect: ", problem);
+}
+
+void client_close(struct client *client)
+{
+    if (client->reader == NULL)
+        return;
+    transport_close(&client->transport);
+    freeReplyObject(client->reply);
+    redisReaderFree(client->reader);
+    array_free(&client->queued);
+    sodium_memzero(client->endpoint.password, sizeof client->endpoint.password);
+    client->reader = NULL;
+    client->reply = NULL;
+}
+
+void client_queue_formatted(struct client *client, const char *command, size_t size)
+{
+    if (!client_failed(client) && !bytes_append(&client->queued, command, size))
+        client_fail(client, "out of memory");
+}
+
+void client_queue(struct client *client, const char *format, ...)
+{
+    va_list arguments;
+    char *command;
+
+    va_start(arguments, format);
+    int size = redisvFormatCommand(&command, format, arguments);
+    va_end(arguments);
+    if (size < 0) {
+        client_fail(client, "out of memory");
+        return;
+    }
+    client_queue_formatted(client, command, (size_t)size);
+    redisFreeCommand(command);
+}
+
+/* A server that turns a new connection away says why and hangs up, perhaps before we have written.
+ * Its reason is worth more than our failure to write. */
+static void read_parting_words(struct client *client)
+{
+    char bytes[2048];
+    size_t size = sizeof bytes;
+    void *reply = NULL;
+    const char *problem =
+        transport_read(&client->transport, bytes, &size, monotonic_seconds() + 0.1);
+
+    if (problem != NULL && client->transport.rejected)
+        lose(client, "", problem);
+    else if (problem == NULL && redisReaderFeed(client->reader, bytes, size) == REDIS_OK &&
+             redisReaderGetReply(client->reader, &reply) == REDIS_OK &&
+             is_reply(reply, REDIS_REPLY_ERROR))
+        client_refuse(client, reply, "the connection");
+    freeReplyObject(reply);
+}
+
+bool client_flush(struct client *client)
+{
+    if (client_failed(client))
+        return false;
+    if (client->queued.count == 0)
+        return true;
+
+    const char *problem = transport_write(&client->transport, client->queued.items,
+                                          client->queued.count, deadline(client));
+    client->queued.count = 0;
+    if (problem != NULL && !client->transport.heard)
+        read_parting_words(client);
+    return problem == NULL || (!client_failed(client) && lose(client, "", problem));
+}
+
+const redisReply *client_reply(struct client *client)
+{
+    char bytes[1 << 14]; /* no more, since the reader moves what is left after every reply */
+    size_t received = 0;
+
+    freeReplyObject(client->reply);
+    client->reply = NULL;
+    client->items = 0;
+    client_flush(client);
+    for (const double until = deadline(client); !client_failed(client);) {
+        size_t size = sizeof bytes;
+        void *reply = NULL;
+        const char *problem;
+
+        if (redisReaderGetReply(client->reader, &reply) != REDIS_OK)
+            client_fail(client, "the reply is not Redis's protocol (%s)", client->reader->errstr);
+        else if (reply != NULL)
+            return client->reply = reply;
+        else if (received > REPLY_BYTES_MAX)
+            client_fail(client, "a reply is longer than %d MiB", REPLY_BYTES_MAX >> 20);
+        else if ((problem = transport_read(&client->transport, bytes, &size, until)) != NULL)
+            lose(client, "", problem);
+        else if (redisReaderFeed(client->reader, bytes, size) != REDIS_OK)
+            client_fail(client, "out of memory");
+        received += size;
+    }
+    return NULL;
+}
+
+redisReply *client_take_reply(struct client *client)
+{
+    redisReply *reply = client->reply;
+
+    client->reply = NULL;
+    return reply;
+}
+
+const redisReply *client_expect(struct client *client, int type, const char *command)
+{
+    const redisReply *reply = client_reply(client);
+
+    if (is_reply(reply, type))
+        return reply;
+    client_refuse(client, reply, command);
+    return NULL;
+}
+
+bool client_count_uncached(struct client *client, const char *key, long long *count)
+{
+    client_queue(client, "PFCOUNT %s hllguard:absent", key);
+
+    const redisReply *reply = client_expect(client, REDIS_REPLY_INTEGER, "PFCOUNT");
+    if (reply != NULL)
+        *count = reply->integer;
+    return reply != NULL;
+}
+
+bool client_info(struct client *client, const char *section, const char *field, char *value,
+                 size_t capacity)
+{
+    char label[64];
+
+    *value = '\0';
+    client_queue(client, "INFO %s", section);
+
+    const redisReply *reply = client_expect(client, REDIS_REPLY_STRING, "INFO");
+    if (reply == NULL)
+        return false;
+
+    const int label_size = snprintf(label, sizeof label, "\n%s:", field);
+    const char *found = strstr(reply->str, label);
+    if (found != NULL)
+        snprintf(value, capacity, "%.*s", (int)strcspn(found + label_size, "\r\n"),
+                 found + label_size);
+    return true;
+}

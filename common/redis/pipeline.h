@@ -1,0 +1,72 @@
+/*
+ * Pipelined requests about many keys, to one server or a cluster.
+ *
+ * A request goes to the node that last answered for its slot. The pipeline learns that from MOVED
+ * and ASK, so it needs no CLUSTER command. One flight of requests is gathered while the servers
+ * work on the one before.
+ *
+ * A request that meets a passing failure, such as a lost connection or LOADING, is sent again for
+ * as long as the endpoint's timeout. So requests finish in any order, and each must be harmless to
+ * repeat. As with a client, the first failure that does not pass sticks.
+ */
+#ifndef COMMON_REDIS_PIPELINE_H
+#define COMMON_REDIS_PIPELINE_H
+
+#include "common/redis/client.h"
+#include "common/redis/nodes.h"
+
+#include <hllguard/base.h>
+
+/* The first member of a struct from malloc, which the pipeline frees when it is done. The caller
+ * sets the first three fields, and zeroes the rest. */
+struct request {
+    hlg_bytes key;
+    size_t size; /* roughly, of its commands */
+    bool atomic; /* its commands go between MULTI and EXEC */
+
+    struct request *next;
+    size_t commands, node;
+    unsigned slot, hops;
+    bool asking;
+    double deadline; /* for passing failures; 0 until it meets one */
+    double finished;
+};
+
+struct request_queue {
+    struct request *first, *last;
+    size_t count, size;
+};
+
+struct pipeline {
+    /* Queues the request's commands, and returns how many: one, unless it is atomic. */
+    size_t (*write)(struct client *client, const struct request *request);
+    /* Gets the first error among their replies, or else the first reply. Returns false to have the
+     * request written again. To stop the pipeline, it calls client_fail. */
+    bool (*take)(void *context, struct client *client, struct request *request,
+                 const redisReply *reply);
+    void *context;
+    const char *command; /* names the requests when a connection is lost */
+    /* The requests are writes. A primary that Sentinel has replaced goes on acknowledging those for
+     * some seconds, and then discards them, so the latest are kept and sent to its successor. */
+    bool writes;
+
+    ARRAY(struct node *) nodes;
+    uint16_t owners[SLOTS];
+    struct request_queue waiting, sent, recent;
+    bool must_wait, any_done;
+    double sentinel_due;
+    uint64_t reconnections; /* connections given up, whichever node then took their requests */
+    char error[CLIENT_ERROR_SIZE];
+    char failed_key[256]; /* the start of the key whose request met the error */
+};
+
+/* Each returns false on failure. The caller first sets the top fields of a zeroed pipeline. */
+bool pipeline_open(struct pipeline *pipeline, const struct endpoint *endpoint);
+/* Takes the request, even on failure. NULL means that there was no memory for it. */
+bool pipeline_submit(struct pipeline *pipeline, struct request *request);
+/* Returns once every request is done. */
+bool pipeline_drain(struct pipeline *pipeline);
+/* Follows pipeline_open, even one that failed. Does nothing to a zeroed pipeline. */
+void pipeline_close(struct pipeline *pipeline);
+
+#endif

@@ -1,0 +1,119 @@
+/* Whether a scan must read one server or a cluster, and whether it must start again. */
+#include "common/redis/scan.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    ROUNDS_MAX = 3
+};
+
+void scan_problem(struct scan *scan, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    if (scan->problem_count < SCAN_PROBLEMS_MAX)
+        vsnprintf(scan->problems[scan->problem_count], CLIENT_ERROR_SIZE, format, arguments);
+    va_end(arguments);
+    scan->problem_count++;
+}
+
+void scan_close(struct scan *scan, struct client *client)
+{
+    if (client_failed(client))
+        scan_problem(scan, "%s", client->error);
+    client_close(client);
+}
+
+static bool info_says(const redisReply *info, const char *line)
+{
+    return is_reply(info, REDIS_REPLY_STRING) && strstr(info->str, line) != NULL;
+}
+
+/* CLUSTER may be renamed or forbidden on a cluster too, so its refusal proves nothing. */
+static void confirm_no_cluster(struct client *client, const redisReply *refusal)
+{
+    char words[200];
+
+    snprintf(words, sizeof words, "%s", refusal->str);
+    client_queue(client, "INFO");
+
+    const redisReply *info = client_reply(client);
+    const bool clustered =
+        info_says(info, "\ncluster_enabled:1") || info_says(info, "_mode:cluster\r");
+
+    if (clustered) {
+        client_fail(client,
+                    "this is a node of a cluster, but CLUSTER SLOTS was refused (%s). Allow it and "
+                    "CLUSTER NODES, or read each primary in turn with --standalone",
+                    words);
+    } else if (info_says(info, "_mode:sentinel\r")) {
+        client_fail(client, "this is a Sentinel; name one of its primaries with --sentinel NAME");
+    } else if (state_advice(info) != NULL) {
+        client_refuse(client, info, "INFO");
+    } else if (!info_says(info, "\ncluster_enabled:0") && !info_says(info, "_mode:standalone\r")) {
+        if (info == NULL)
+            client_refuse(client, info, "INFO");
+        client_fail(client,
+                    "CLUSTER SLOTS was refused (%s), and INFO does not say whether this is "
+                    "a cluster",
+                    words);
+        client_advise(client, "If it is not a cluster, add --standalone");
+    }
+}
+
+/* If it is, the client's last reply is that to CLUSTER SLOTS. If that is unknown, it has failed. */
+static bool is_cluster(struct client *client)
+{
+    client_queue(client, "CLUSTER SLOTS");
+
+    const redisReply *reply = client_reply(client);
+    if (is_reply(reply, REDIS_REPLY_ARRAY))
+        return true;
+    if (is_error_reply(reply, "ERR This instance has cluster support disabled"))
+        return false;
+    if (is_reply(reply, REDIS_REPLY_ERROR) && state_advice(reply) == NULL &&
+        !is_error_reply(reply, "NOAUTH")) {
+        confirm_no_cluster(client, reply);
+        return false;
+    }
+    client_refuse(client, reply, "CLUSTER SLOTS");
+    if (client->lost)
+        client_advise(client, "If it is a proxy that does not pass CLUSTER on, add --standalone");
+    return false;
+}
+
+/* Returns whether the server changed under the scan, so that another round may do better. */
+static bool scan_once(struct scan *scan, const struct endpoint *endpoint)
+{
+    struct client client;
+    bool again = false;
+
+    if (client_open(&client, endpoint) && !endpoint->standalone && is_cluster(&client))
+        return scan_cluster(scan, &client, endpoint);
+    if (!client_failed(&client)) {
+        scan_node(scan, &client);
+        again = client.transient && endpoint->sentinel.service != NULL;
+    }
+    scan_close(scan, &client);
+    return again;
+}
+
+void scan_server(struct scan *scan, const struct endpoint *endpoint)
+{
+    const size_t nodes = scan->nodes, problem_count = scan->problem_count;
+
+    set_open(&scan->listed, NULL);
+    set_open(&scan->visited, NULL);
+    set_open(&scan->gone, NULL);
+    /* A round stands or falls alone, but what an earlier one read is not visited again. */
+    for (int round = 1; scan_once(scan, endpoint) && round < ROUNDS_MAX; round++) {
+        scan->nodes = nodes;
+        scan->problem_count = problem_count;
+    }
+    set_close(&scan->listed);
+    set_close(&scan->visited);
+    set_close(&scan->gone);
+}

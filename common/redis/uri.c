@@ -1,0 +1,157 @@
+#include "common/redis/uri.h"
+#include "common/util/number.h"
+
+#include <arpa/inet.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Copies [from, end) with its %XX escapes decoded. */
+static bool decode(char *into, size_t capacity, const char *from, const char *end)
+{
+    size_t size = 0;
+
+    for (; from < end; from++) {
+        uint8_t byte = (uint8_t)*from;
+
+        if (byte == '%') {
+            if (end - from < 3 || sodium_hex2bin(&byte, 1, from + 1, 2, NULL, NULL, NULL) != 0)
+                return false;
+            from += 2;
+        }
+        if (byte == 0 || size + 1 == capacity)
+            return false;
+        into[size++] = (char)byte;
+    }
+    into[size] = '\0';
+    return true;
+}
+
+static bool number(unsigned *value, const char *from, const char *end, unsigned low, unsigned high)
+{
+    uint64_t parsed = 0;
+    const bool whole = parse_decimal(from, high, &parsed) == end;
+
+    *value = (unsigned)parsed;
+    return whole && parsed >= low;
+}
+
+static const char *parse_login(struct endpoint *endpoint, const char *from, const char *end)
+{
+    const char *colon = memchr(from, ':', (size_t)(end - from));
+
+    if (!decode(endpoint->user, sizeof endpoint->user, from, colon ? colon : end) ||
+        (colon && !decode(endpoint->password, sizeof endpoint->password, colon + 1, end)))
+        return "the user or password is too long, or has a % that is not an escape (write %25)";
+    return NULL;
+}
+
+static const char *parse_socket(struct endpoint *endpoint, const char *path)
+{
+    const char *query = path + strcspn(path, "?");
+
+    if (*path != '/' || query == path + 1)
+        return "the socket's path must be absolute, as in unix:///run/redis/redis.sock";
+    if (!decode(endpoint->path, sizeof endpoint->path, path, query))
+        return "the socket's path is longer than 107 bytes, or has a % that is not an escape";
+    if (*query != '\0' && (strncmp(query, "?db=", 4) != 0 ||
+                           !number(&endpoint->database, query + 4, strchr(query, '\0'), 0, 999999)))
+        return "only ?db=NUMBER may follow the socket's path";
+    return NULL;
+}
+
+static const char *parse_host(struct endpoint *endpoint, const char *host)
+{
+    const bool bracketed = *host == '[';
+    const char *end = host + strcspn(host, bracketed ? "]" : ":/?");
+    const char *rest = end;
+
+    if (bracketed && *rest++ != ']')
+        return "the IPv6 address lacks its closing ]";
+    host += bracketed;
+    if (host == end)
+        return "it names no host, and there is no default";
+    if (!decode(endpoint->host, sizeof endpoint->host, host, end))
+        return "the host is too long, or has a % that is not an escape";
+    if (strchr(rest, '?') != NULL)
+        return "it has a query, which is not read. A database is written HOST:PORT/NUMBER, and TLS "
+               "rediss://; other settings are options";
+
+    const char *slash = rest + strcspn(rest, "/");
+    if (rest != slash && (*rest != ':' || !number(&endpoint->port, rest + 1, slash, 1, 65535)))
+        return "the port must be from 1 to 65535 (an IPv6 address goes in brackets, and a / in a "
+               "password is written %2F)";
+    if (*slash != '\0' && slash[1] != '\0' &&
+        !number(&endpoint->database, slash + 1, strchr(slash, '\0'), 0, 999999))
+        return "only a database number may follow the host (a / in a password is written %2F)";
+    return NULL;
+}
+
+static bool has_scheme(const char *uri, const char *scheme)
+{
+    return strncasecmp(uri, scheme, strlen(scheme)) == 0;
+}
+
+const char *uri_parse(struct endpoint *endpoint, const char *uri)
+{
+    const bool is_socket = has_scheme(uri, "unix://");
+    const bool is_plain = has_scheme(uri, "redis://") || has_scheme(uri, "valkey://");
+
+    *endpoint =
+        (struct endpoint){.port = 6379,
+                          .tls = has_scheme(uri, "rediss://") || has_scheme(uri, "valkeys://"),
+                          .timeout_seconds = DEFAULT_TIMEOUT_SECONDS};
+    if (!is_socket && !is_plain && !endpoint->tls)
+        return "it must start with redis://, rediss://, valkey://, valkeys:// or unix://";
+
+    const char *rest = strchr(uri, '/') + 2;
+    const char *at = memrchr(rest, '@', strcspn(rest, "/"));
+    if (at != NULL) {
+        const char *problem = parse_login(endpoint, rest, at);
+
+        if (problem != NULL)
+            return problem;
+        rest = at + 1;
+    }
+    return is_socket ? parse_socket(endpoint, rest) : parse_host(endpoint, rest);
+}
+
+bool endpoint_move(struct endpoint *endpoint, const char *host, long long port)
+{
+    if (port < 1 || port > 65535 || strlen(host) >= HOST_SIZE || strcmp(host, "?") == 0 ||
+        (*host == '\0' && endpoint->host[0] == '\0'))
+        return false;
+    if (*host != '\0')
+        snprintf(endpoint->host, HOST_SIZE, "%s", host);
+    endpoint->port = (unsigned)port;
+    endpoint->path[0] = endpoint->hostname[0] = '\0';
+    endpoint->named_by = NAMED_BY_CLUSTER;
+    endpoint->referrer.port = 0;
+    return true;
+}
+
+bool endpoint_redirect(struct endpoint *endpoint, const char *address)
+{
+    const char *colon = strrchr(address, ':');
+    struct referrer referrer = {.port = endpoint->port};
+    char host[HOST_SIZE];
+    unsigned port;
+
+    if (colon == NULL || colon - address >= HOST_SIZE ||
+        !number(&port, colon + 1, strchr(colon, '\0'), 1, 65535))
+        return false;
+    snprintf(host, sizeof host, "%.*s", (int)(colon - address), address);
+    memcpy(referrer.host, endpoint->host, HOST_SIZE);
+    memcpy(referrer.hostname, endpoint->hostname, HOST_SIZE);
+    if (!endpoint_move(endpoint, host, port))
+        return false;
+    endpoint->referrer = referrer;
+    return true;
+}
+
+bool is_ip_address(const char *host)
+{
+    struct in6_addr address;
+
+    return inet_pton(AF_INET, host, &address) == 1 || inet_pton(AF_INET6, host, &address) == 1;
+}

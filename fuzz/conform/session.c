@@ -1,0 +1,301 @@
+#include "fuzz/conform/session.h"
+#include "common/util/random.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    RANDOM_ELEMENT_SIZE = 12
+};
+
+static bool is_over(const struct session *session)
+{
+    return session->outcome > WRITE_NOTED;
+}
+
+static hlg_sketch *ours(const struct session *session, char key)
+{
+    return session->ours[key - *SESSION_KEYS];
+}
+
+static bool *exists(struct session *session, char key)
+{
+    return &session->exists[key - *SESSION_KEYS];
+}
+
+/* A check keeps the words of its first case with the worst outcome. */
+void session_record(struct session *session, enum write_outcome outcome, const char *format, ...)
+{
+    struct write_check *check = session->check;
+    va_list arguments;
+
+    if (is_over(session) || outcome == session->outcome)
+        return;
+    check->cases[session->outcome]--;
+    check->cases[outcome]++;
+    session->outcome = outcome;
+    if (session->examination != NULL)
+        session->examination->miswritten |= outcome >= WRITE_FAILS;
+    if (outcome <= check->outcome)
+        return;
+    check->outcome = outcome;
+
+    const int used = snprintf(check->detail, sizeof check->detail, "%s: %s ", session->case_name,
+                              session->command);
+    va_start(arguments, format);
+    vsnprintf(check->detail + used, sizeof check->detail - (size_t)used, format, arguments);
+    va_end(arguments);
+}
+
+/* Returns NULL if the case is over. */
+static const redisReply *hear(struct session *session, enum server_command command)
+{
+    const redisReply *reply = client_reply(&session->client);
+
+    if (reply == NULL && fault_of_reply(&session->client) != NULL)
+        session_record(session, WRITE_CRASHES, "went wrong at %s: %.130s",
+                       server_command_name(command), fault_of_reply(&session->client));
+    else if (reply == NULL)
+        session_record(session, WRITE_CRASHES, "left the server dead or hung, at %s",
+                       server_command_name(command));
+    else if (lacks_command(session->conformance, reply, command))
+        session_record(session, WRITE_INCOMPLETE, "cannot be checked without %s",
+                       server_command_name(command));
+    return is_over(session) ? NULL : reply;
+}
+
+/* Returns the reply if it is of that type. */
+static const redisReply *require(struct session *session, const redisReply *reply, int type,
+                                 enum server_command command)
+{
+    if (reply == NULL || reply->type == type)
+        return reply;
+    session_record(session, WRITE_FAILS, "went wrong: %s replied %.100s",
+                   server_command_name(command),
+                   reply->type == REDIS_REPLY_ERROR ? reply->str
+                   : reply->type == REDIS_REPLY_NIL ? "that there is no such key"
+                                                    : "with the wrong type");
+    return NULL;
+}
+
+/* Sends a command whose arguments are keys, and then elements. */
+static const redisReply *ask(struct session *session, enum server_command command, const char *keys,
+                             const hlg_bytes *elements, size_t count)
+{
+    struct client *client = &session->client;
+    const char *name = server_command_name(command);
+    char head[64];
+
+    if (is_over(session))
+        return NULL;
+    client_queue_formatted(client, head,
+                           (size_t)snprintf(head, sizeof head, "*%zu\r\n$%zu\r\n%s\r\n",
+                                            1 + strlen(keys) + count, strlen(name), name));
+    for (; *keys != '\0'; keys++)
+        client_queue_formatted(client, head,
+                               (size_t)snprintf(head, sizeof head, "$1\r\n%c\r\n", *keys));
+    for (size_t i = 0; i < count; i++) {
+        client_queue_formatted(client, head,
+                               (size_t)snprintf(head, sizeof head, "$%zu\r\n", elements[i].size));
+        client_queue_formatted(client, elements[i].data, elements[i].size);
+        client_queue_formatted(client, "\r\n", 2);
+    }
+    return hear(session, command);
+}
+
+/* The same for the command that the case is about, which messages then name. */
+static const redisReply *act(struct session *session, enum server_command command, const char *keys,
+                             const hlg_bytes *elements, size_t count)
+{
+    char *end = stpcpy(session->command, server_command_name(command));
+
+    for (const char *key = keys; *key != '\0'; key++)
+        end = stpcpy(end, (char[]){' ', *key, '\0'});
+    return ask(session, command, keys, elements, count);
+}
+
+#define ONE(key) ((const char[]){key, '\0'})
+
+bool session_begin_case(struct session *session, const char *format, ...)
+{
+    va_list arguments;
+
+    if (session->check->outcome == WRITE_CRASHES)
+        return false;
+    va_start(arguments, format);
+    vsnprintf(session->case_name, sizeof session->case_name, format, arguments);
+    va_end(arguments);
+    session->examination = NULL;
+    session->outcome = WRITE_PASSES;
+    session->check->cases[WRITE_PASSES]++;
+    for (const char *key = SESSION_KEYS; *key != '\0'; key++) {
+        hlg_sketch_clear(ours(session, *key));
+        *exists(session, *key) = false;
+        require(session, act(session, SERVER_DEL, ONE(*key), NULL, 0), REDIS_REPLY_INTEGER,
+                SERVER_DEL);
+    }
+    return true;
+}
+
+void session_set(struct session *session, char key, hlg_bytes value)
+{
+    *exists(session, key) = hlg_sketch_decode(ours(session, key), value.data, value.size) == HLG_OK;
+    require(session, act(session, SERVER_SET, ONE(key), &value, 1), REDIS_REPLY_STATUS, SERVER_SET);
+}
+
+const redisReply *session_get(struct session *session, char key)
+{
+    const redisReply *value = ask(session, SERVER_GET, ONE(key), NULL, 0);
+
+    return is_reply(value, REDIS_REPLY_NIL)
+               ? value
+               : require(session, value, REDIS_REPLY_STRING, SERVER_GET);
+}
+
+static void compare_registers(struct session *session, char key, const redisReply *value)
+{
+    const uint8_t *right = hlg_sketch_registers(ours(session, key));
+    const uint8_t *stored = hlg_sketch_registers(session->theirs);
+    hlg_value_info info;
+
+    hlg_value_inspect(value->str, value->len, &info);
+    session->format = info.format;
+    if (hlg_sketch_decode(session->theirs, value->str, value->len) != HLG_OK) {
+        session_record(session, WRITE_FAILS, "left %c invalid: %s", key,
+                       hlg_reason_text(info.reason));
+    } else if (!hlg_sketch_equal(ours(session, key), session->theirs)) {
+        size_t at = 0;
+
+        while (stored[at] == right[at])
+            at++;
+        session_record(session, WRITE_FAILS, "left register %zu of %c at %u, not %u", at, key,
+                       stored[at], right[at]);
+    } else if (info.verdict == HLG_VERDICT_IRREGULAR && info.reason != HLG_REASON_FORGED_CACHE) {
+        /* PFCOUNT judges the cache, under the estimator that was asked for. */
+        session_record(session, WRITE_NOTED, "left %c irregular: %s", key,
+                       hlg_reason_text(info.reason));
+    }
+}
+
+static void compare_count(struct session *session, const redisReply *reply,
+                          const hlg_sketch *sketch, const char *which)
+{
+    const uint64_t count = estimate_of(sketch, session->conformance->estimator);
+
+    reply = require(session, reply, REDIS_REPLY_INTEGER, SERVER_PFCOUNT);
+    if (reply != NULL && count != UINT64_MAX && !counts_agree((double)reply->integer, count))
+        session_record(session, WRITE_FAILS,
+                       "left the right registers, but %s PFCOUNT gave %lld, not %" PRIu64, which,
+                       reply->integer, count);
+}
+
+void session_verify(struct session *session, char key)
+{
+    const redisReply *value = session_get(session, key);
+
+    if (value == NULL)
+        return;
+    if (*exists(session, key) != (value->type == REDIS_REPLY_STRING))
+        session_record(session, WRITE_FAILS,
+                       *exists(session, key) ? "left no key %c" : "made the key %c", key);
+    else if (value->type == REDIS_REPLY_STRING)
+        compare_registers(session, key, value);
+    compare_count(session, ask(session, SERVER_PFCOUNT, ONE(key), NULL, 0), ours(session, key),
+                  "the next");
+    compare_count(session, ask(session, SERVER_PFCOUNT, ONE(key), NULL, 0), ours(session, key),
+                  "a second");
+}
+
+const redisReply *session_try_add(struct session *session, char key, const hlg_bytes *elements,
+                                  size_t count)
+{
+    return act(session, SERVER_PFADD, ONE(key), elements, count);
+}
+
+void session_add(struct session *session, char key, const hlg_bytes *elements, size_t count)
+{
+    const redisReply *reply = require(session, session_try_add(session, key, elements, count),
+                                      REDIS_REPLY_INTEGER, SERVER_PFADD);
+    bool changed = !*exists(session, key);
+
+    *exists(session, key) = true;
+    for (size_t i = 0; i < count; i++)
+        changed |= hlg_sketch_add(ours(session, key), elements[i].data, elements[i].size);
+    if (reply != NULL && reply->integer != changed)
+        session_record(session, WRITE_FAILS, "of %zu element%s replied %lld, not %d", count,
+                       count == 1 ? "" : "s", reply->integer, changed);
+    session_verify(session, key);
+}
+
+void session_add_random(struct session *session, char key, size_t count)
+{
+    hlg_bytes *elements = malloc(count * (sizeof *elements + RANDOM_ELEMENT_SIZE) + 1);
+
+    if (elements == NULL) {
+        session_record(session, WRITE_INCOMPLETE, "cannot be checked: out of memory");
+        return;
+    }
+    /* They are text, so that a server that mishandles other bytes fails only the check for that. */
+    char *text = (char *)(elements + count);
+    for (size_t i = 0; i < count; i++, text += RANDOM_ELEMENT_SIZE) {
+        snprintf(text, RANDOM_ELEMENT_SIZE + 1, "u%011" PRIx64,
+                 random_next(&session->random) >> 20);
+        elements[i] = (hlg_bytes){text, RANDOM_ELEMENT_SIZE};
+    }
+    session_add(session, key, elements, count);
+    free(elements);
+}
+
+const redisReply *session_try_merge(struct session *session, const char *keys)
+{
+    return act(session, SERVER_PFMERGE, keys, NULL, 0);
+}
+
+/* It cannot fail, since every sketch has Redis's precision. */
+static void merge_ours(const struct session *session, hlg_sketch *into, const char *keys)
+{
+    while (*keys != '\0' && hlg_sketch_merge(into, ours(session, *keys)) == HLG_OK)
+        keys++;
+}
+
+static void verify_each(struct session *session, const char *keys)
+{
+    for (; *keys != '\0'; keys++)
+        session_verify(session, *keys);
+}
+
+void session_merge(struct session *session, const char *keys)
+{
+    require(session, session_try_merge(session, keys), REDIS_REPLY_STATUS, SERVER_PFMERGE);
+    merge_ours(session, ours(session, *keys), keys + 1);
+    *exists(session, *keys) = true;
+    verify_each(session, keys);
+}
+
+void session_count_union(struct session *session, const char *keys)
+{
+    hlg_sketch_clear(session->theirs);
+    merge_ours(session, session->theirs, keys);
+    compare_count(session, act(session, SERVER_PFCOUNT, keys, NULL, 0), session->theirs, "that");
+    verify_each(session, keys);
+}
+
+void session_restore(struct session *session, char from, char to)
+{
+    const redisReply *dump = require(session, act(session, SERVER_DUMP, ONE(from), NULL, 0),
+                                     REDIS_REPLY_STRING, SERVER_DUMP);
+
+    if (dump == NULL)
+        return;
+
+    const hlg_bytes arguments[] = {{"0", 1}, {dump->str, dump->len}, {"REPLACE", 7}};
+    require(session, act(session, SERVER_RESTORE, ONE(to), arguments, *exists(session, to) ? 3 : 2),
+            REDIS_REPLY_STATUS, SERVER_RESTORE);
+    hlg_sketch_clear(ours(session, to));
+    merge_ours(session, ours(session, to), ONE(from));
+    *exists(session, to) = true;
+    session_verify(session, to);
+    session_verify(session, from);
+}

@@ -1,0 +1,206 @@
+/*
+ * The refusal of unsafe policies. Outsiders choose the values in key names, so each rule is decided
+ * over all possible names. Together the rules give this: two keys have one scope, or one companion,
+ * only where the policy says so by leaving a placeholder out or by repeating a hidden scope.
+ */
+#include "hardened/policy/check.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static const char *const name_fields[POLICY_ROLES] = {"keys", "archive.key", "witness.key",
+                                                      "events"};
+static const char *const scope_fields[POLICY_ROLES] = {"scope", "archive.scope", "witness.scope"};
+
+bool policy_refuse(char error[POLICY_ERROR_MAX], const char *format, ...)
+{
+    char text[POLICY_ERROR_MAX];
+    size_t size = 0;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    for (const char *at = text; *at != '\0' && size + sizeof "\\xNN" <= POLICY_ERROR_MAX; at++) {
+        if (*at >= ' ' && *at <= '~')
+            error[size++] = *at;
+        else
+            size += (size_t)snprintf(error + size, sizeof "\\xNN", "\\x%02x", (uint8_t)*at);
+    }
+    error[size] = '\0';
+    return false;
+}
+
+/* Finds a placeholder that `first` has and `second` lacks. A missing pattern lacks nothing. */
+static const struct placeholder *only_in(const struct pattern *first, const struct pattern *second)
+{
+    for (size_t i = 0; i < first->count && second->text != NULL; i++)
+        if ((second->uses >> first->placeholders[i].value & 1) == 0)
+            return &first->placeholders[i];
+    return NULL;
+}
+
+static bool check_counter(const struct policy_counter *counter, size_t index, char *error)
+{
+    const struct policy_role *own = &counter->roles[POLICY_COUNTER];
+    const struct policy_role *archive = &counter->roles[POLICY_ARCHIVE];
+    const struct policy_role *witness = &counter->roles[POLICY_WITNESS];
+    const struct {
+        const struct placeholder *found;
+        const char *field, *problem;
+    } rules[] = {
+        {only_in(&archive->scope, &archive->name), "archive.scope",
+         "is not in the archive's key, which would get tokens of several scopes and count people "
+         "twice; remove it from the scope, or add it to the key"},
+        {only_in(&own->name, &witness->name), "witness.key",
+         "is missing, so several keys would have one witness, which could check none; add it"},
+        {only_in(&witness->scope, &own->scope), "witness.scope",
+         "is not in the counter's scope, so a union of keys could not be checked against a union "
+         "of witnesses; give the witness a \"scope\" without it"},
+    };
+
+    if (counter->fresh && counter->shares_scope)
+        return policy_refuse(error,
+                             "counters[%zu].scope: fresh keys never merge, so they cannot "
+                             "share a scope; remove \"scope\", and use an archive for unions",
+                             index);
+    if (counter->fresh && witness->name.text != NULL)
+        return policy_refuse(error,
+                             "counters[%zu].witness: it would outlive each emptying of a "
+                             "fresh key, and then disagree with it; remove the witness",
+                             index);
+    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
+        if (rules[i].found != NULL)
+            return policy_refuse(error, "counters[%zu].%s: <%.*s> %s", index, rules[i].field,
+                                 (int)rules[i].found->name.size,
+                                 (const char *)rules[i].found->name.data, rules[i].problem);
+    return true;
+}
+
+/* One role of one counter. */
+struct place {
+    size_t index;
+    enum policy_kind role;
+    const struct pattern *name, *scope;
+};
+
+static struct place place_at(const struct policy *policy, size_t number)
+{
+    const size_t index = number / POLICY_ROLES;
+    const enum policy_kind role = (enum policy_kind)(number % POLICY_ROLES);
+    const struct policy_role *patterns = &policy->counters[index].roles[role];
+
+    return (struct place){index, role, &patterns->name, &patterns->scope};
+}
+
+static bool check_names(struct place earlier, struct place later, char *error)
+{
+    char example[2 * PATTERN_MAX + 1];
+
+    if (earlier.role == POLICY_COUNTER && later.role == POLICY_COUNTER)
+        return !pattern_covers(earlier.name, later.name) ||
+               policy_refuse(error,
+                             "counters[%zu].keys: counters[%zu] matches all of these keys "
+                             "first; move this counter above it, or remove one of them",
+                             later.index, earlier.index);
+    if (earlier.role == POLICY_EVENTS && later.role == POLICY_EVENTS)
+        return true;
+
+    const struct place companion = later.role != POLICY_COUNTER ? later : earlier;
+    const struct place other = later.role != POLICY_COUNTER ? earlier : later;
+    /* The application also reads and deletes its near misses, so none may be a hidden sketch. */
+    const bool loose = other.role == POLICY_COUNTER && companion.role != POLICY_EVENTS;
+
+    return !pattern_overlap(other.name, loose, companion.name, example) ||
+           policy_refuse(
+               error,
+               "counters[%zu].%s: counters[%zu].%s can lead to the same key%s; "
+               "give each a first or last word of its own. Both can give \"%s\"",
+               companion.index, name_fields[companion.role], other.index, name_fields[other.role],
+               loose ? ", since an outsider's value may be empty or hold a ':'" : "", example);
+}
+
+static bool has_default_scope(struct place place)
+{
+    return pattern_equal(place.name, place.scope);
+}
+
+static bool check_scopes(struct place earlier, struct place later, char *error)
+{
+    char example[2 * PATTERN_MAX + 1];
+
+    if (earlier.scope->text == NULL || later.scope->text == NULL)
+        return true;
+    /* A name is only one key, whichever counter takes it. */
+    if (has_default_scope(earlier) && has_default_scope(later))
+        return true;
+    /* Archives may share a scope on purpose, for unions across counters, and so may witnesses. */
+    if (earlier.role == later.role && later.role != POLICY_COUNTER &&
+        pattern_equal(earlier.scope, later.scope))
+        return true;
+    return !pattern_overlap(earlier.scope, false, later.scope, example) ||
+           policy_refuse(error,
+                         "counters[%zu].%s: it can equal counters[%zu].%s%s, so what an "
+                         "outsider learns from one key would work on the other; start each scope "
+                         "with a word of its own. Both can be \"%s\"",
+                         later.index, scope_fields[later.role], earlier.index,
+                         scope_fields[earlier.role],
+                         has_default_scope(earlier) || has_default_scope(later)
+                             ? " (a scope is by default its key's name)"
+                             : "",
+                         example);
+}
+
+bool policy_check(const struct policy *policy, char error[POLICY_ERROR_MAX])
+{
+    for (size_t i = 0; i < policy->count * POLICY_ROLES; i++) {
+        const struct place later = place_at(policy, i);
+
+        for (size_t j = 0; j < i && later.name->text != NULL; j++) {
+            const struct place earlier = place_at(policy, j);
+
+            if (earlier.name->text != NULL &&
+                !(check_names(earlier, later, error) && check_scopes(earlier, later, error)))
+                return false;
+        }
+    }
+    for (size_t i = 0; i < policy->count; i++)
+        if (!check_counter(&policy->counters[i], i, error))
+            return false;
+    return true;
+}
+
+/* Each value is 0xff, which no literal holds, and its own index. So one name stands for all. */
+static hlg_bytes sample_name(const struct pattern *pattern, char name[PATTERN_MAX])
+{
+    uint8_t bytes[PLACEHOLDERS_MAX][2];
+    hlg_bytes values[PLACEHOLDERS_MAX];
+
+    for (size_t i = 0; i < PLACEHOLDERS_MAX; i++) {
+        bytes[i][0] = 0xff;
+        bytes[i][1] = (uint8_t)i;
+        values[i] = (hlg_bytes){bytes[i], 2};
+    }
+    return (hlg_bytes){name, pattern_expand(pattern, values, name, PATTERN_MAX)};
+}
+
+bool policy_check_cluster(const struct policy *policy, char error[POLICY_ERROR_MAX])
+{
+    char key[PATTERN_MAX], companion[PATTERN_MAX];
+
+    for (size_t i = 0; i < policy->count; i++) {
+        const struct policy_role *roles = policy->counters[i].roles;
+
+        for (enum policy_kind role = POLICY_ARCHIVE; role <= POLICY_WITNESS; role++)
+            if (roles[role].name.text != NULL &&
+                !policy_same_tag(sample_name(&roles[POLICY_COUNTER].name, key),
+                                 sample_name(&roles[role].name, companion)))
+                return policy_refuse(
+                    error,
+                    "counters[%zu].%s: on a cluster it needs its key's hash "
+                    "tag; put the same {tag} in both or, if \"keys\" has no braces, "
+                    "write \"%s:{%s}\"",
+                    i, name_fields[role], policy_kind_name(role), roles[POLICY_COUNTER].name.text);
+    }
+    return true;
+}

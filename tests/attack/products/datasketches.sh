@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# shellcheck source=tests/attack/products/live.bash
+. "$(dirname "$0")/live.bash"
+
+test_it_confirms_the_model() { confirms '^5.2.0' datasketches-hll datasketches-cpc; }
+
+run_tests

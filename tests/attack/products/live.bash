@@ -1,0 +1,106 @@
+# shellcheck shell=bash
+# Checks that each file here makes on one real program. `make setup products` installs them all.
+# shellcheck source=tests/support/harness.bash
+. "$(dirname "${BASH_SOURCE[0]}")/../../support/harness.bash"
+
+export HLLGUARD_PRODUCTS=${HLLGUARD_PRODUCTS:-$BUILD/products}
+SCOPE=(-K key --scope visitors:2026-12-25)
+
+# confirms VERSION PRODUCT...: the real program gives the model's counts, of text and of integers.
+confirms() {
+    local product
+    chmod 711 . # under root, some programs run as nobody
+    for product in "${@:2}"; do
+        confirms_rows "$1" --product "$product" --shape text:400 --send "${SEND:-10000}" \
+            --attack collide --defence secret-salt --defence unkeyed-digest
+        confirms_rows "$1" --product "$product" --type int64 --send 70000 --attack order-inflate
+    done
+}
+
+confirms_rows() {
+    expect 0 hllguard evaluate "${@:2}" --honest 2000 --tries 4000000 --trials 1 --confirm --json \
+        --attack low-rank --attack inflate --defence public --defence keyed-scoped
+    json out "all(.rows[] | select(.verdict != \"not-applicable\"); .confirmed_on | test(\"$1\"))"
+    verdicts inflate holds=keyed-scoped
+    json out 'any(.rows[]; .defence == "public" and .verdict == "broken")'
+}
+
+# confirms_longest PRODUCT: the real program takes the longest element that a file may hold.
+confirms_longest() {
+    chmod 711 .
+    { seq 100 && head -c 1048576 /dev/zero | tr '\0' x; } >users
+    expect 0 hllguard evaluate --product "$1" --honest-file users --attack control --defence public \
+        --send 100 --trials 1 --confirm --json
+    json out '.rows[0] | .confirmed_on != null and .true_count == 201'
+}
+
+# our_java: the Java processes that work in this test's folder.
+our_java() {
+    local process
+    for process in $(pgrep -x java || true); do
+        if [[ $(readlink "/proc/$process/cwd" || true) == "$TEST_FOLDER"/* ]]; then echo "$process"; fi
+    done
+}
+java_runs() { [[ $(our_java) ]]; }
+java_is_gone() { ! java_runs; }
+
+# stops PRODUCT: nothing is left when hllguard is killed.
+stops() {
+    chmod 711 .
+    background hllguard evaluate --product "$1" --confirm
+    eventually java_runs
+    kill -KILL $!
+    eventually java_is_gone
+    eventually absent 'tmp/*'
+}
+
+# expect_answer QUERY ANSWER: for the next run_queries.
+expect_answer() {
+    echo "sql $1" >>queries
+    echo "$2" >>answers
+}
+
+# run_queries DIALECT: all in one start of the program, whose first line is its version.
+run_queries() {
+    PATH=$HLLGUARD_PRODUCTS/$1/bin:$PATH expect 0 python3 -B "$ROOT/attack/products/scripts/run_$1.py" <queries
+    tail -n +2 out | diff answers -
+}
+
+# expect_tokens DIALECT PRF: the vectors, then text and integers that they lack.
+expect_tokens() {
+    local sql element token
+    use_key "$2"
+    sql=$(hllguard token "${SCOPE[@]}" --sql "$1" --column id 2>warning)
+    sed -n 's/.*\(create extension [a-z]*\).*/\1/p' warning >prerequisite
+    [[ ! -s prerequisite ]] || expect_answer "$(<prerequisite); select 1" 1
+    grep -P "^$2\tnone\tvisitors:2026-12-25\t" "$VECTORS/tokens.tsv" | cut -f 4,6 >vectors
+    has vectors '^user:0'
+    while read -r element token; do
+        expect_answer "select $sql from (select '$element' as id) as t" "$token"
+    done <vectors
+    for element in "'Zoë 東京 🦉'" "'$(printf 'long%.0s' {1..50})'" "''" 7 -9223372036854775807; do
+        expect_answer "select $sql from (select $element as id) as t" \
+            "$(printf '%s\0' "${element//\'/}" | hllguard token -z "${SCOPE[@]}" | tr -d '\0')"
+    done
+    expect_answer "select count($sql) from (select nullif('a', 'a') as id) as t" 0
+}
+
+# expect_cure PRODUCT...: identifiers that hide from the first are counted by the query that each
+# one's report advises.
+expect_cure() {
+    local product call sql
+    hllguard attack few-registers --product "$1" --shape int:1-99999999 -n 1000 --registers 8 >ids
+    (($(hllguard count --product "$1" ids) < 20))
+    for product; do
+        rm -f master.key
+        hllguard evaluate --product "$product" --shape int:1-99999999 --honest 0 --send 70000 \
+            --tries 1000000 --trials 1 --attack low-rank >report
+        call=$(tr '\n' ' ' <report | grep -oP 'count +them +with +\K\S+\)')
+        sql=$(grep -E '^ +hllguard (keygen|token)' report | bash -e | tail -n 1)
+        hllguard count --product "$product" -K master.key --scope "visitors:$(date +%F)" --json ids >model
+        # A random key may give 6 standard errors once in some millions of runs.
+        json model '(.count / 1000 | log | fabs) < 6 * .standard_error and .tolerance == 0'
+        expect_answer "select cast(round(${call/token/"$sql"}) as bigint) from (values \
+$(sed 's/.*/(&)/' ids | paste -sd ,)) as t(id)" "$(query model .count)"
+    done
+}

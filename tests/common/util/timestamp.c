@@ -1,0 +1,125 @@
+#include "common/util/timestamp.h"
+#include "tests/support/check.h"
+
+enum {
+    MOMENT = 1798240245, /* 2026-12-25 23:10:45 UTC, a Friday */
+    MIDNIGHT = 1798156800
+};
+
+static enum timestamp_kind parse(const char *text, const char *layout, time_t *seconds)
+{
+    uint8_t *copy = exact_copy(text, strlen(text));
+    const enum timestamp_kind kind =
+        parse_timestamp((hlg_bytes){copy, strlen(text)}, layout, seconds);
+
+    free(copy);
+    return kind;
+}
+
+static void check(const char *text, const char *layout, time_t expected)
+{
+    time_t seconds = 0;
+
+    if (parse(text, layout, &seconds) != TIMESTAMP_DATED || seconds != expected)
+        fail_msg("%s gave %lld", text, (long long)seconds);
+}
+
+TEST(every_usual_form_gives_the_same_moment_in_any_local_zone)
+{
+    static const char *const texts[] = {"2026-12-25T23:10:45Z",
+                                        "2026-12-25T23:10:45",
+                                        "2026-12-25 23:10:45",
+                                        "2026-12-25 23:10:45,999",
+                                        "2026-12-25T23:10:45.123456789Z",
+                                        "2026-12-26T04:40:45+05:30",
+                                        "2026-12-25T15:10:45.5-0800",
+                                        "2026-12-26 00:10:45+01",
+                                        "2026-12-25 23:10:45 UTC",
+                                        "2026-12-26 00:10:45.000 +0100 CET",
+                                        "25/Dec/2026:23:10:45 +0000",
+                                        "[26/Dec/2026:08:10:45 +0900]",
+                                        "25/Dec/2026:23:10:45.655",
+                                        "25/Dec/2026 23:10:45",
+                                        "25-Dec-2026 23:10:45 UTC",
+                                        "25 Dec 2026 23:10:45.120",
+                                        "2026/12/25 23:10:45",
+                                        "Fri, 25 Dec 2026 23:10:45 GMT",
+                                        "Fri, 25 Dec 2026 18:10:45 -0500",
+                                        "Fri Dec 25 23:10:45 2026",
+                                        "20261225T231045Z",
+                                        "20261225231045",
+                                        " 2026-12-25 23:10:45 ",
+                                        "1798240245",
+                                        "1798240245.999999",
+                                        "1798240245999",
+                                        "1798240245999.0",
+                                        "1798240245999999",
+                                        "1798240245999999999"};
+
+    assert_int_equal(setenv("TZ", "XYZ-13", 1), 0);
+    tzset();
+    for (size_t i = 0; i < LENGTH(texts); i++)
+        check(texts[i], NULL, MOMENT);
+    check("2026-12-25 23:10", NULL, MOMENT - 45);
+    check("2026-12-26T00:10+01:00", NULL, MOMENT - 45);
+    check("2026-12-25", NULL, MIDNIGHT);
+    check("2026/12/25", NULL, MIDNIGHT);
+    check("20261225", NULL, MIDNIGHT);
+    check("2016-12-31T23:59:60Z", NULL, 1483228799);
+    check("2028-02-29", NULL, 1835395200);
+    check("12/25/2026 11:10:45 PM", "%m/%d/%Y %I:%M:%S %p", MOMENT);
+    check("26.12.26 00:10:45.5 +0100", "%d.%m.%y %T", MOMENT);
+    check("2026-12-26 +0100 00:10:45", "%F %z %T", MOMENT);
+    check("1798240245", "%s", MOMENT);
+    check("202612252310", "%Y%m%d%H%M", MOMENT - 45);
+}
+
+TEST(what_could_be_another_day_is_refused)
+{
+    static const char *const texts[] = {"",
+                                        " ",
+                                        "[]",
+                                        "-",
+                                        "0",
+                                        "2026",
+                                        "202612",
+                                        "202612252310",
+                                        "46381.96",
+                                        "1.79824E+09",
+                                        "17982402459",
+                                        "99999999999999999999",
+                                        "01/02/2026",
+                                        "01/02/26",
+                                        "26-12-25",
+                                        "Dec 25 23:10:45",
+                                        "2026-02-30",
+                                        "2026-13-01",
+                                        "2026-12-25 25:00:00",
+                                        "2026-12-25 11:10:45 PM",
+                                        "2026-12-25 23:10:45 CST",
+                                        "2026-12-25T23:10:45Zulu",
+                                        "2026-12-25x"};
+    time_t seconds;
+
+    for (size_t i = 0; i < LENGTH(texts); i++)
+        if (parse(texts[i], NULL, &seconds) != TIMESTAMP_INVALID)
+            fail_msg("%s was accepted", texts[i]);
+    if (time(NULL) < 2026000000) /* from 2034 on, it is a likely number of seconds */
+        assert_int_equal(parse("2026122523", NULL, &seconds), TIMESTAMP_INVALID);
+    assert_int_equal(parse("Dec 25 23:10:45", "%b %d %T", &seconds), TIMESTAMP_INVALID);
+    assert_int_equal(parse_timestamp((hlg_bytes){"2026-12-25\0x", 12}, NULL, &seconds),
+                     TIMESTAMP_INVALID);
+}
+
+TEST(a_time_of_day_is_told_from_a_date)
+{
+    time_t seconds;
+
+    assert_int_equal(parse("23:10:45", NULL, &seconds), TIMESTAMP_CLOCK);
+    assert_int_equal(seconds, MOMENT - MIDNIGHT);
+    assert_int_equal(parse("00:10:45.2+01:00", NULL, &seconds), TIMESTAMP_CLOCK);
+    assert_int_equal(seconds, MOMENT - MIDNIGHT);
+}
+
+TEST_MAIN(CASE(every_usual_form_gives_the_same_moment_in_any_local_zone),
+          CASE(what_could_be_another_day_is_refused), CASE(a_time_of_day_is_told_from_a_date))

@@ -1,0 +1,88 @@
+#!/usr/bin/env bash
+# The module on a cluster: hash tags, redirects and both kinds of slot migration.
+# shellcheck source=tests/hardened/module/module.bash
+. "$(dirname "$0")/module.bash"
+
+KEY='visitors:{shop}:1' ARCHIVE='archive:{shop}:1' A=192.0.2.1 B=192.0.2.2
+
+has_both() {
+    holds "$1" "$KEY" "$KEY" ip "${@:2}"
+    holds "$1" "$ARCHIVE" archive:shop ip "${@:2}"
+    expires_in "$1" "$ARCHIVE" 1000
+}
+
+# asking NAME COMMAND: prints the reply.
+asking() { printf '%s\n' ASKING "$2" | redis-cli -s "$1.sock" | sed -n 2p; }
+
+migrate_key_by_key() {
+    local from=$1 to=$2 port=${PORTS[${2#node}]} node
+    redis "$to" CLUSTER SETSLOT "$SLOT" IMPORTING "$(redis "$from" CLUSTER MYID)"
+    redis "$from" CLUSTER SETSLOT "$SLOT" MIGRATING "$(redis "$to" CLUSTER MYID)"
+    says 1 "$from" PFADD "$KEY" $B
+    denied '^ASK' "$from" PFADD 'visitors:{shop}:new' $A
+    # While the two are apart, neither node takes an add, whichever has moved first.
+    redis "$from" MIGRATE 127.0.0.1 "$port" "$KEY" 0 60000
+    denied '^ASK' "$from" PFADD "$KEY" 192.0.2.9
+    asking "$to" "PFADD $KEY 192.0.2.9" >out
+    has out '^TRYAGAIN'
+    redis "$from" MIGRATE 127.0.0.1 "$port" 'archive:{shop}:2' 0 60000
+    denied '^TRYAGAIN' "$from" PFADD 'visitors:{shop}:2' 192.0.2.9
+    redis "$from" MIGRATE 127.0.0.1 "$port" '' 0 60000 KEYS "$ARCHIVE" 'visitors:{shop}:2'
+    equal "$(asking "$to" "PFADD $KEY $A $B 192.0.2.3")" 1
+    for node in "$to" "$from"; do redis "$node" CLUSTER SETSLOT "$SLOT" NODE "$(redis "$to" CLUSTER MYID)"; done
+    denied '^MOVED' "$from" PFADD "$KEY" $A
+    says 0 "$to" PFADD "$KEY" $A $B
+    has_both "$to" $A $B 192.0.2.3
+    holds "$to" 'visitors:{shop}:2' 'visitors:{shop}:2' ip $A
+}
+
+owns_slot() { redis "$1" EXISTS "$KEY"; }
+
+# The snapshot is held back until an add has been made, which must then be streamed after it.
+migrate_atomically() {
+    local from=$1 to=$2 child
+    redis "$from" CONFIG SET rdb-key-save-delay 300000
+    if [[ $REDIS_SERVER == *valkey* ]]; then
+        redis "$from" CLUSTER MIGRATESLOTS SLOTSRANGE "$SLOT" "$SLOT" NODE "$(redis "$to" CLUSTER MYID)"
+    else
+        redis "$to" CLUSTER MIGRATION IMPORT "$SLOT" "$SLOT"
+    fi
+    eventually pgrep -P "$(cat "$from.kept")"
+    child=$(pgrep -P "$(cat "$from.kept")")
+    kill -STOP "$child"
+    says 1 "$from" PFADD "$KEY" 192.0.2.4
+    says 1 "$from" PFADD 'visitors:{shop}:3' $A
+    kill -CONT "$child"
+    eventually owns_slot "$to"
+    has_both "$to" $A $B 192.0.2.3 192.0.2.4
+    holds "$to" 'visitors:{shop}:3' 'visitors:{shop}:3' ip $A
+}
+
+test_tags_redirects_and_migrations() {
+    use_key
+    echo '{"hllguard_policy": 1, "key_file": "key", "counters": [{"keys": "visitors:{<site>}:<day>",
+           "canon": "ip", "archive": {"key": "archive:{<site>}:<day>", "scope": "archive:<site>",
+           "expire": 1000}}]}' >policy.json
+    start_cluster "${QUICK[@]}" --loadmodule "$MODULE" "$PWD/policy.json"
+    for node in node0 node1 node2; do keep $node; done
+    SLOT=$(redis node0 CLUSTER KEYSLOT "$KEY")
+    equal "$SLOT" 3808
+
+    denied '^MOVED' node1 PFADD "$KEY" $A
+    says 1 node0 PFADD "$KEY" $A
+    says 1 node0 PFADD 'visitors:{shop}:2' $A
+    has_both node0 $A
+    says 1 node0 PFCOUNT "$ARCHIVE" 'archive:{shop}:2'
+    denied '^CROSSSLOT' node0 PFCOUNT "$ARCHIVE" 'archive:{other}:2'
+    # An empty tag makes the cluster hash each whole name.
+    redis-cli -c -p "${PORTS[0]}" PFADD 'visitors:{}x}:1' $A >out
+    has out '^HLLGUARD .*different hash tags'
+    equal "$(for node in node0 node1 node2; do redis $node DBSIZE; done | xargs)" '4 0 0'
+
+    migrate_key_by_key node0 node1
+    if server_before 8.4; then return; fi
+    eventually sh -c "redis-cli -s node2.sock EXISTS '$KEY' | grep :${PORTS[1]}"
+    migrate_atomically node1 node2
+}
+
+run_tests

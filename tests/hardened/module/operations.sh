@@ -1,0 +1,170 @@
+#!/usr/bin/env bash
+# Loading, ACLs, and what an operator sees.
+# shellcheck source=tests/hardened/module/module.bash
+. "$(dirname "$0")/module.bash"
+
+A=192.0.2.1 B=192.0.2.2
+
+# does_not_load PATTERN ARGUMENT...: the server stops, and its log gives the reason.
+does_not_load() {
+    expect 1 start_redis bad --loadmodule "$MODULE" "${@:2}"
+    has bad.data/log "$1"
+    lacks bad.data/log 'crashed|0001020304050607'
+    rm bad.data/log
+}
+
+test_a_bad_policy_or_key_stops_the_server_with_the_reason() {
+    use_policy
+    does_not_load 'name the policy file'
+    does_not_load 'missing.json: .*No such file' missing.json
+    sed s/fresh/frish/ policy.json >typo.json
+    does_not_load 'typo.json: counters\[2\].*frish' ../typo.json
+    grep -v key_file policy.json >keyless.json
+    does_not_load 'has no "key_file"' ../keyless.json
+    does_not_load 'argument 2 is not understood' ../policy.json key-file
+    does_not_load 'cannot read the key file absent: No such file' ../policy.json key-file absent
+    does_not_load 'never the key itself' ../policy.json key-file "$(cut -d ' ' -f 3 key | tail -n 1)"
+    mkfifo pipe
+    does_not_load 'pipe is not a key file' ../policy.json key-file ../pipe
+    : >blank
+    does_not_load 'blank has no key in it' ../policy.json key-file ../blank
+    head -c -5 key >short
+    does_not_load 'short: line [0-9]+: .*keygen' ../policy.json key-file ../short
+    sed s/key-v1/key-v2/ key >later
+    does_not_load 'later: line [0-9]+: .*upgrade' ../policy.json key-file ../later
+    does_not_load 'policy.json: counters\[0\].*tag' ../policy.json --cluster-enabled yes --port 0 --tls-port 0
+    for command in PFADD PFCOUNT PFMERGE SETRANGE EXPIRE EXISTS; do
+        does_not_load "needs $command under its own name" ../policy.json --rename-command $command other
+    done
+}
+
+test_loading_at_run_time_warnings_and_no_unloading() {
+    local options=()
+    server_before 7.0 || options=(--enable-module-command yes)
+    use_key
+    chmod 644 key
+    echo '{"hllguard_policy": 1, "key_file": "key", "counters": [{"keys": "a:<x>", "scope": "all"}]}' >policy.json
+    start_redis main "${options[@]}"
+    keep main
+    denied 'Error loading' main MODULE LOAD "$MODULE" "$PWD/policy.json" key-file absent
+    says OK main MODULE LOAD "$MODULE" "$PWD/policy.json"
+    has main.data/log 'chmod 600'
+    has main.data/log 'the keys a:<x> share scopes'
+    denied 'Error loading' main MODULE LOAD "$MODULE" missing.json
+    has main.data/log 'already loaded'
+    denied 'Error unloading' main MODULE UNLOAD hllguard
+    redis main PFADD a:1 alice
+    holds main a:1 all none alice
+    equal "$(nm -D --defined-only "$MODULE" | awk '$2 == "T" {print $3}' | xargs)" 'RedisModule_OnLoad RedisModule_OnUnload'
+}
+
+test_neither_the_key_nor_an_identifier_beside_its_token_is_shown() {
+    start_module main --slowlog-log-slower-than 0 --rdbcompression no
+    background redis-cli -s main.sock MONITOR >monitor
+    eventually has monitor OK
+    redis main PFADD visitors:shop:1 $A
+    printf '%s\n' MULTI "PFADD visitors:shop:1 $B" EXEC | redis main
+    redis main SLOWLOG GET 100 >slowlog
+    redis main SAVE
+    redis main ECHO 'the end'
+    eventually has monitor 'the end'
+    token=$(echo $B | hllguard token -K key --scope visitors:shop:1 --canon ip64)
+    has monitor "$token"
+    lacks monitor '192\.0\.2'
+    lacks slowlog '192\.0\.2'
+    { redis main MODULE LIST && redis main CONFIG GET '*' && redis main INFO everything; } >shown
+    cat main.data/log >>shown
+    od -An -v -tx1 main.data/dump.rdb | tr -d ' \n' >>shown
+    lacks shown 0001020304050607
+}
+
+# as USER COMMAND...
+as() { redis main --user "$1" --pass secret --no-auth-warning "${@:2}"; }
+user() { redis main ACL SETUSER "$1" on '>secret' "${@:2}"; }
+forbids() {
+    if as "$@" >err 2>&1; then complain "allowed: $*"; fi
+    has err 'NOPERM|acl verification'
+}
+
+test_acls() {
+    start_module main
+    user old '~*' +pfadd
+    forbids old PFADD visitors:shop:1 $A
+    equal "$(as old PFADD other a)" 1
+    user app '~visitors:*' +pfadd +pfcount +pfmerge +hllguard.pfadd +hllguard.pfcount +hllguard.pfmerge
+    equal "$(as app PFADD visitors:shop:1 $A)" 1
+    equal "$(as app PFCOUNT visitors:shop:1 visitors:shop:2)" 1
+    forbids app PFADD tags:cats:1:accounts alice
+    forbids app PFCOUNT visitors:shop:1 archive:shop:1
+    forbids app HLLGUARD.TOKENS visitors:shop:1 "$(key_id visitors:shop:1 ip64)"
+    user reader '~*' +@all -@write
+    if server_before 7.0; then user reader -hllguard.{pfadd,pfmerge,tokens,adopt}; fi
+    forbids reader PFADD visitors:shop:1 $B
+    forbids reader PFMERGE week archive:shop:1
+    forbids reader HLLGUARD.TOKENS visitors:shop:2 "$(key_id visitors:shop:2 ip64)"
+    key_id visitors:shop:3 ip64 >id
+    redis main PFADD old
+    redis main RENAME old visitors:shop:3
+    forbids reader HLLGUARD.ADOPT visitors:shop:3 "$(cat id)"
+    has_visitors main 1 $A
+    if server_before 7.0; then return; fi
+    user no-adds '~*' +@all -pfadd
+    forbids no-adds PFADD visitors:shop:1 $B
+    redis main DEL archive:shop:1
+    forbids no-adds PFADD visitors:shop:1 $A
+    says 0 main EXISTS archive:shop:1
+    user blind '%W~visitors:*' +pfadd +hllguard.pfadd
+    equal "$(as blind PFADD visitors:shop:1 $A $B)" 1
+    has_visitors main 1 $A $B
+    user merger '%R~archive:*' '~week' +pfmerge +hllguard.pfmerge
+    equal "$(as merger PFMERGE week archive:shop:1)" OK
+    forbids merger PFMERGE archive:shop:1 week
+    forbids merger PFMERGE week visitors:shop:1
+    if server_before 7.2; then return; fi
+    user category '~*' +@hyperloglog
+    equal "$(as category PFADD visitors:shop:2 $A)" 1
+    equal "$(as category PFCOUNT archive:shop:1 archive:shop:2)" 2
+    forbids category HLLGUARD.TOKENS visitors:shop:1 "$(key_id visitors:shop:1 ip64)"
+}
+
+# watched COMMAND: prints what a transaction gives after COMMAND has run under a WATCH of its key.
+watched() { printf '%s\n' 'WATCH visitors:shop:1' "$1" MULTI 'ECHO ran' EXEC | redis main | sed -n '$s/^/exec:/p'; }
+
+test_an_add_behaves_as_a_native_one() {
+    start_module main --notify-keyspace-events KA
+    background redis-cli -s main.sock PSUBSCRIBE '__keyspace@0__:visitors:*' >events
+    eventually has events psubscribe
+    redis main PFADD visitors:shop:1 $A
+    redis main EXPIRE visitors:shop:1 5000
+    equal "$(watched "PFADD visitors:shop:1 $A")" exec:ran
+    equal "$(watched "PFADD visitors:shop:1 $B")" exec:
+    info_is main keyspace_hits=0 keyspace_misses=0
+    expires_in main visitors:shop:1 5000
+    eventually sh -c '[ "$(grep -xE "pfadd|setrange|expire" events | xargs)" = "pfadd setrange expire pfadd" ]'
+    says 1 main -n 3 PFADD visitors:shop:1 $A
+    says 2 main -n 3 DBSIZE
+    equal "$(printf '%s\n' 'HELLO 3' "PFADD visitors:shop:2 $A" 'PFMERGE week archive:shop:2' | redis main | tail -n 2 | xargs)" '1 OK'
+    if ! server_before 7.0; then
+        denied 'Write commands are not allowed' main EVAL_RO 'return redis.call("pfadd", KEYS[1], "x")' 1 ports:a
+    fi
+    redis main CONFIG SET maxmemory 1
+    denied '^OOM' main PFADD visitors:shop:3 $A
+    denied '^OOM' main PFMERGE visitors:shop:3
+    says 2 main PFCOUNT archive:shop:1 archive:shop:2
+    says 0 main EXISTS visitors:shop:3 archive:shop:3
+}
+
+# If the server let it expire between the module's look and its write, it would be made with no mark.
+test_a_key_whose_time_ends_during_an_add_keeps_its_mark() {
+    use_key hmac-sha256
+    start_module main
+    for day in {1..4}; do
+        printf '%s\r\n' "PFADD tags:cats:$day:accounts a" "PEXPIRE tags:cats:$day:accounts 2" \
+            "PFADD tags:cats:$day:accounts $(echo {1..2500})"
+    done >commands
+    redis main --pipe <commands
+    for day in {1..4}; do redis main PFADD "tags:cats:$day:accounts" b; done
+    info_is main hllguard_{keyed_adds=12,plain_adds=0}
+}
+
+run_tests
