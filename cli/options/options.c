@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    OPTIONS_MAX = 64,
+    OPTIONS_MAX = 96,
     FIRST_LONG = 256
 };
 
@@ -48,6 +48,11 @@ void print_choices(const char *heading, choice_name *name)
     fputc('\n', stdout);
 }
 
+static bool is_heading(const struct option_row *row)
+{
+    return row->name[0] == '\0';
+}
+
 static void print_row(const struct option_row *row)
 {
     int width = row->letter ? printf("  -%c, ", row->letter) : printf("      ");
@@ -58,9 +63,13 @@ static void print_row(const struct option_row *row)
 
 void print_options(const struct option_row *rows)
 {
-    for (; rows->name != NULL; rows++)
-        print_row(rows);
     print_row(&help_row);
+    for (; rows->name != NULL; rows++) {
+        if (is_heading(rows))
+            printf("\n%s:\n", rows->help);
+        else
+            print_row(rows);
+    }
 }
 
 static int store(const struct option_row *row, int count, char **words)
@@ -108,7 +117,10 @@ int parse_options(const struct option_row *rows, int count, char **words, int *f
 
     all->flag = help;
     for (int i = 0; all[i].name != NULL; i++) {
-        all[i + 1] = rows[i];
+        while (rows->name != NULL && is_heading(rows))
+            rows++;
+        all[i + 1] = *rows;
+        rows += rows->name != NULL;
         options[i] = (struct option){all[i].name, all[i].flag == NULL, NULL, FIRST_LONG + i};
         if (all[i].letter != 0)
             snprintf(strchr(letters, '\0'), 3, "%c%s", all[i].letter,

@@ -46,6 +46,7 @@ struct option_row {
 };
 
 // clang-format off
+#define HEADING(text) {"", .help = (text)} /* --help lists the rows that follow under it */
 #define FLAG(name, letter, into, help) {name, letter, "", help, .flag = &(into)}
 #define TEXT(name, letter, into, value, help) {name, letter, value, help, .text = &(into)}
 #define TEXTS(name, into, value, help) {name, 0, value, help, .texts = &(into)}
