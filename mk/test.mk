@@ -21,7 +21,7 @@ TESTS = $(filter-out $(OTHER_TESTS) $(if $(SANITIZE),$(UNSANITIZED_TESTS) $(LONG
 .PHONY: test test-programs sanitize sanitize-all races peers servers
 
 test: ## build and run the tests; TESTS=... picks some
-	@$(MAKE) --no-print-directory $(JOBS) test-programs
+	@$(MAKE) --no-print-directory $(JOBS) test-programs $(filter $(C_TESTS),$(TESTS))
 	@BUILD=$(abspath $(BUILD)) SANITIZE=$(SANITIZE) tests/run $(TESTS)
 
 sanitize: ## the tests under ASan and UBSan
@@ -51,7 +51,7 @@ servers: ## the tests again on each of those servers; too slow for CI
 	done; \
 	test -z "$$failed" || { echo "The tests failed on:$$failed"; false; }
 
-test-programs: all $(LIBRARY_TESTS) $(TOOL_TESTS) $(TEST_HELPERS)
+test-programs: all $(TEST_HELPERS)
 	@:
 
 $(BUILD)/tests/core/allocation: WRAP := $(foreach function, \
