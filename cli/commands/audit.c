@@ -22,7 +22,7 @@ static struct {
 
 static const struct rendering renderings[] = {{"json", "report.json", audit_json},
                                               {"sarif", "report.sarif", audit_sarif},
-                                              {"prometheus", "report.prom", audit_metrics},
+                                              {"prometheus", "report.prom", audit_metrics, true},
                                               {0}};
 
 static int read_keys(struct audit *audit)
@@ -136,9 +136,9 @@ static int run(const struct arguments *arguments)
     if (code == EXIT_DONE)
         code = read_keys(&audit);
     if (code == EXIT_DONE)
-        code =
-            publish(&options.report, &(struct publication){"Have these counts been tampered with?",
-                                                           &audit, audit_page, NULL, renderings});
+        code = publish(&options.report,
+                       &(struct publication){"Have these counts been tampered with?", &audit,
+                                             audit_page, NULL, renderings, true});
     if (code == EXIT_DONE && audit.result == AUDIT_INCOMPLETE)
         code = fail(EXIT_INCOMPLETE, "the audit is incomplete: %s", audit.scan.problems[0]);
     audit_free(&audit);

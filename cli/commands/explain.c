@@ -195,7 +195,8 @@ static int explain_logs(const struct counter_in_question *counter,
     if (code == EXIT_DONE)
         code = publish(&options.report,
                        &(struct publication){"What was the true count, and who bent it?", &report,
-                                             explanation_page, explanation_json});
+                                             explanation_page, explanation_json,
+                                             .names_clients = options.source != NULL});
     if (code == EXIT_DONE && report.explanation.has_findings)
         code = EXIT_FINDINGS;
     explanation_free(&report.explanation);

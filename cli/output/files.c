@@ -1,5 +1,6 @@
 #include "cli/output/files.h"
-#include "common/input/files.h"
+
+#include <hllguard/base.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,41 +36,47 @@ static bool holds_key(const char *path)
     const bool found = size > 0 && memmem(head, (size_t)size, label, sizeof label - 1) != NULL;
 
     sodium_memzero(head, sizeof head);
-    close_input(descriptor);
+    if (descriptor >= 0)
+        close(descriptor);
     return found;
 }
 
-/* Closes the descriptor, and returns 0 or errno. */
-static int fill(int descriptor, const char *bytes, size_t size, bool durable)
+/* Takes the descriptor, which may be the -1 of a failed open. */
+static int fill(int descriptor, const struct output_file *file, bool durable)
 {
-    int error = descriptor < 0 ? errno : 0;
+    FILE *out = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;
 
-    for (ssize_t put; error == 0 && size > 0; bytes += put, size -= (size_t)put)
-        if ((put = write(descriptor, bytes, size)) < 0)
-            error = errno;
-    if (error == 0 && durable && fsync(descriptor) != 0)
+    if (out == NULL)
+        return descriptor >= 0 ? out_of_memory() : cannot_write(file->path, errno);
+    if (file->privacy == PRIVACY_SECRET) /* a buffer would keep a copy */
+        setvbuf(out, NULL, _IONBF, 0);
+
+    const bool whole = file->write(out, file->content);
+    int error = fflush(out) != 0 || ferror(out) || (durable && fsync(descriptor) != 0) ? errno : 0;
+
+    if (ferror(out) && error == 0)
+        error = EIO;
+    if (fclose(out) != 0 && error == 0)
         error = errno;
-    if (descriptor >= 0 && close(descriptor) != 0 && error == 0)
-        error = errno;
-    return error;
+    if (error != 0)
+        return cannot_write(file->path, error);
+    return whole ? EXIT_DONE : out_of_memory();
 }
 
-static int stage(struct staged *staged, const char *path, const void *bytes, size_t size,
-                 bool secret)
+static int stage(struct staged *staged, const struct output_file *file)
 {
+    const char *path = file->path;
     const mode_t mask = umask(0);
-    struct stat status = {.st_mode = secret ? 0600 : 0666 & ~mask};
+    struct stat status = {.st_mode = 0666 & ~mask};
     const bool exists = stat(path, &status) == 0;
+    sigset_t all;
 
     umask(mask);
     staged->temporary[0] = '\0';
-    if (exists && secret)
+    if (exists && file->privacy == PRIVACY_SECRET)
         return cannot_write(path, EEXIST);
-    if (exists && !S_ISREG(status.st_mode)) {
-        const int error = fill(open(path, O_WRONLY | O_CLOEXEC), bytes, size, false);
-
-        return error == 0 ? EXIT_DONE : cannot_write(path, error);
-    }
+    if (exists && !S_ISREG(status.st_mode))
+        return fill(open(path, O_WRONLY | O_CLOEXEC), file, false);
     if (exists && holds_key(path))
         return fail(EXIT_USAGE, "%s holds a key, and is left as it is; choose another name", path);
     if (realpath(path, staged->path) == NULL && /* a link keeps pointing to the file */
@@ -77,69 +84,75 @@ static int stage(struct staged *staged, const char *path, const void *bytes, siz
         return cannot_write(path, ENAMETOOLONG);
     snprintf(staged->temporary, sizeof staged->temporary, "%s.XXXXXX", staged->path);
 
-    const int descriptor = mkostemp(staged->temporary, O_CLOEXEC);
+    /* Signals wait while a temporary file exists, so that Ctrl-C leaves none behind. */
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+
+    const int descriptor = mkostemp(staged->temporary, O_CLOEXEC); /* with mode 0600 */
     if (descriptor < 0)
         staged->temporary[0] = '\0';
-    else
+    else if (file->privacy == PRIVACY_NONE)
         fchmod(descriptor, status.st_mode & 0777);
-
-    const int error = fill(descriptor, bytes, size, true);
-    return error == 0 ? EXIT_DONE : cannot_write(path, error);
+    return fill(descriptor, file, true);
 }
 
 /* Puts the file in place if `code` is success, and removes the temporary one in any case. */
-static int settle(const struct staged *staged, int code, bool secret)
+static int settle(const struct staged *staged, enum privacy privacy, int code)
 {
     if (staged->temporary[0] == '\0')
         return code;
-    if (code == EXIT_DONE && (secret ? link : rename)(staged->temporary, staged->path) != 0)
+    if (code == EXIT_DONE &&
+        (privacy == PRIVACY_SECRET ? link : rename)(staged->temporary, staged->path) != 0)
         code = cannot_write(staged->path, errno);
     unlink(staged->temporary);
     return code;
 }
 
-struct content {
-    const char *path;
-    const void *bytes;
-    size_t size;
-};
-
-/* Ctrl-C waits for the few milliseconds in which a temporary file exists. */
-static int write_all(const struct content *contents, size_t count, bool secret)
+int write_files(const struct output_file *files, size_t count)
 {
-    struct staged staged[BUNDLE_MAX];
-    sigset_t all, before;
+    struct staged staged[OUTPUT_FILES_MAX];
+    sigset_t before;
     size_t begun = 0;
     int code = EXIT_DONE;
 
-    sigfillset(&all);
     sigprocmask(SIG_SETMASK, NULL, &before);
-    for (; begun < count && code == EXIT_DONE; begun++) {
-        struct stat status;
-
-        if (stat(contents[begun].path, &status) != 0 ||
-            S_ISREG(status.st_mode)) /* a pipe may block */
-            sigprocmask(SIG_SETMASK, &all, NULL);
-        code = stage(&staged[begun], contents[begun].path, contents[begun].bytes,
-                     contents[begun].size, secret);
-    }
+    for (; begun < count && code == EXIT_DONE; begun++)
+        code = stage(&staged[begun], &files[begun]);
     for (size_t i = 0; i < begun; i++)
-        code = settle(&staged[i], code, secret);
+        code = settle(&staged[i], files[i].privacy, code);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return code;
 }
 
+static bool put_bytes(FILE *out, const void *content)
+{
+    const hlg_bytes *bytes = content;
+
+    fwrite(bytes->data, 1, bytes->size, out);
+    return true;
+}
+
+static int write_bytes(const char *path, enum privacy privacy, hlg_bytes bytes)
+{
+    if (privacy == PRIVACY_SECRET || strcmp(path, "-") != 0)
+        return write_files(&(struct output_file){path, privacy, put_bytes, &bytes}, 1);
+    put_bytes(stdout, &bytes);
+    return EXIT_DONE;
+}
+
 int write_file(const char *path, const void *bytes, size_t size)
 {
-    if (strcmp(path, "-") != 0)
-        return write_all(&(struct content){path, bytes, size}, 1, false);
-    fwrite(bytes, 1, size, stdout);
-    return EXIT_DONE;
+    return write_bytes(path, PRIVACY_NONE, (hlg_bytes){bytes, size});
+}
+
+int write_private_file(const char *path, const void *bytes, size_t size)
+{
+    return write_bytes(path, PRIVACY_OWNER, (hlg_bytes){bytes, size});
 }
 
 int write_secret_file(const char *path, const void *bytes, size_t size)
 {
-    return write_all(&(struct content){path, bytes, size}, 1, true);
+    return write_bytes(path, PRIVACY_SECRET, (hlg_bytes){bytes, size});
 }
 
 int prepare_folder(const char *folder)
@@ -154,36 +167,4 @@ int prepare_folder(const char *folder)
             return cannot_write(path, errno);
     }
     return access(path, W_OK | X_OK) == 0 ? EXIT_DONE : cannot_write(folder, errno);
-}
-
-FILE *bundle_add(struct bundle *bundle, const char *name)
-{
-    struct bundled *file = &bundle->files[bundle->count];
-
-    file->name = name;
-    file->stream = open_memstream(&file->bytes, &file->size);
-    bundle->count += file->stream != NULL;
-    bundle->out_of_memory |= file->stream == NULL;
-    return file->stream;
-}
-
-int bundle_write(struct bundle *bundle, const char *folder)
-{
-    char paths[BUNDLE_MAX][PATH_MAX];
-    struct content contents[BUNDLE_MAX];
-
-    for (size_t i = 0; i < bundle->count; i++) {
-        struct bundled *file = &bundle->files[i];
-
-        bundle->out_of_memory |= ferror(file->stream) != 0;
-        bundle->out_of_memory |= fclose(file->stream) != 0;
-        snprintf(paths[i], PATH_MAX, "%s/%s", folder, file->name);
-        contents[i] = (struct content){paths[i], file->bytes, file->size};
-    }
-    const int code =
-        bundle->out_of_memory ? out_of_memory() : write_all(contents, bundle->count, false);
-
-    while (bundle->count > 0)
-        free(bundle->files[--bundle->count].bytes);
-    return code;
 }

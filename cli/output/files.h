@@ -1,36 +1,38 @@
-/* Writing whole files. An int result is an exit code, whose cause has been printed. */
+/*
+ * Writing files. A file appears whole or not at all, and never in place of a key file. An int
+ * result is an exit code, whose cause has been printed.
+ */
 #ifndef CLI_OUTPUT_FILES_H
 #define CLI_OUTPUT_FILES_H
 
 #include "cli/output/console.h"
 
-/* A file appears whole or not at all, and never in place of a key file. "-" is stdout. */
-int write_file(const char *path, const void *bytes, size_t size);
+enum {
+    OUTPUT_FILES_MAX = 8
+};
 
-/* The same with mode 0600, and in place of nothing. */
+enum privacy {
+    PRIVACY_NONE,  /* it keeps the mode of the file that it replaces, or else follows the umask */
+    PRIVACY_OWNER, /* mode 0600: for keyed sketches, and reports that name clients */
+    PRIVACY_SECRET /* mode 0600, and it replaces nothing: for keys */
+};
+
+struct output_file {
+    const char *path;
+    enum privacy privacy;
+    file_writer *write;
+    const void *content; /* given to `write` */
+};
+
+/* Streams each to a temporary file, and puts them in place only once all have been written. */
+int write_files(const struct output_file *files, size_t count);
+
+/* One file, with each kind of privacy in turn. For the first two, "-" is stdout. */
+int write_file(const char *path, const void *bytes, size_t size);
+int write_private_file(const char *path, const void *bytes, size_t size);
 int write_secret_file(const char *path, const void *bytes, size_t size);
 
-/* Creates the folder, and its parents, before long work whose result would have no home. */
+/* Creates the folder and its parents, so that a bad path is found before long work begins. */
 int prepare_folder(const char *folder);
-
-enum {
-    BUNDLE_MAX = 8
-};
-
-/* Files for one folder, which appear together once all have been written. */
-struct bundle {
-    size_t count;
-    struct bundled {
-        const char *name;
-        char *bytes;
-        size_t size;
-        FILE *stream;
-    } files[BUNDLE_MAX];
-    bool out_of_memory;
-};
-
-/* Returns a stream for the file's contents, or NULL, which bundle_write then reports. */
-FILE *bundle_add(struct bundle *bundle, const char *name);
-int bundle_write(struct bundle *bundle, const char *folder);
 
 #endif

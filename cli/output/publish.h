@@ -15,6 +15,7 @@ struct rendering {
     const char *format; /* its name for --format */
     const char *file;
     file_writer *write;
+    bool is_anonymous; /* it names no client, even if the other forms do */
 };
 
 struct publication {
@@ -23,6 +24,7 @@ struct publication {
     page_writer *page;
     json_maker *json;                   /* NULL if one of the renderings is "json" */
     const struct rendering *renderings; /* ended by a zeroed one; may be NULL */
+    bool names_clients;                 /* or keys, which may name them: its files get mode 0600 */
 };
 
 /* Checks --format and creates the folder, before the work is done. */
