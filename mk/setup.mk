@@ -1,15 +1,17 @@
 # The only place that installs packages. `make setup GOAL...` installs what those goals need;
-# `make setup` alone, what `make test` needs.
+# `make setup` alone, what `make test` needs. It starts and enables no service.
 
-PACKAGES_build += gcc libc6-dev libsodium-dev libhiredis-dev libjansson-dev libcsv-dev libssl-dev \
-	zlib1g-dev libxxhash-dev libmurmurhash-dev redis-server
+PACKAGES_module += gcc libc6-dev libsodium-dev libjansson-dev
+PACKAGES_module-deb += $(PACKAGES_module) dpkg-dev
+PACKAGES_build += $(PACKAGES_module) libhiredis-dev libcsv-dev libssl-dev zlib1g-dev libxxhash-dev \
+	libmurmurhash-dev redis-server
 PACKAGES_install += scdoc
 PACKAGES_deb += $(PACKAGES_install) dpkg-dev
 PACKAGES_abi += abigail-tools
 PACKAGES_sanitize += libcmocka-dev jq openssl libxml2-utils procps time
 PACKAGES_examples += golang-go golang-siphash-dev golang-github-gomodule-redigo-dev
-PACKAGES_test += $(PACKAGES_sanitize) $(PACKAGES_deb) $(PACKAGES_abi) $(PACKAGES_examples) \
-	g++ git pkg-config valgrind
+PACKAGES_test += $(PACKAGES_sanitize) $(PACKAGES_deb) $(PACKAGES_abi) g++ git pkg-config valgrind
+PACKAGES_bindings += $(PACKAGES_examples)
 PACKAGES_lint += $(PACKAGES_examples) libcmocka-dev valgrind clang-format clang-tidy shellcheck
 PACKAGES_fuzz += clang llvm libclang-rt-dev afl++
 PACKAGES_fuzz-long += $(PACKAGES_fuzz)
@@ -19,7 +21,7 @@ PACKAGES_prove += frama-c-base why3 z3 cvc4
 PACKAGES_cross += qemu-user gcc-s390x-linux-gnu libc6-dev-s390x-cross gcc-aarch64-linux-gnu \
 	libc6-dev-arm64-cross
 PACKAGES_races += $(PACKAGES_sanitize)
-PACKAGES_peers += $(PACKAGES_sanitize)
+PACKAGES_peers += $(PACKAGES_sanitize) $(PACKAGES_deb) lintian
 PACKAGES_servers += $(PACKAGES_test)
 PACKAGES_bench += time
 
@@ -30,7 +32,8 @@ CONDA_bench += $(if $(shell command -v micromamba),redis-server-8.8.0)
 
 # FETCH_goal lists any other targets that fetch what a goal needs.
 SETUP_GOALS = $(or $(filter-out setup,$(MAKECMDGOALS)),test)
-PACKAGES = $(sort $(PACKAGES_build) $(foreach goal,$(SETUP_GOALS),$(PACKAGES_$(goal))))
+PACKAGES = $(sort $(if $(filter-out module module-deb,$(SETUP_GOALS)),$(PACKAGES_build)) \
+	$(foreach goal,$(SETUP_GOALS),$(PACKAGES_$(goal))))
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
@@ -62,8 +65,7 @@ setup-packages:
 	done; \
 	if [ -z "$$missing" ]; then echo "Already installed: $(PACKAGES)"; exit; fi; \
 	echo "Installing:$$missing"; \
-	case $$missing in *redis-server*) \
-		echo "Note: the redis-server package may start a service of its own. hllguard never uses it.";; \
-	esac; \
+	packaging/no-services $(BUILD)/no-services; \
 	$(SUDO) apt-get update -qq; \
-	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $$missing
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
+		-o DPkg::Path="$(abspath $(BUILD))/no-services:/usr/sbin:/usr/bin:/sbin:/bin" $$missing
