@@ -15,7 +15,7 @@ HEADERS := include/hllguard/hllguard.h \
 # Each has a link to hllguard.3. Braces, because the pattern has an unmatched parenthesis.
 FUNCTIONS = ${shell sed -nE 's/^(HLG_API|static inline) .*(hlg_[a-z0-9_]+)\(.*/\2/p' ${HEADERS}}
 
-.PHONY: install uninstall deb abi abi-baseline
+.PHONY: install uninstall deb module-deb abi abi-baseline
 
 install: all $(BUILD)/hllguard.1 $(BUILD)/hllguard.3 ## install under PREFIX (/usr/local), staged in DESTDIR
 	install -D -m 755 $(BUILD)/hllguard "$(DESTDIR)$(BINDIR)/hllguard"
@@ -33,6 +33,7 @@ install: all $(BUILD)/hllguard.1 $(BUILD)/hllguard.3 ## install under PREFIX (/u
 	@for name in $(FUNCTIONS); do ln -sf hllguard.3 "$(DESTDIR)$(DATADIR)/man/man3/$$name.3" || exit; done
 	install -D -m 644 packaging/completion.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/hllguard"
 	install -D -m 644 LICENSE "$(DESTDIR)$(DATADIR)/doc/hllguard/copyright"
+	install -m 644 CHANGELOG.md "$(DESTDIR)$(DATADIR)/doc/hllguard"
 
 uninstall: ## remove what install wrote
 	rm -rf "$(DESTDIR)$(INCLUDEDIR)/hllguard" "$(DESTDIR)$(DATADIR)/doc/hllguard"
@@ -50,11 +51,17 @@ $(BUILD)/hllguard.3: packaging/api-manual $(HEADERS)
 	@mkdir -p $(@D)
 	packaging/api-manual $(HEADERS) >$@
 
-deb: ## build a Debian package in build/
-	rm -rf $(BUILD)/deb
-	$(MAKE) $(JOBS) install DESTDIR=$(abspath $(BUILD))/deb/root PREFIX=/usr MODULEDIR=/usr/lib/hllguard \
+deb: module-deb ## build the Debian packages in build/: one of everything, and one of the module alone
+	rm -rf $(BUILD)/deb/hllguard
+	$(MAKE) $(JOBS) install DESTDIR=$(abspath $(BUILD))/deb/hllguard PREFIX=/usr MODULEDIR=/usr/lib/hllguard \
 		LIBDIR=/usr/lib/$$(dpkg-architecture -q DEB_HOST_MULTIARCH)
-	packaging/deb $(abspath $(BUILD)) $(VERSION)
+	packaging/deb hllguard $(VERSION) $(abspath $(BUILD))
+
+module-deb: ## build only the module's Debian package
+	rm -rf $(BUILD)/deb/hllguard-module
+	$(MAKE) $(JOBS) module
+	install -D -m 755 -t $(BUILD)/deb/hllguard-module/usr/lib/hllguard $(MODULE)
+	packaging/deb hllguard-module $(VERSION) $(abspath $(BUILD))
 
 abi: $(BUILD)/libhllguard.so ## fail if the library would break a program built on the baseline
 	$(ABI_WRITE) $< >$(BUILD)/libhllguard.abi

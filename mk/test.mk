@@ -5,7 +5,7 @@ C_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(shell grep -rl --include='*.c' '^T
 LIBRARY_TESTS := $(filter $(BUILD)/tests/core/% $(BUILD)/tests/hardened/keyed/%,$(C_TESTS))
 TOOL_TESTS := $(filter-out $(LIBRARY_TESTS),$(C_TESTS))
 TEST_HELPERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/support/programs/*.c))
-PEER_TESTS += tests/fuzz/peers.sh tests/packaging/workflows.sh
+PEER_TESTS += tests/fuzz/peers.sh tests/packaging/linters.sh
 OTHER_TESTS += $(PEER_TESTS) tests/attack/products/% tests/bindings/% tests/hardened/module/%
 
 # Sanitizers would show nothing new in these: they install the program, or test the tests' own tools.
@@ -35,7 +35,7 @@ races: ## the threaded commands under TSan
 		CFLAGS='-O2 -g'
 	@BUILD=$(abspath $(BUILD))/tsan SANITIZE=thread tests/run tests/cli/threads.sh
 
-peers: ## the tests that need other servers, from conda-forge
+peers: ## the tests that need other servers and linters
 	@PATH="$(abspath $(BUILD))/conda/bin:$$PATH" $(MAKE) --no-print-directory test \
 		TESTS='$(PEER_TESTS)'
 

@@ -49,6 +49,11 @@ test_a_fresh_clone_installs_and_so_does_its_package() {
     dpkg-deb --extract clone/build/hllguard_*.deb root
     dpkg-deb --field clone/build/hllguard_*.deb Depends >depends
     has depends 'libhiredis.*libsodium'
+    test -s root/usr/share/doc/hllguard/CHANGELOG.md.gz
+    equal "$(dpkg-deb --field clone/build/hllguard-module_*.deb Depends | sed 's/ ([^)]*)//g')" \
+        'libc6, libjansson4, libsodium23'
+    dpkg-deb --extract clone/build/hllguard-module_*.deb alone
+    identical {alone,root}/usr/lib/hllguard/hllguard-module.so
     mv clone moved
     use_installation "$PWD/prefix" "$PWD/prefix/lib"
     PKG_CONFIG_SYSROOT_DIR=$PWD/root use_installation "$PWD/root/usr" "$(echo "$PWD"/root/usr/lib/*-*)"
@@ -82,9 +87,36 @@ test_keys_and_tokens_do_not_branch_on_the_key_but_an_add_does() {
 
 test_the_manual_names_each_variable_that_is_read() {
     "$ROOT/packaging/manual" "$BUILD/hllguard" >manual
-    git -C "$ROOT" grep -hoP 'getenv\("\KHLLGUARD_\w+' -- cli products | sort -u >variables
+    git -C "$ROOT" grep -hoP 'getenv\("\KHLLGUARD_\w+' -- attack cli common | sort -u >variables
     has variables HLLGUARD_SENTINEL_AUTH
     while read -r name; do has manual "$name"; done <variables
+}
+
+# The lines of a package's postinst that enable and start its service, in a root of our own.
+test_setup_starts_and_enables_no_service() {
+    export DPKG_MAINTSCRIPT_PACKAGE=example DPKG_ROOT=$PWD/root PATH=$PATH:/usr/sbin
+    mkdir -p root/lib/systemd/system root/etc/systemd/system
+    printf '[Install]\nWantedBy=multi-user.target\n' >root/lib/systemd/system/example.service
+    cat >postinst <<'END'
+if deb-systemd-helper --quiet was-enabled example.service; then action=enable; else action=update-state; fi
+deb-systemd-helper $action example.service
+END
+    "$ROOT/packaging/no-services" stand-ins
+    PATH=$PWD/stand-ins:$PATH sh -e postinst
+    PATH=$PWD/stand-ins:$PATH sh -ec 'invoke-rc.d example start; deb-systemd-invoke start example.service'
+    sh -e postinst # a later upgrade
+    empty <(find root/etc -type l)
+    rm -r root/var
+    sh -e postinst
+    test -L root/etc/systemd/system/multi-user.target.wants/example.service
+}
+
+test_every_part_has_one_version() {
+    local version
+    version=$(hllguard --version | grep -oE '[0-9]+\.[0-9]+\.[0-9]+')
+    has "$ROOT/bindings/python/pyproject.toml" "^version = \"$version\""
+    equal "$(jq -r .version "$ROOT/bindings/node/package.json")" "$version"
+    equal "$(grep -m 1 '^## ' "$ROOT/CHANGELOG.md")" "## $version"
 }
 
 test_completion() {
