@@ -4,8 +4,7 @@
 
 #include "cli/options/options.h"
 #include "common/input/elements.h"
-
-#include <hllguard/key.h>
+#include "hardened/policy/master.h"
 
 struct key_options {
     const char *file;
@@ -22,6 +21,11 @@ struct key_options {
 // clang-format on
 
 choice_name canon_name;
+
+void warn_if_exposed(const struct master *master);
+
+/* Refuses -K -. `path` may be NULL. */
+int check_key_option(const char *path);
 
 int read_key(const char *path, hlg_key **key);
 

@@ -9,10 +9,10 @@ bool lacks_witness(const struct policy_counter *counter)
 
 int load_policy(const char *path, struct policy *policy)
 {
-    char error[POLICY_ERROR_MAX];
+    struct problem problem;
 
-    if (!policy_load(policy, path, error))
-        return fail(EXIT_USAGE, "%s: %s", path, error);
+    if (!policy_read(policy, path, &problem))
+        return fail(EXIT_USAGE, "%s: %s", path, problem.text);
     for (size_t i = 0; i < policy->count; i++) {
         const struct policy_role *own = &policy->counters[i].roles[POLICY_COUNTER];
 
@@ -31,4 +31,20 @@ int load_policy_key(const struct policy *policy, const char *file, hlg_key **key
     if (file == NULL && policy->key_file == NULL)
         return fail(EXIT_USAGE, "the policy names no \"key_file\"; add one, or give -K FILE");
     return read_key(file != NULL ? file : policy->key_file, key);
+}
+
+int load_keyring(const struct policy *policy, const char *file, struct keyring *keyring)
+{
+    struct problem problem;
+
+    *keyring = (struct keyring){0};
+    if (file == NULL && policy->key_file == NULL)
+        return fail(EXIT_USAGE, "the policy names no \"key_file\"; add one, or give -K FILE");
+    if (check_key_option(file) != EXIT_DONE)
+        return EXIT_USAGE;
+    if (!keyring_open(keyring, policy, file, FROM_FILE_OR_PIPE, &problem))
+        return report_problem(&problem);
+    for (size_t i = 0; i < keyring->count; i++)
+        warn_if_exposed(&keyring->masters[i]);
+    return EXIT_DONE;
 }

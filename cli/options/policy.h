@@ -3,7 +3,7 @@
 #define CLI_OPTIONS_POLICY_H
 
 #include "cli/options/options.h"
-#include "hardened/policy/policy.h"
+#include "hardened/policy/keyring.h"
 
 /* Also warns of each shared scope that has no witness. Free the policy even after a failure. */
 int load_policy(const char *path, struct policy *policy);
@@ -13,5 +13,8 @@ bool lacks_witness(const struct policy_counter *counter);
 
 /* Reads the master key from `file`, which is -K's, or else from the policy's key file. */
 int load_policy_key(const struct policy *policy, const char *file, hlg_key **key);
+
+/* Reads the policy's masters. `file` is -K's, which replaces `key_file`, or else NULL. */
+int load_keyring(const struct policy *policy, const char *file, struct keyring *keyring);
 
 #endif

@@ -71,6 +71,14 @@ hlg_status hlg_keyed_add(hlg_keyed *keyed, const void *element, size_t size)
     return status;
 }
 
+void hlg_keyed_add_verbatim(hlg_keyed *keyed, const void *element, size_t size)
+{
+    char token[HLG_TOKEN_LENGTH + 1];
+
+    hlg_token_verbatim(keyed->scope, element, size, token);
+    hlg_sketch_add(keyed->sketch, token, HLG_TOKEN_LENGTH);
+}
+
 /* Stops at the first element that fails, and returns its status. `done` is the number of tags. */
 static hlg_status make_tags(const hlg_scope *scope, const hlg_bytes *elements, size_t count,
                             uint8_t *tags, size_t *done)

@@ -144,15 +144,28 @@ hlg_status hlg_any_tag(const hlg_scope *scope, const void *element, size_t size,
     return status;
 }
 
+static void spell_token(const uint8_t tag[TAG_SIZE], char token[HLG_TOKEN_LENGTH + 1])
+{
+    hlg_scalar_kernels.hex((uint8_t *)token, tag, TAG_SIZE);
+    token[HLG_TOKEN_LENGTH] = '\0';
+}
+
 hlg_status hlg_token(const hlg_scope *scope, const void *element, size_t size,
                      char token[HLG_TOKEN_LENGTH + 1])
 {
     uint8_t tag[TAG_SIZE];
     hlg_status status = hlg_tag(scope, element, size, tag);
 
-    if (status != HLG_OK)
-        return status;
-    hlg_scalar_kernels.hex((uint8_t *)token, tag, TAG_SIZE);
-    token[HLG_TOKEN_LENGTH] = '\0';
-    return HLG_OK;
+    if (status == HLG_OK)
+        spell_token(tag, token);
+    return status;
+}
+
+void hlg_token_verbatim(const hlg_scope *scope, const void *element, size_t size,
+                        char token[HLG_TOKEN_LENGTH + 1])
+{
+    uint8_t tag[TAG_SIZE];
+
+    apply_prf(scope, size > 0 ? element : "", size, tag);
+    spell_token(tag, token);
 }

@@ -5,29 +5,29 @@
  */
 #include "hardened/policy/check.h"
 
-#include <stdarg.h>
-#include <stdio.h>
+#include "common/util/hash_tag.h"
 
 static const char *const name_fields[POLICY_ROLES] = {"keys", "archive.key", "witness.key",
                                                       "events"};
 static const char *const scope_fields[POLICY_ROLES] = {"scope", "archive.scope", "witness.scope"};
 
-bool policy_refuse(char error[POLICY_ERROR_MAX], const char *format, ...)
+bool policy_refuse(struct problem *problem, const char *format, ...)
 {
-    char text[POLICY_ERROR_MAX];
+    char text[sizeof problem->text], *error = problem->text;
     size_t size = 0;
     va_list arguments;
 
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    for (const char *at = text; *at != '\0' && size + sizeof "\\xNN" <= POLICY_ERROR_MAX; at++) {
+    for (const char *at = text; *at != '\0' && size + sizeof "\\xNN" <= sizeof text; at++) {
         if (*at >= ' ' && *at <= '~')
             error[size++] = *at;
         else
             size += (size_t)snprintf(error + size, sizeof "\\xNN", "\\x%02x", (uint8_t)*at);
     }
     error[size] = '\0';
+    problem->cause = CAUSE_INPUT;
     return false;
 }
 
@@ -40,14 +40,15 @@ static const struct placeholder *only_in(const struct pattern *first, const stru
     return NULL;
 }
 
-static bool check_counter(const struct policy_counter *counter, size_t index, char *error)
+static bool check_counter(const struct policy_counter *counter, size_t index,
+                          struct problem *problem)
 {
     const struct policy_role *own = &counter->roles[POLICY_COUNTER];
     const struct policy_role *archive = &counter->roles[POLICY_ARCHIVE];
     const struct policy_role *witness = &counter->roles[POLICY_WITNESS];
     const struct {
         const struct placeholder *found;
-        const char *field, *problem;
+        const char *field, *cure;
     } rules[] = {
         {only_in(&archive->scope, &archive->name), "archive.scope",
          "is not in the archive's key, which would get tokens of several scopes and count people "
@@ -60,20 +61,20 @@ static bool check_counter(const struct policy_counter *counter, size_t index, ch
     };
 
     if (counter->fresh && counter->shares_scope)
-        return policy_refuse(error,
+        return policy_refuse(problem,
                              "counters[%zu].scope: fresh keys never merge, so they cannot "
                              "share a scope; remove \"scope\", and use an archive for unions",
                              index);
     if (counter->fresh && witness->name.text != NULL)
-        return policy_refuse(error,
+        return policy_refuse(problem,
                              "counters[%zu].witness: it would outlive each emptying of a "
                              "fresh key, and then disagree with it; remove the witness",
                              index);
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
         if (rules[i].found != NULL)
-            return policy_refuse(error, "counters[%zu].%s: <%.*s> %s", index, rules[i].field,
+            return policy_refuse(problem, "counters[%zu].%s: <%.*s> %s", index, rules[i].field,
                                  (int)rules[i].found->name.size,
-                                 (const char *)rules[i].found->name.data, rules[i].problem);
+                                 (const char *)rules[i].found->name.data, rules[i].cure);
     return true;
 }
 
@@ -90,16 +91,19 @@ static struct place place_at(const struct policy *policy, size_t number)
     const enum policy_kind role = (enum policy_kind)(number % POLICY_ROLES);
     const struct policy_role *patterns = &policy->counters[index].roles[role];
 
-    return (struct place){index, role, &patterns->name, &patterns->scope};
+    /* Version 2 begins no key under its own name. */
+    const bool scoped = patterns->has_scope || (policy->version == 1 && role != POLICY_EVENTS);
+
+    return (struct place){index, role, &patterns->name, scoped ? &patterns->scope : NULL};
 }
 
-static bool check_names(struct place earlier, struct place later, char *error)
+static bool check_names(struct place earlier, struct place later, struct problem *problem)
 {
     char example[2 * PATTERN_MAX + 1];
 
     if (earlier.role == POLICY_COUNTER && later.role == POLICY_COUNTER)
         return !pattern_covers(earlier.name, later.name) ||
-               policy_refuse(error,
+               policy_refuse(problem,
                              "counters[%zu].keys: counters[%zu] matches all of these keys "
                              "first; move this counter above it, or remove one of them",
                              later.index, earlier.index);
@@ -113,7 +117,7 @@ static bool check_names(struct place earlier, struct place later, char *error)
 
     return !pattern_overlap(other.name, loose, companion.name, example) ||
            policy_refuse(
-               error,
+               problem,
                "counters[%zu].%s: counters[%zu].%s can lead to the same key%s; "
                "give each a first or last word of its own. Both can give \"%s\"",
                companion.index, name_fields[companion.role], other.index, name_fields[other.role],
@@ -125,21 +129,20 @@ static bool has_default_scope(struct place place)
     return pattern_equal(place.name, place.scope);
 }
 
-static bool check_scopes(struct place earlier, struct place later, char *error)
+static bool check_scopes(struct place earlier, struct place later, struct problem *problem)
 {
     char example[2 * PATTERN_MAX + 1];
 
-    if (earlier.scope->text == NULL || later.scope->text == NULL)
+    if (earlier.scope == NULL || later.scope == NULL)
         return true;
     /* A name is only one key, whichever counter takes it. */
     if (has_default_scope(earlier) && has_default_scope(later))
         return true;
-    /* Archives may share a scope on purpose, for unions across counters, and so may witnesses. */
-    if (earlier.role == later.role && later.role != POLICY_COUNTER &&
-        pattern_equal(earlier.scope, later.scope))
+    /* Counters share a scope on purpose, for unions across them; so do archives, and witnesses. */
+    if (earlier.role == later.role && pattern_equal(earlier.scope, later.scope))
         return true;
     return !pattern_overlap(earlier.scope, false, later.scope, example) ||
-           policy_refuse(error,
+           policy_refuse(problem,
                          "counters[%zu].%s: it can equal counters[%zu].%s%s, so what an "
                          "outsider learns from one key would work on the other; start each scope "
                          "with a word of its own. Both can be \"%s\"",
@@ -151,7 +154,7 @@ static bool check_scopes(struct place earlier, struct place later, char *error)
                          example);
 }
 
-bool policy_check(const struct policy *policy, char error[POLICY_ERROR_MAX])
+bool policy_check(const struct policy *policy, struct problem *problem)
 {
     for (size_t i = 0; i < policy->count * POLICY_ROLES; i++) {
         const struct place later = place_at(policy, i);
@@ -160,12 +163,12 @@ bool policy_check(const struct policy *policy, char error[POLICY_ERROR_MAX])
             const struct place earlier = place_at(policy, j);
 
             if (earlier.name->text != NULL &&
-                !(check_names(earlier, later, error) && check_scopes(earlier, later, error)))
+                !(check_names(earlier, later, problem) && check_scopes(earlier, later, problem)))
                 return false;
         }
     }
     for (size_t i = 0; i < policy->count; i++)
-        if (!check_counter(&policy->counters[i], i, error))
+        if (!check_counter(&policy->counters[i], i, problem))
             return false;
     return true;
 }
@@ -184,7 +187,7 @@ static hlg_bytes sample_name(const struct pattern *pattern, char name[PATTERN_MA
     return (hlg_bytes){name, pattern_expand(pattern, values, name, PATTERN_MAX)};
 }
 
-bool policy_check_cluster(const struct policy *policy, char error[POLICY_ERROR_MAX])
+bool policy_suits_cluster(const struct policy *policy, struct problem *problem)
 {
     char key[PATTERN_MAX], companion[PATTERN_MAX];
 
@@ -193,10 +196,10 @@ bool policy_check_cluster(const struct policy *policy, char error[POLICY_ERROR_M
 
         for (enum policy_kind role = POLICY_ARCHIVE; role <= POLICY_WITNESS; role++)
             if (roles[role].name.text != NULL &&
-                !policy_same_tag(sample_name(&roles[POLICY_COUNTER].name, key),
-                                 sample_name(&roles[role].name, companion)))
+                !same_hash_tag(sample_name(&roles[POLICY_COUNTER].name, key),
+                               sample_name(&roles[role].name, companion)))
                 return policy_refuse(
-                    error,
+                    problem,
                     "counters[%zu].%s: on a cluster it needs its key's hash "
                     "tag; put the same {tag} in both or, if \"keys\" has no braces, "
                     "write \"%s:{%s}\"",

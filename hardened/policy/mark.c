@@ -4,7 +4,8 @@
 #include <string.h>
 
 enum {
-    HEADER_SIZE = 16
+    ENCODING_OFFSET = 4,
+    SPARSE = 1 /* dense is 0 */
 };
 
 static unsigned load(const uint8_t field[MARK_SIZE])
@@ -37,14 +38,30 @@ void mark_life(unsigned mark, char suffix[MARK_LIFE_SIZE])
     memcpy(suffix, text, MARK_LIFE_SIZE);
 }
 
-unsigned mark_read(const void *value, size_t size)
+struct head head_read(const void *value, size_t size)
 {
     const uint8_t *bytes = value;
 
-    /* Byte 4 is 0 for dense and 1 for sparse. The ASCII formats have no room for a mark. */
-    if (size < HEADER_SIZE || memcmp(bytes, "HYLL", 4) != 0 || bytes[4] > 1)
-        return MARK_NONE;
-    return load(bytes + MARK_OFFSET);
+    if (value == NULL)
+        return (struct head){HEAD_ABSENT};
+    if (size <= ENCODING_OFFSET || memcmp(bytes, "HYLL", ENCODING_OFFSET) != 0)
+        return (struct head){HEAD_OTHER};
+    if (bytes[ENCODING_OFFSET] > SPARSE)
+        return (struct head){HEAD_UNKNOWN};
+    if (size < BODY_OFFSET)
+        return (struct head){HEAD_OTHER};
+    /* One run of 16,384 empty registers. */
+    if (size == BODY_OFFSET + 2 && bytes[ENCODING_OFFSET] == SPARSE &&
+        memcmp(bytes + BODY_OFFSET, "\x7f\xff", 2) == 0)
+        return (struct head){HEAD_EMPTY};
+    return (struct head){HEAD_FILLED, load(bytes + MARK_OFFSET)};
+}
+
+unsigned mark_read(const void *value, size_t size)
+{
+    const struct head head = head_read(value, size);
+
+    return head.state == HEAD_EMPTY ? load((const uint8_t *)value + MARK_OFFSET) : head.mark;
 }
 
 unsigned mark_inspect(const void *value, size_t size, hlg_value_info *info)

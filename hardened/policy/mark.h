@@ -1,9 +1,9 @@
 /*
- * The mark, version 1: three bytes by which the server module knows whose tokens a value holds.
- * They stand in bytes 5 to 7 of a Redis value, which servers carry along and never use.
+ * The mark: three bytes that say what a sketch has been fed. They stand in bytes 5 to 7 of a Redis
+ * value, which servers carry along and never use. docs/formats.md specifies them.
  *
- * A mark is not secret, and proves nothing against someone who can write the key. It catches
- * mistakes, and misses one in 2^24.
+ * A mark is not secret, and proves nothing against someone who can write the key. Nothing here
+ * needs a master key: keyring.h says what a mark means under a policy.
  */
 #ifndef HARDENED_POLICY_MARK_H
 #define HARDENED_POLICY_MARK_H
@@ -15,21 +15,58 @@ enum {
     MARK_NONE = 0,
     MARK_OFFSET = 5,
     MARK_SIZE = 3,
+    MARK_TOP_BIT = 1 << 23, /* set in a life's mark, and clear in a scope's from version 2 on */
+    BODY_OFFSET = 16,
+    HEAD_SIZE = 64,    /* so much of a value decides how it is fed */
     MARK_LIFE_SIZE = 7 /* what mark_life writes */
 };
 
 /* Prints a mark as the first six digits of a key id are printed. */
 #define MARK_FORMAT "%06x"
 
-/* The mark of a scope's values: the first three bytes of its key id, or 1 if they are all zero. */
+/* What the start of a stored value says. */
+struct head {
+    enum head_state {
+        HEAD_ABSENT,
+        HEAD_EMPTY,   /* a sketch as PFADD makes it with no element; its mark means nothing */
+        HEAD_FILLED,  /* any other sketch */
+        HEAD_UNKNOWN, /* a sketch in an encoding that has no known place for a mark */
+        HEAD_OTHER    /* not a sketch */
+    } state;
+    unsigned mark; /* MARK_NONE unless the state is HEAD_FILLED */
+};
+
+/* `value` is NULL for an absent key, and otherwise the value or at least its first HEAD_SIZE bytes.
+ */
+struct head head_read(const void *value, size_t size);
+
+/* Tells whether the next add gives birth to the sketch. */
+static inline bool head_is_new(struct head head)
+{
+    return head.state <= HEAD_EMPTY;
+}
+
+/* A scope's mark in version 1: the first three bytes of its key id, or 1 if they are all zero. */
 unsigned mark_of_key_id(const char key_id[HLG_KEY_ID_LENGTH]);
+
+/* Turns a scope's mark into the one that version 2 writes. */
+static inline unsigned mark_shortened(unsigned mark)
+{
+    return mark == MARK_TOP_BIT ? 1 : mark & ~(unsigned)MARK_TOP_BIT;
+}
+
+/* Tells whether two sketches hash alike, and so may be united. */
+static inline bool marks_agree(unsigned first, unsigned second)
+{
+    return mark_shortened(first) == mark_shortened(second);
+}
 
 /* A fresh counter's key has a random mark instead, never MARK_NONE, chosen when the key is made.
  * So any mark is right for it. Its scope is the policy's, followed by these bytes: '#' and the
  * mark's six digits. */
 void mark_life(unsigned mark, char suffix[MARK_LIFE_SIZE]);
 
-/* Returns MARK_NONE for an unmarked value, and for any bytes that lack a Redis sketch's header. */
+/* Returns bytes 5 to 7 even of an empty sketch, and MARK_NONE for what has no place for a mark. */
 unsigned mark_read(const void *value, size_t size);
 
 /* `field` is a value's byte MARK_OFFSET. */

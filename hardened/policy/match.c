@@ -1,6 +1,8 @@
 /* What a policy says of one key. */
 #include "hardened/policy/policy.h"
 
+#include "hardened/policy/bridge.h"
+
 #include <string.h>
 
 const char *policy_kind_name(enum policy_kind kind)
@@ -9,7 +11,7 @@ const char *policy_kind_name(enum policy_kind kind)
         [POLICY_COUNTER] = "counter",     [POLICY_ARCHIVE] = "archive",
         [POLICY_WITNESS] = "witness",     [POLICY_EVENTS] = "events",
         [POLICY_NEAR_MISS] = "near-miss", [POLICY_BLOCKED] = "blocked",
-        [POLICY_UNCOVERED] = "uncovered",
+        [POLICY_BRIDGE] = "bridge",       [POLICY_UNCOVERED] = "uncovered",
     };
 
     return names[kind];
@@ -50,7 +52,8 @@ static bool match_near_miss(const struct policy *policy, struct policy_match *ma
 {
     for (size_t i = 0; i < policy->count; i++) {
         if (pattern_match_loosely(&policy->counters[i].roles[POLICY_COUNTER].name, match->key)) {
-            const bool blocked = match->key.size == 0 || is_a_scope(policy, match->key);
+            const bool blocked =
+                policy->version == 1 && (match->key.size == 0 || is_a_scope(policy, match->key));
 
             match->kind = blocked ? POLICY_BLOCKED : POLICY_NEAR_MISS;
             match->counter = &policy->counters[i];
@@ -67,6 +70,8 @@ enum policy_kind policy_match(const struct policy *policy, const void *key, size
     match->counter = NULL;
     match->key = (hlg_bytes){size > 0 ? key : "", size};
     match->known = 0;
+    if (is_bridge_name(match->key))
+        return match->kind = POLICY_BRIDGE;
     /* Events come after near misses: a name that could be either must not be left unkeyed. */
     if (!match_role(policy, POLICY_COUNTER, match) && !match_near_miss(policy, match))
         for (enum policy_kind role = POLICY_ARCHIVE; role < POLICY_ROLES; role++)
@@ -103,21 +108,4 @@ size_t policy_scope(const struct policy_match *match, enum policy_kind role, voi
                     size_t capacity)
 {
     return expand(match, role, true, scope, capacity);
-}
-
-/* A cluster hashes what lies between the first '{' and the next '}', or else the whole name. */
-static hlg_bytes hashed_part(hlg_bytes name)
-{
-    const char *start = name.data, *open = memchr(start, '{', name.size);
-    const char *close = open ? memchr(open, '}', name.size - (size_t)(open - start)) : NULL;
-
-    return close != NULL && close > open + 1 ? (hlg_bytes){open + 1, (size_t)(close - open - 1)}
-                                             : name;
-}
-
-bool policy_same_tag(hlg_bytes first, hlg_bytes second)
-{
-    first = hashed_part(first);
-    second = hashed_part(second);
-    return first.size == second.size && memcmp(first.data, second.data, first.size) == 0;
 }

@@ -7,6 +7,7 @@
 #ifndef HARDENED_POLICY_POLICY_H
 #define HARDENED_POLICY_POLICY_H
 
+#include "common/util/problem.h"
 #include "hardened/policy/pattern.h"
 
 #include <hllguard/key.h>
@@ -14,6 +15,7 @@
 enum {
     POLICY_FILE_MAX = 1 << 20,
     POLICY_COUNTERS_MAX = 256,
+    POLICY_PREVIOUS_MAX = 4,
     POLICY_ERROR_MAX = 1024,
     POLICY_GROWTH_MAX = PATTERN_MAX /* the most by which a name or scope is longer than its key */
 };
@@ -24,8 +26,9 @@ enum policy_kind {
     POLICY_ARCHIVE,
     POLICY_WITNESS,
     POLICY_EVENTS,
-    POLICY_NEAR_MISS, /* keyed under its own name, with no companions */
-    POLICY_BLOCKED,   /* a near miss whose name is empty or is another key's scope: add nothing */
+    POLICY_NEAR_MISS, /* keyed as if its counter had no scope and no companions */
+    POLICY_BLOCKED,   /* version 1 only: a near miss whose name is empty or a scope; add nothing */
+    POLICY_BRIDGE,    /* it belongs to no counter, and takes only the adds to its key */
     POLICY_UNCOVERED
 };
 
@@ -35,15 +38,22 @@ struct policy_counter {
     struct policy_role {
         struct pattern name;  /* name.text is NULL if the counter has no key in this role */
         struct pattern scope; /* a copy of `name` by default; none for events */
+        bool has_scope;       /* the policy gives one; otherwise version 2 begins a life */
         long expire;          /* in seconds, or 0 */
     } roles[POLICY_ROLES];
     hlg_canon canon;
-    bool fresh;
+    long window;       /* in seconds, or 0; a bridge expires so long after the last add */
+    bool fresh;        /* version 1 only */
     bool shares_scope; /* several of its keys have one scope: without a witness, warn the user */
 };
 
+/* Stands for "no master key" in place of a key file's path. */
+#define POLICY_PLAIN "plain"
+
 struct policy {
-    char *key_file; /* joined to the policy's folder; NULL if the policy names none */
+    int version;
+    /* Each is a path joined to the policy's folder, or POLICY_PLAIN, or NULL if there is none. */
+    char *key_file, *next, *previous[POLICY_PREVIOUS_MAX];
     size_t count;
     struct policy_counter *counters;
     struct json_t *document; /* holds the patterns' text */
@@ -51,22 +61,22 @@ struct policy {
 
 /* An error gives the place in the file and the cure, in printable ASCII, but not the file's name.
  * After one, the policy is empty and need not be freed. */
-bool policy_load(struct policy *policy, const char *path, char error[POLICY_ERROR_MAX]);
+bool policy_read(struct policy *policy, const char *path, struct problem *problem);
 
 /* The same for text in memory. `path` serves only to find the key file, and is not opened. */
-bool policy_parse(struct policy *policy, const char *text, size_t size, const char *path,
-                  char error[POLICY_ERROR_MAX]);
+bool policy_from_text(struct policy *policy, const char *text, size_t size, const char *path,
+                      struct problem *problem);
 
 void policy_free(struct policy *policy);
 
 /* Tells whether each key's archive and witness have its hash tag, as the module needs on a cluster.
- * Braces inside a value can still part them, so also ask policy_same_tag about each name. */
-bool policy_check_cluster(const struct policy *policy, char error[POLICY_ERROR_MAX]);
+ * Braces inside a value can still part them, so also ask same_hash_tag about each name. */
+bool policy_suits_cluster(const struct policy *policy, struct problem *problem);
 
 /* It points into the policy and into the key's name. */
 struct policy_match {
     enum policy_kind kind;
-    const struct policy_counter *counter; /* NULL only if the key is uncovered */
+    const struct policy_counter *counter; /* NULL only if the key is uncovered or a bridge */
     hlg_bytes key;
     hlg_bytes values[PLACEHOLDERS_MAX];
     unsigned known; /* a bit for each value that the name gave */
@@ -91,10 +101,20 @@ size_t policy_name(const struct policy_match *match, enum policy_kind role, void
 size_t policy_scope(const struct policy_match *match, enum policy_kind role, void *scope,
                     size_t capacity);
 
-/* Tells whether a cluster hashes the same bytes of both names, and so keeps them in one slot. */
-bool policy_same_tag(hlg_bytes first, hlg_bytes second);
+/* Returns the role that the matched key has itself. A near miss has POLICY_COUNTER. */
+static inline enum policy_kind policy_own_role(const struct policy_match *match)
+{
+    return match->kind == POLICY_NEAR_MISS ? POLICY_COUNTER : match->kind;
+}
 
-/* Stable names: "counter", "archive", "witness", "events", "near-miss", "blocked", "uncovered". */
+/* Returns a stable name, such as "counter" or "near-miss". */
 const char *policy_kind_name(enum policy_kind kind);
+
+/* Superseded by policy_read, policy_from_text, policy_suits_cluster and same_hash_tag. */
+bool policy_load(struct policy *policy, const char *path, char error[POLICY_ERROR_MAX]);
+bool policy_parse(struct policy *policy, const char *text, size_t size, const char *path,
+                  char error[POLICY_ERROR_MAX]);
+bool policy_check_cluster(const struct policy *policy, char error[POLICY_ERROR_MAX]);
+bool policy_same_tag(hlg_bytes first, hlg_bytes second);
 
 #endif

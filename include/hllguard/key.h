@@ -103,4 +103,9 @@ HLG_API void hlg_scope_token_key(const hlg_scope *scope, uint8_t token_key[HLG_K
 HLG_API HLG_CHECKED hlg_status hlg_token(const hlg_scope *scope, const void *element, size_t size,
                                          char token[HLG_TOKEN_LENGTH + 1]);
 
+/* Makes the token of an element's bytes as they stand, whatever the scope's canonical form. Use it
+ * after HLG_ERR_ELEMENT, so that the element is still counted. Out: `token`, with a NUL. */
+HLG_API void hlg_token_verbatim(const hlg_scope *scope, const void *element, size_t size,
+                                char token[HLG_TOKEN_LENGTH + 1]);
+
 #endif

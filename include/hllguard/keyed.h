@@ -23,6 +23,9 @@ HLG_API void hlg_keyed_free(hlg_keyed *keyed);
  * that. In: `element`. Errors: those of hlg_token. */
 HLG_API HLG_CHECKED hlg_status hlg_keyed_add(hlg_keyed *keyed, const void *element, size_t size);
 
+/* Adds the token that hlg_token_verbatim makes, for an element that gave HLG_ERR_ELEMENT. */
+HLG_API void hlg_keyed_add_verbatim(hlg_keyed *keyed, const void *element, size_t size);
+
 /* Adds elements in order, faster than a call for each, and stops at the first that fails.
  * In: `count` `elements`. Out: `added`, the number that were added, even on failure.
  * Errors: those of hlg_token. */
