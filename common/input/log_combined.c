@@ -224,7 +224,7 @@ static enum log_line split_combined(struct log *log, uint8_t *line, size_t size)
         else if (is_text(raw, "-") || is_text(raw, "\"\""))
             log->values[i] = (hlg_bytes){line, 0};
         else
-            log->values[i] = unescape(line + (span.start - line), raw.size, "\"\\bfnrtv");
+            log->values[i] = unescape_field(line + (span.start - line), raw.size, "\"\\bfnrtvx");
     }
     return LINE_ROW;
 }

@@ -154,7 +154,7 @@ const struct log_kind w3c_log = {"w3c", true, begins_w3c, open_fields, split_w3c
 
 static enum log_line take_mark(struct log *log, char mark[MARK_SIZE], uint8_t *text, size_t size)
 {
-    const hlg_bytes value = unescape(text, size, "");
+    const hlg_bytes value = unescape_field(text, size, "x");
 
     if (value.size >= MARK_SIZE || memchr(value.data, '\0', value.size) != NULL ||
         (value.size == 0 && mark == log->separator)) {
@@ -201,7 +201,8 @@ static enum log_line split_zeek(struct log *log, uint8_t *line, size_t size)
         else if (is_text(*value, log->unset) || is_text(*value, log->empty))
             value->size = 0;
         else if (log->places[i] != DATE_TIME)
-            *value = unescape(line + ((const uint8_t *)value->data - line), value->size, "\\");
+            *value =
+                unescape_field(line + ((const uint8_t *)value->data - line), value->size, "\\x");
     }
     return outcome;
 }

@@ -1,6 +1,7 @@
 #include "common/input/logs.h"
 
-#include <sodium.h>
+#include "common/util/escapes.h"
+
 #include <stdarg.h>
 
 /* A line of JSON may hold a line of an access log, so JSON is tried first. */
@@ -58,27 +59,10 @@ enum log_line log_fault(struct log *log, enum log_line outcome, const char *form
     return outcome;
 }
 
-hlg_bytes unescape(uint8_t *bytes, size_t size, const char *letters)
+hlg_bytes unescape_field(uint8_t *bytes, size_t size, const char *letters)
 {
-    static const char known[] = "\"\\bfnrtv", meanings[] = "\"\\\b\f\n\r\t\v";
-    const uint8_t *const end = bytes + size;
-    uint8_t *out = memchr(bytes, '\\', size), byte;
-
-    if (out == NULL)
-        return (hlg_bytes){bytes, size};
-    for (const uint8_t *at = out; at < end; out++) {
-        if (*at == '\\' && end - at > 3 && at[1] == 'x' &&
-            sodium_hex2bin(&byte, 1, (const char *)at + 2, 2, NULL, NULL, NULL) == 0) {
-            *out = byte;
-            at += 4;
-        } else if (*at == '\\' && end - at > 1 && at[1] != '\0' && strchr(letters, at[1]) != NULL) {
-            *out = (uint8_t)meanings[strchr(known, at[1]) - known];
-            at += 2;
-        } else {
-            *out = *at++;
-        }
-    }
-    return (hlg_bytes){bytes, (size_t)(out - bytes)};
+    unescape((hlg_bytes){bytes, size}, letters, NO_QUOTE, bytes, &size);
+    return (hlg_bytes){bytes, size};
 }
 
 size_t first_at_place(const struct log *log, size_t index)

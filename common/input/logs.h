@@ -62,7 +62,7 @@ const struct log_kind *recognise_log(hlg_bytes line);
 enum log_line log_fault(struct log *log, enum log_line outcome, const char *format, ...)
     PRINTF_LIKE(3);
 /* Undoes, in place, \xNN and those of C's escapes whose letter is in `letters`. */
-hlg_bytes unescape(uint8_t *bytes, size_t size, const char *letters);
+hlg_bytes unescape_field(uint8_t *bytes, size_t size, const char *letters);
 /* Returns the first of the wanted fields that has the same place as this one. */
 size_t first_at_place(const struct log *log, size_t index);
 
