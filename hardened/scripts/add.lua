@@ -1,0 +1,167 @@
+-- PFADD for any writer: feeds a key and its companions as their marks say. It needs Redis 6.2.
+--
+--   EVAL script NUMKEYS KEY... PLAN... N COLUMN...
+--
+-- The keys are the counter's key and then, where it has them, its bridge, its witness, its archive
+-- and the archive's bridge, in that order. A column is N arguments: the N elements as they came, or
+-- their tokens under one scope. Columns are numbered from 1. Each key has one plan:
+--
+--   ROLE TTL BIRTH FEED...       such as: key 0 1a2b3c 1a2b3c=2 plain=1
+--
+--   ROLE   key, bridge, witness or archive. A bridge or a witness is born only with its key; an
+--          archive is born at any add, so a version 1 witness has that role too.
+--   TTL    the seconds for EXPIRE after the add, or 0 to leave the expiry alone. Under a policy of
+--          one master key a bridge has 0: it is not read, and is deleted when its key changes.
+--   BIRTH  the mark that a new sketch gets, as six hex digits in lower case. Choose a new life for
+--          each call. For a bridge or a witness, "none" means that none is born.
+--   FEED   a mark that the sketch may have, BIRTH among them, and the column that it is then fed:
+--            MARK=COLUMN                   this mark takes the column as it stands
+--            plain=COLUMN                  an unmarked sketch takes these identifiers
+--            life:COLOUR:A:B:FORM=COLUMN   any life of this master key and canonical form (four
+--                                          decimal numbers) takes each token after its mark
+--          A bridge has no feeds of its own, and uses its key's.
+--
+-- The reply is PFADD's. If the key's mark has no feed, it is an error that starts with HLLGUARD,
+-- and nothing is written. A companion that cannot be fed is lost: a bridge or a witness is deleted,
+-- and an archive is left as it is. Two more words may end the key's plan:
+--
+--   report   The reply is text: PFADD's reply and, for each key, its mark, "none" or "lost".
+--   partial  The plans give only the marks that an earlier report showed, to save columns. If a
+--            sketch would be born or lost, the error is "HLLGUARD STALE", and nothing is written.
+--
+-- Lines of comment and indentation may be left out of the text that is sent.
+local call, match, format = redis.call, string.match, string.format
+local size = ARGV[#KEYS + 1]
+
+local function seal(head)
+  local sum = 1
+  head = head .. ('\0'):rep(64)
+  for at = 17, 62, 3 do
+    local a, b, c = head:byte(at, at + 2)
+    sum = (sum * 65599 + a * 65536 + b * 256 + c) % 16777213
+  end
+  return sum
+end
+
+local function stamp(key, mark)
+  call('SETRANGE', key, '5', struct.pack('>I3', mark))
+end
+
+-- Reads a sketch and decides what it is fed. It writes nothing.
+local function inspect(key, plan, owner)
+  local role, ttl, birth = match(plan, '^(.)%a* (%d+) (%w+)')
+  local ended = role == 'b' and ttl == '0'
+  local head = ended and '' or (owner and redis.pcall or call)('GETRANGE', key, '0', '63')
+  head = head.err and '?' or head
+  local born = head == '' or #head == 18 and match(head, '^HYLL\1.*\127\255$')
+  local mark = not born and match(head, '^HYLL[%z\1]...........') and struct.unpack('>I3', head, 6)
+  local column, prefix, name
+  if role == 'b' or role == 'w' then
+    born = owner.born
+  end
+  if born then
+    mark = tonumber(birth, 16)
+  elseif mark and role == 'b' then
+    mark = bit.bxor(mark, seal(owner.head))
+  end
+  if mark then
+    plan = role == 'b' and owner.plan or plan
+    name = format('%06x', mark)
+    column = match(plan, name .. '=(%d+)') or mark == 0 and match(plan, 'plain=(%d+)')
+    -- A stale bridge has a random mark, which would pass for a life too often.
+    if not column and mark >= 2 ^ 23 and role ~= 'b' then
+      for colour, a, b, form, tokens in plan:gmatch(':(%d):(%d+):(%d+):(%d+)=(%d+)') do
+        local check = (math.floor((a * (mark % 65536) + b) % 2 ^ 32 / 2 ^ 27) + form) % 32
+        if 128 + colour * 32 + check == math.floor(mark / 65536) then
+          column, prefix = tokens, struct.pack('>I3', mark)
+        end
+      end
+    end
+  end
+  return {key = key, plan = plan, role = role, ttl = ttl, head = head, owner = owner, mark = mark,
+    name = name, born = born, column = column, prefix = prefix, changed = 0, ended = ended,
+    lost = not column and not born and head ~= ''}
+end
+
+local function feed(sketch)
+  local key, owner, command = sketch.key, sketch.owner, 'pFADd'
+  -- The mark goes on before any token, so that no failure leaves tokens unmarked.
+  if sketch.born then
+    sketch.changed = call(command, key)
+    stamp(key, sketch.mark)
+  end
+  local first = #KEYS + 2 + (sketch.column - 1) * size
+  local last = first + size - 1
+  -- Lua passes at most 8,000 arguments at once.
+  for from = first, last, 4000 do
+    local values, to = ARGV, math.min(from + 3999, last)
+    -- The server module takes pFADd for tokens, and refuses it on a key that holds identifiers.
+    if sketch.mark == 0 and not owner and (from > first or not sketch.born)
+      and match(sketch.plan, 'plain=') then
+      command = 'PFADD'
+    end
+    local start = from
+    if sketch.prefix then
+      values = {}
+      for at = from, to do
+        values[at - from + 1] = sketch.prefix .. ARGV[at]
+      end
+      start, to = 1, #values
+    end
+    if call(command, key, unpack(values, start, to)) > 0 then
+      sketch.changed = 1
+    end
+  end
+  if sketch.role == 'b' and (sketch.born or owner.changed > 0) then
+    stamp(key, bit.bxor(sketch.mark, seal(call('GETRANGE', owner.key, '0', '63'))))
+  end
+  if sketch.ttl ~= '0' then
+    call('EXPIRE', key, sketch.ttl)
+  end
+end
+
+local function add()
+  local own = inspect(KEYS[1], ARGV[1])
+  local sketches, owner, partial = {own}, own, ARGV[1]:find(' partial', 1, true)
+  for i = 1, #KEYS do
+    local sketch = sketches[i] or inspect(KEYS[i], ARGV[i], owner)
+    sketches[i], owner = sketch, sketch.role == 'a' and sketch or owner
+    if partial and (sketch.born or sketch.lost) then
+      error('HLLGUARD STALE', 0)
+    end
+  end
+  if not own.mark then
+    -- This raises the server's own error, unless the encoding is one that only the server knows.
+    call('pFADd', own.key)
+    error('HLLGUARD the key has an unknown encoding; upgrade hllguard', 0)
+  elseif not own.column then
+    error('HLLGUARD the key is marked ' .. own.name .. ', which the policy does not give its name, '
+      .. 'so an add could count someone twice; list its master key in "previous", restore its '
+      .. 'name, or delete it', 0)
+  end
+  feed(own)
+  local report = own.name
+  for i = 2, #KEYS do
+    local sketch = sketches[i]
+    if sketch.born or sketch.ended and sketch.owner.changed > 0 then
+      call('DEL', sketch.key)
+    end
+    if sketch.column then
+      local fed, problem = pcall(feed, sketch)
+      sketch.lost = not fed and (match(problem, 'WRONGTYPE') or match(problem, 'INVALIDOBJ')
+        or error(problem, 0))
+    end
+    if sketch.lost and sketch.role ~= 'a' then
+      call('DEL', sketch.key)
+    end
+    report = report .. ' ' .. (sketch.lost and 'lost' or sketch.column and sketch.name or 'none')
+  end
+  if ARGV[1]:find(' report', 1, true) then
+    return (own.changed > 0 and '1 ' or '0 ') .. report
+  end
+  return own.changed
+end
+
+-- Clients act on an error's first word, such as READONLY, so it must not be wrapped.
+local done, reply = pcall(add)
+return done and reply or {err = reply:gsub('^@.-%d: %-?', '')}
