@@ -1,23 +1,47 @@
 /* Redis as a product: a private server, with a key and a connection for each counter. */
 #include "attack/products/product.h"
-#include "common/redis/feeder.h"
 #include "common/redis/private_server.h"
+#include "common/util/list.h"
 
 #include <hllguard/value.h>
 
 #include <stdio.h>
 #include <string.h>
 
+enum {
+    COMMAND_ELEMENTS = 1024,
+    UNANSWERED_MAX = 16 /* commands that the server works on while we make more */
+};
+
 struct redis_counter {
-    struct feeder feeder;
+    struct client client;
     char key[96];
+    struct list elements; /* of the next PFADD */
+    size_t unanswered;
 };
 
 static const char *problem_of(const struct redis_counter *counter)
 {
-    const struct client *client = &counter->feeder.route.client;
+    return client_failed(&counter->client) ? counter->client.problem.text : NULL;
+}
 
-    return client_failed(client) ? client->error : NULL;
+static void send_elements(struct redis_counter *counter, size_t unanswered_max)
+{
+    struct client *client = &counter->client;
+    const size_t count = list_count(&counter->elements);
+
+    client_queue_count(client, 2 + count);
+    client_queue_word(client, "PFADD", strlen("PFADD"));
+    client_queue_word(client, counter->key, strlen(counter->key));
+    for (size_t i = 0; i < count; i++) {
+        const hlg_bytes element = list_at(&counter->elements, i);
+
+        client_queue_word(client, element.data, element.size);
+    }
+    list_free(&counter->elements);
+    client_flush(client);
+    for (counter->unanswered++; counter->unanswered > unanswered_max; counter->unanswered--)
+        client_expect(client, REDIS_REPLY_INTEGER, "PFADD");
 }
 
 static const char *start(struct product *product, const char *program)
@@ -27,7 +51,7 @@ static const char *start(struct product *product, const char *program)
     if (server == NULL)
         return "out of memory";
     if (!server_start(server, program, -1))
-        return server->error;
+        return server->problem.text;
     memcpy(product->version, server->version, sizeof product->version);
     return NULL;
 }
@@ -42,9 +66,9 @@ static const char *open_counter(const struct product *product, const char *name,
     if (counter == NULL)
         return "out of memory";
 
-    struct client *client = &counter->feeder.route.client;
+    struct client *client = &counter->client;
     snprintf(counter->key, sizeof counter->key, "%s", name);
-    feeder_open(&counter->feeder, &server->endpoint, counter->key);
+    client_open(client, &server->endpoint);
     client_queue(client, "DEL %s", counter->key);
     client_queue(client, "PFMERGE %s %s", counter->key,
                  source != NULL ? source->key : counter->key);
@@ -57,19 +81,22 @@ static const char *add(void *opened, hlg_bytes element)
 {
     struct redis_counter *counter = opened;
 
-    feeder_add(&counter->feeder, element.data, element.size);
+    if (!list_append(&counter->elements, element))
+        return "out of memory";
+    if (list_count(&counter->elements) == COMMAND_ELEMENTS)
+        send_elements(counter, UNANSWERED_MAX);
     return problem_of(counter);
 }
 
 static const char *read_counter(void *opened, struct product_reading *reading)
 {
     struct redis_counter *counter = opened;
-    struct client *client = &counter->feeder.route.client;
+    struct client *client = &counter->client;
     long long count = 0;
 
     if (hlg_sketch_new(&reading->registers, HLG_REDIS_PRECISION) != HLG_OK)
         return "out of memory";
-    feeder_drain(&counter->feeder);
+    send_elements(counter, 0);
     client_queue(client, "GET %s", counter->key);
 
     const redisReply *value = client_expect(client, REDIS_REPLY_STRING, "GET");
@@ -86,7 +113,8 @@ static void close_counter(void *opened)
 {
     struct redis_counter *counter = opened;
 
-    feeder_close(&counter->feeder);
+    client_close(&counter->client);
+    list_free(&counter->elements);
     free(counter);
 }
 

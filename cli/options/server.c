@@ -8,6 +8,73 @@
 #include <string.h>
 #include <unistd.h>
 
+static const char *const advice[OBSTACLES] = {
+    [OBSTACLE_LOADING] = "Try again when the server has loaded its data",
+    [OBSTACLE_BUSY] = "Try again when the script that holds up the server has ended",
+    [OBSTACLE_SLOT_MOVING] = "A slot is being moved; try again when it has arrived",
+    [OBSTACLE_CLUSTER_DOWN] = "redis-cli --cluster check HOST:PORT shows what the cluster lacks",
+    [OBSTACLE_LINK_DOWN] = "This is a replica that has lost its primary; name the primary",
+    [OBSTACLE_READ_ONLY] = "Name the primary, or a Sentinel with --sentinel NAME",
+    [OBSTACLE_TOO_FEW_REPLICAS] = "Try again when min-replicas-to-write replicas are connected",
+    [OBSTACLE_OUT_OF_MEMORY] = "Free some of the server's memory, or raise its maxmemory",
+    [OBSTACLE_CANNOT_SAVE] = "The server cannot save its data; its log says why",
+    [OBSTACLE_PROTECTED_MODE] = "Give the server a password, or connect from its own machine",
+    [OBSTACLE_TOO_MANY_CLIENTS] = "Try again later, or raise the server's maxclients",
+
+    [OBSTACLE_PASSWORD_NEEDED] = "Put it in REDISCLI_AUTH",
+    [OBSTACLE_PASSWORD_UNWANTED] = "Take it out of the URI, or unset REDISCLI_AUTH",
+    [OBSTACLE_WRONG_LOGIN] =
+        "Check the user in the URI, and the password there or in REDISCLI_AUTH",
+    [OBSTACLE_SENTINEL_LOGIN] =
+        "A Sentinel's own login goes in HLLGUARD_SENTINEL_AUTH and HLLGUARD_SENTINEL_USER",
+
+    [OBSTACLE_MAYBE_TLS] = "If this port takes TLS, start the URI with rediss://",
+    [OBSTACLE_MAYBE_PLAIN] = "Is this port plain redis://?",
+    [OBSTACLE_PLAIN_OR_FULL] =
+        "Either the server has reached its maxclients, or this port is plain redis://",
+    [OBSTACLE_CERTIFICATE_NEEDED] =
+        "The server asks for a client certificate; give --cert and --cert-key",
+    [OBSTACLE_CERTIFICATE_REFUSED] =
+        "Check that --cert is in date, and signed by the server's tls-ca-cert-file",
+    [OBSTACLE_UNTRUSTED] = "It must be in date, and signed by an authority in --cacert",
+    [OBSTACLE_MISNAMED] = "Use the name on the certificate, in the URI or with --sni",
+    [OBSTACLE_MISNAMED_NODE] = "Give --sni a name that is on every node's certificate, or set each "
+                               "node's cluster-announce-hostname to the name on its own",
+    [OBSTACLE_MISNAMED_PRIMARY] =
+        "Give --sni a name that is on the Sentinel's and the servers' certificates, or let the "
+        "Sentinel watch host names, with resolve-hostnames and announce-hostnames",
+
+    [OBSTACLE_MAYBE_SENTINEL] = "For a Sentinel, name its primary with --sentinel NAME",
+    [OBSTACLE_NOT_SENTINEL] = "With --sentinel, the URI names one, usually on port 26379",
+    [OBSTACLE_SLOW_FAILOVER] =
+        "The Sentinel still names it as the primary; if a failover needs longer, raise --timeout",
+    [OBSTACLE_MAYBE_CLUSTER] = "If it is not a cluster, add --standalone",
+    [OBSTACLE_CLUSTER_FORBIDDEN] =
+        "Grant +cluster|slots and +cluster|nodes, or read each primary with --standalone",
+    [OBSTACLE_HOSTNAME_FORBIDDEN] =
+        "If it is set already, let this user read it with +cluster|nodes",
+    [OBSTACLE_NO_HOSTNAME] = "That node needs a cluster-announce-hostname",
+    [OBSTACLE_NO_ADDRESS] = "Its nodes announce no address; name the key's own node, or set "
+                            "cluster-preferred-endpoint-type",
+    [OBSTACLE_SHARED_ADDRESS] =
+        "Give each node an address of its own, or read each with --standalone",
+    [OBSTACLE_PROXY_CLUSTER] = "If it is a proxy that does not pass CLUSTER on, add --standalone",
+    [OBSTACLE_PROXY_SCAN] =
+        "If it is a proxy that does not pass SCAN on, name each server behind it in turn",
+};
+
+static const char *const tls_failures[] = {
+    [TLS_UNAVAILABLE] = "OpenSSL could not be set up",
+    [TLS_NO_AUTHORITY] = "no certificate authority could be loaded; --cacert takes a PEM file",
+    [TLS_KEY_ENCRYPTED] =
+        "the client's key is encrypted; write --cert-key <(openssl pkey -in FILE)",
+    [TLS_NO_KEY] = "no private key could be loaded; --cert-key takes a PEM file",
+    [TLS_NO_KEY_IN_CERTIFICATE] = "--cert holds no private key; name its file with --cert-key",
+    [TLS_NO_CERTIFICATE] = "no client certificate could be loaded; --cert takes a PEM file, and a "
+                           "certificate that OpenSSL does not find too weak",
+    [TLS_KEY_MISMATCH] = "--cert-key is not the key of the certificate in --cert",
+};
+
 static int parse_tls(const struct server_options *options, struct endpoint *endpoint)
 {
     static struct ssl_ctx_st *credentials;
@@ -35,23 +102,23 @@ static int parse_tls(const struct server_options *options, struct endpoint *endp
     if (options->sni != NULL && (*options->sni == '\0' || strlen(options->sni) > 255))
         return fail(EXIT_USAGE, "--sni takes a host name");
 
-    const char *problem =
-        endpoint->tls && credentials == NULL ? tls_load(&options->tls, &credentials) : NULL;
+    const enum tls_result result =
+        endpoint->tls && credentials == NULL ? tls_load(&options->tls, &credentials) : TLS_LOADED;
     endpoint->credentials = credentials;
     endpoint->sni = options->sni;
-    return problem == NULL ? EXIT_DONE : fail(EXIT_INCOMPLETE, "%s", problem);
+    return result == TLS_LOADED ? EXIT_DONE : fail(EXIT_INCOMPLETE, "%s", tls_failures[result]);
 }
 
 int parse_endpoint(const struct server_options *options, struct endpoint *endpoint)
 {
     const char *password = getenv("REDISCLI_AUTH");
+    struct problem problem;
 
     if (options->uri == NULL)
         return fail(EXIT_USAGE, "name the server with -u URI; there is no default");
-
-    const char *problem = uri_parse(endpoint, options->uri);
-    if (problem != NULL)
-        return fail(EXIT_USAGE, "bad URI: %s", problem);
+    if (!uri_parse(endpoint, options->uri, &problem))
+        return report_problem(&problem);
+    endpoint->advice = advice;
     if (endpoint->password[0] == '\0' && password != NULL &&
         (size_t)snprintf(endpoint->password, sizeof endpoint->password, "%s", password) >=
             sizeof endpoint->password)

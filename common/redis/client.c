@@ -21,13 +21,15 @@ bool client_fail(struct client *client, const char *format, ...)
         return false;
 
     const bool named = at->hostname[0] != '\0' && strcmp(at->hostname, at->host) != 0;
-    const int used = at->path[0] != '\0'
-                         ? snprintf(client->error, sizeof client->error, "%s: ", at->path)
-                         : snprintf(client->error, sizeof client->error,
-                                    "%s%s%s:%u: ", named ? at->hostname : "", named ? " at " : "",
-                                    at->host, at->port);
+    if (at->path[0] != '\0')
+        problem_set(&client->problem, CAUSE_INCOMPLETE, "%s: ", at->path);
+    else
+        problem_set(&client->problem, CAUSE_INCOMPLETE, "%s%s%s:%u: ", named ? at->hostname : "",
+                    named ? " at " : "", at->host, at->port);
+
+    const size_t used = strlen(client->problem.text);
     va_start(arguments, format);
-    vsnprintf(client->error + used, sizeof client->error - (size_t)used, format, arguments);
+    vsnprintf(client->problem.text + used, sizeof client->problem.text - used, format, arguments);
     va_end(arguments);
     return false;
 }
@@ -50,15 +52,13 @@ static void *create_bounded_array(const redisReadTask *task, array_length length
     return client->stock_builders->createArray(task, length);
 }
 
-/* The transport has failed. */
-static bool lose(struct client *client, const char *stage, const char *problem)
+static bool transport_failed(struct client *client, const char *stage, const char *problem)
 {
     client_fail(client, "%s%s", stage, problem);
     client->transient = !client->transport.rejected;
     client->lost = *stage == '\0' && client->transient;
-    client->lost_at = client->lost ? strlen(client->error) : 0;
-    client_advise(client, client->transport.advice);
-    return false;
+    client->lost_at = client->lost ? strlen(client->problem.text) : 0;
+    return client_advise(client, client->transport.obstacle);
 }
 
 bool client_dial(struct client *client, const struct endpoint *endpoint)
@@ -74,7 +74,7 @@ bool client_dial(struct client *client, const struct endpoint *endpoint)
     client->reader->maxbuf = 0; /* keep the buffer between replies */
 
     const char *problem = transport_open(&client->transport, &client->endpoint, deadline(client));
-    return problem == NULL || lose(client, "cannot connect: ", problem);
+    return problem == NULL || transport_failed(client, "cannot connect: ", problem);
 }
 
 void client_close(struct client *client)
@@ -96,6 +96,32 @@ void client_queue_formatted(struct client *client, const char *command, size_t s
         client_fail(client, "out of memory");
 }
 
+/* The protocol's line for an array or a string. snprintf is too slow for a line per element. */
+static void queue_length(struct client *client, char kind, size_t length)
+{
+    char line[24], *const end = line + sizeof line, *start = end;
+
+    *--start = '\n';
+    *--start = '\r';
+    do
+        *--start = (char)('0' + length % 10);
+    while ((length /= 10) > 0);
+    *--start = kind;
+    client_queue_formatted(client, start, (size_t)(end - start));
+}
+
+void client_queue_count(struct client *client, size_t words)
+{
+    queue_length(client, '*', words);
+}
+
+void client_queue_word(struct client *client, const void *word, size_t size)
+{
+    queue_length(client, '$', size);
+    client_queue_formatted(client, word, size);
+    client_queue_formatted(client, "\r\n", 2);
+}
+
 void client_queue(struct client *client, const char *format, ...)
 {
     va_list arguments;
@@ -113,8 +139,8 @@ void client_queue(struct client *client, const char *format, ...)
 }
 
 /* A server that turns a new connection away says why and hangs up, perhaps before we have written.
- * Its reason is worth more than our failure to write. */
-static void read_parting_words(struct client *client)
+ * Report its reason, and not our failure to write. */
+static void read_greeting_error(struct client *client)
 {
     char bytes[2048];
     size_t size = sizeof bytes;
@@ -123,7 +149,7 @@ static void read_parting_words(struct client *client)
         transport_read(&client->transport, bytes, &size, monotonic_seconds() + 0.1);
 
     if (problem != NULL && client->transport.rejected)
-        lose(client, "", problem);
+        transport_failed(client, "", problem);
     else if (problem == NULL && redisReaderFeed(client->reader, bytes, size) == REDIS_OK &&
              redisReaderGetReply(client->reader, &reply) == REDIS_OK &&
              is_reply(reply, REDIS_REPLY_ERROR))
@@ -142,8 +168,8 @@ bool client_flush(struct client *client)
                                           client->queued.count, deadline(client));
     client->queued.count = 0;
     if (problem != NULL && !client->transport.heard)
-        read_parting_words(client);
-    return problem == NULL || (!client_failed(client) && lose(client, "", problem));
+        read_greeting_error(client);
+    return problem == NULL || (!client_failed(client) && transport_failed(client, "", problem));
 }
 
 const redisReply *client_reply(struct client *client)
@@ -167,7 +193,7 @@ const redisReply *client_reply(struct client *client)
         else if (received > REPLY_BYTES_MAX)
             client_fail(client, "a reply is longer than %d MiB", REPLY_BYTES_MAX >> 20);
         else if ((problem = transport_read(&client->transport, bytes, &size, until)) != NULL)
-            lose(client, "", problem);
+            transport_failed(client, "", problem);
         else if (redisReaderFeed(client->reader, bytes, size) != REDIS_OK)
             client_fail(client, "out of memory");
         received += size;

@@ -1,7 +1,7 @@
 /*
  * One pipelined connection: hiredis's formatter and reader over our transport.
  *
- * The first failure sticks. It is kept in `error`, and every later call does nothing, so a caller
+ * The first failure sticks. It is kept in `problem`, and every later call does nothing, so a caller
  * may queue freely and look once.
  */
 #ifndef COMMON_REDIS_CLIENT_H
@@ -15,7 +15,7 @@
 enum {
     REPLY_BYTES_MAX = 16 << 20,
     REPLY_ITEMS_MAX = 1 << 18,
-    CLIENT_ERROR_SIZE = 768
+    CLIENT_ERROR_SIZE = sizeof((struct problem){0}.text)
 };
 
 struct client {
@@ -28,34 +28,43 @@ struct client {
     size_t items; /* that the reply being read has asked room for */
     redisReply *reply;
 
-    char error[CLIENT_ERROR_SIZE];
+    union { /* `error` goes once every caller reads problem.text */
+        struct problem problem;
+        struct {
+            enum problem_cause cause;
+            char error[CLIENT_ERROR_SIZE];
+        };
+    };
     bool transient; /* the failure may pass, so a new connection is worth a try */
-    bool lost;      /* it is that an open connection was closed, or went silent */
-    size_t lost_at; /* where in `error` the command that it cut off is still to be named, or 0 */
+    bool lost;      /* an open connection was closed, or went silent */
+    size_t lost_at; /* where the text is to name the interrupted command, or 0 */
 };
 
 /* Connects, logs in and selects the database. The client must not move while it is open.
  * A Sentinel is asked each time, so to follow a failover, open the same endpoint again. */
 bool client_open(struct client *client, const struct endpoint *endpoint);
-/* Two of its steps. The first only connects, and to the endpoint's own address. */
+/* Steps of client_open. client_dial only connects, and never through a Sentinel. */
 bool client_dial(struct client *client, const struct endpoint *endpoint);
 bool client_log_in(struct client *client, const char *user, const char *password);
-/* Follows every client_open, and leaves `error` readable. Does nothing to a zeroed client. */
+/* Follows every client_open, and leaves `problem` readable. Does nothing to a zeroed client. */
 void client_close(struct client *client);
 
 /* Records a failure, after the server's address. Returns false. */
 bool client_fail(struct client *client, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-/* Adds a sentence to the failure, if there is one. `advice` may be NULL. */
-void client_advise(struct client *client, const char *advice);
+/* Adds the endpoint's advice to the failure, if there is one. Returns false. */
+bool client_advise(struct client *client, enum obstacle obstacle);
 
 static inline bool client_failed(const struct client *client)
 {
-    return client->error[0] != '\0';
+    return client->problem.cause != CAUSE_NONE;
 }
 
 /* Queues a command in hiredis's format language, where %b takes a pointer and a size. */
 void client_queue(struct client *client, const char *format, ...);
+/* A command in parts: the number of its words, and then each word. */
+void client_queue_count(struct client *client, size_t words);
+void client_queue_word(struct client *client, const void *word, size_t size);
 void client_queue_formatted(struct client *client, const char *command, size_t size);
 bool client_flush(struct client *client);
 
@@ -78,10 +87,9 @@ static inline bool is_reply(const redisReply *reply, int type)
 
 /* Whether this is an error reply whose text starts with `prefix`. */
 bool is_error_reply(const redisReply *reply, const char *prefix);
-/* What to do about an error such as LOADING or OOM, which tells of the server's state. NULL for
- * any other reply. */
-const char *state_advice(const redisReply *reply);
-/* Whether it tells of a state that may pass by itself. */
+/* The server's state, for an error such as LOADING or OOM; otherwise OBSTACLE_NONE. */
+enum obstacle server_state(const redisReply *reply);
+/* Whether the reply reports a state that may pass by itself. */
 bool is_transient_reply(const redisReply *reply);
 
 /* The count of the registers. A second key, absent, makes PFCOUNT ignore the cache and write

@@ -25,22 +25,21 @@ bool client_log_in(struct client *client, const char *user, const char *password
     if (is_reply(reply, REDIS_REPLY_STATUS) ||
         (needs_no_password(reply) && client->endpoint.named_by == NAMED_BY_SENTINEL))
         return true;
-    if (!is_reply(reply, REDIS_REPLY_ERROR) || state_advice(reply) != NULL)
+    if (!is_reply(reply, REDIS_REPLY_ERROR) || server_state(reply) != OBSTACLE_NONE)
         return client_refuse(client, reply, "AUTH");
 
     /* No other reply is shown whole: some quote the command's arguments. */
-    if (needs_no_password(reply))
-        return client_fail(client, "the login was refused, because the server has no password; "
-                                   "take it out of the URI, or unset REDISCLI_AUTH");
+    if (needs_no_password(reply)) {
+        client_fail(client, "the login was refused, because the server has no password");
+        return client_advise(client, OBSTACLE_PASSWORD_UNWANTED);
+    }
     if (is_error_reply(reply, "ERR unknown command"))
         return client_fail(client, "the login was refused, because the server has no AUTH command");
     if (*password == '\0')
         return client_fail(client, "the login was refused. The URI has a user and no password; "
                                    "a password alone is written redis://:PASSWORD@HOST");
-    return client_fail(client,
-                       "the login was refused (%.*s); check the user in the URI, "
-                       "and the password there or in REDISCLI_AUTH",
-                       (int)strcspn(reply->str, " "), reply->str);
+    client_fail(client, "the login was refused (%.*s)", (int)strcspn(reply->str, " "), reply->str);
+    return client_advise(client, OBSTACLE_WRONG_LOGIN);
 }
 
 static bool open_directly(struct client *client, const struct endpoint *at)
@@ -90,7 +89,7 @@ bool client_open(struct client *client, const struct endpoint *endpoint)
     struct endpoint named = *endpoint;
 
     if (!ask_for_hostname(&named)) {
-        client_advise(client, "If it is set already, let this user read it with +cluster|nodes");
+        client_advise(client, OBSTACLE_HOSTNAME_FORBIDDEN);
     } else if (named.hostname[0] != '\0') {
         client_close(client);
         open_directly(client, &named);

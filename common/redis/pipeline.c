@@ -1,5 +1,5 @@
 #include "common/redis/pipeline.h"
-#include "common/redis/route.h"
+
 #include "common/redis/sentinel.h"
 
 #include <sodium.h>
@@ -13,6 +13,7 @@ enum {
     FLIGHT_REQUESTS = 512,
     FLIGHT_BYTES = 1 << 17, /* about what a socket takes without making us wait */
     NODES_MAX = 1000,
+    HOPS_MAX = 8,       /* redirects in a row, beyond which they are taken for a loop */
     RECENT_SECONDS = 5, /* Sentinel learns of a promotion within about one */
     RECENT_BYTES = 32 << 20
 };
@@ -20,9 +21,9 @@ enum {
 struct node {
     struct endpoint origin; /* what to connect to again, which may be a Sentinel */
     struct client client;
-    bool spent;      /* it needs a new connection before its next request */
-    bool connected;  /* the last attempt to connect succeeded */
-    bool was_opened; /* so a failure to connect is no mistake in the address or the login */
+    bool must_connect; /* before its next request */
+    bool connected;    /* the last attempt to connect succeeded */
+    bool was_opened;   /* so a failure to connect is no mistake in the address or the login */
 };
 
 /* CRC-16/XMODEM of the hash tag, or of the whole name if it has none. */
@@ -65,20 +66,18 @@ static struct request *pop(struct request_queue *queue)
 
 static bool is_working(const struct pipeline *pipeline)
 {
-    return pipeline->error[0] == '\0';
+    return pipeline->problem.cause == CAUSE_NONE;
 }
 
 static bool stop(struct pipeline *pipeline, const char *error)
 {
-    if (is_working(pipeline))
-        snprintf(pipeline->error, sizeof pipeline->error, "%s", error);
-    return false;
+    return is_working(pipeline) && incomplete(&pipeline->problem, "%s", error);
 }
 
 static void connect_node(struct node *node)
 {
     client_close(&node->client);
-    node->spent = false;
+    node->must_connect = false;
     node->connected = client_open(&node->client, &node->origin);
     if (node->connected)
         node->was_opened = true;
@@ -98,7 +97,7 @@ static bool add_node(struct pipeline *pipeline, const struct endpoint *endpoint)
         return stop(pipeline, "out of memory");
     }
     node->origin = *endpoint;
-    node->spent = true;
+    node->must_connect = true;
     return true;
 }
 
@@ -109,7 +108,7 @@ bool pipeline_open(struct pipeline *pipeline, const struct endpoint *endpoint)
 
     struct node *seed = pipeline->nodes.items[0];
     connect_node(seed);
-    return !client_failed(&seed->client) || stop(pipeline, seed->client.error);
+    return !client_failed(&seed->client) || stop(pipeline, seed->client.problem.text);
 }
 
 /* Returns the index of the node at a cluster's address, which is added if it is new. */
@@ -131,9 +130,9 @@ static void abandon_node(struct pipeline *pipeline, size_t index)
 {
     struct node *node = pipeline->nodes.items[index];
 
-    if (node->spent)
+    if (node->must_connect)
         return;
-    node->spent = true;
+    node->must_connect = true;
     pipeline->reconnections += node->connected;
     for (size_t slot = 0; slot < SLOTS; slot++)
         if (pipeline->owners[slot] == index)
@@ -150,7 +149,7 @@ static bool may_retry(struct pipeline *pipeline, struct request *request)
     else
         pipeline->must_wait = true;
     request->asking = false;
-    if (now >= request->deadline)
+    if (pipeline->never_retry || now >= request->deadline)
         return false;
     request->hops = 0;
     return true;
@@ -167,8 +166,16 @@ static bool follow(struct pipeline *pipeline, struct client *client, struct requ
     if (++request->hops > HOPS_MAX && may_retry(pipeline, request))
         return true;
 
-    struct endpoint next;
-    if (redirect_target(client, reply, request->hops, &next)) {
+    const char *address = strrchr(reply->str, ' ') + 1;
+    struct endpoint next = client->endpoint;
+
+    if (request->hops > HOPS_MAX) {
+        client_fail(client, "the cluster redirects in a circle");
+        client_advise(client, *address == ':' ? OBSTACLE_NO_ADDRESS : OBSTACLE_NONE);
+    } else if (!endpoint_redirect(&next, address)) {
+        client_fail(client, "cannot follow the redirect \"%.300s\"", reply->str);
+        client_advise(client, *address == '?' ? OBSTACLE_NO_HOSTNAME : OBSTACLE_NONE);
+    } else {
         request->node = find_node(pipeline, &next);
         if (!request->asking)
             pipeline->owners[request->slot] = (uint16_t)request->node;
@@ -247,7 +254,7 @@ static bool receive(struct pipeline *pipeline, struct request *request)
     }
     freeReplyObject(replies);
     if (client_failed(client))
-        stop(pipeline, client->error);
+        stop(pipeline, client->problem.text);
     if (!is_working(pipeline))
         snprintf(pipeline->failed_key, sizeof pipeline->failed_key, "%.*s", (int)request->key.size,
                  (const char *)request->key.data);
@@ -275,7 +282,7 @@ static void confirm_writes(struct pipeline *pipeline)
     const double now = monotonic_seconds();
 
     pipeline->sentinel_due = now + 1;
-    if (primary->spent || !sentinel_still_names(&primary->origin, &primary->client)) {
+    if (primary->must_connect || !sentinel_still_names(&primary->origin, &primary->client)) {
         abandon_node(pipeline, 0);
         while (recent->count > 0)
             push(&pipeline->waiting, pop(recent));
@@ -291,7 +298,7 @@ static void launch(struct pipeline *pipeline, struct request *request)
         request->node = pipeline->owners[request->slot];
 
     struct node *node = pipeline->nodes.items[request->node];
-    if (node->spent)
+    if (node->must_connect)
         connect_node(node);
     if (request->asking)
         client_queue(&node->client, "ASKING");
@@ -310,7 +317,7 @@ static void turn(struct pipeline *pipeline, bool draining)
     while (is_working(pipeline) && pipeline->sent.count > 0)
         finish(pipeline, pop(&pipeline->sent));
     if (is_working(pipeline) && pipeline->recent.count > 0 &&
-        (pipeline->nodes.items[0]->spent || (draining && pipeline->waiting.count == 0) ||
+        (pipeline->nodes.items[0]->must_connect || (draining && pipeline->waiting.count == 0) ||
          monotonic_seconds() >= pipeline->sentinel_due))
         confirm_writes(pipeline);
     if (is_working(pipeline) && pipeline->must_wait)
@@ -318,7 +325,7 @@ static void turn(struct pipeline *pipeline, bool draining)
     while (is_working(pipeline) && pipeline->waiting.count > 0)
         launch(pipeline, pop(&pipeline->waiting));
     for (size_t i = 0; is_working(pipeline) && i < pipeline->nodes.count; i++)
-        if (!pipeline->nodes.items[i]->spent)
+        if (!pipeline->nodes.items[i]->must_connect)
             client_flush(&pipeline->nodes.items[i]->client);
 }
 

@@ -49,6 +49,7 @@ struct pipeline {
     /* The requests are writes. A primary that Sentinel has replaced goes on acknowledging those for
      * some seconds, and then discards them, so the latest are kept and sent to its successor. */
     bool writes;
+    bool never_retry; /* stop at the first failure, even one that may pass */
 
     ARRAY(struct node *) nodes;
     uint16_t owners[SLOTS];
@@ -56,7 +57,13 @@ struct pipeline {
     bool must_wait, any_done;
     double sentinel_due;
     uint64_t reconnections; /* connections given up, whichever node then took their requests */
-    char error[CLIENT_ERROR_SIZE];
+    union {                 /* `error` goes once every caller reads problem.text */
+        struct problem problem;
+        struct {
+            enum problem_cause cause;
+            char error[CLIENT_ERROR_SIZE];
+        };
+    };
     char failed_key[256]; /* the start of the key whose request met the error */
 };
 

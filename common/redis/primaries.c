@@ -36,7 +36,7 @@ struct node {
     char id[ID_SIZE], ip[HOST_SIZE], hostname[HOST_SIZE];
     unsigned port;
     bool is_seed, unreachable;
-    struct holdings before; /* it was read */
+    struct holdings before; /* as they were before its keys were read */
 };
 
 /* One reading of the cluster. */
@@ -124,7 +124,7 @@ static const struct node_line *read_view(struct round *round, struct client *cli
     if (!is_reply(reply, REDIS_REPLY_STRING)) {
         client_refuse(client, reply, "CLUSTER NODES");
         if (is_error_reply(reply, "NOPERM"))
-            client_advise(client, "Grant +cluster|nodes, or read each primary with --standalone");
+            client_advise(client, OBSTACLE_CLUSTER_FORBIDDEN);
         return NULL;
     }
     char *rest = reply->str;
@@ -184,10 +184,9 @@ static const struct node_line *reach_at(struct round *round, const struct node *
     sodium_memzero(&endpoint, sizeof endpoint);
     if (self == NULL || strcmp(self->id, node->id) == 0)
         return self;
-    client_fail(client,
-                "node %.63s answers here in place of primary %s, which was not read. Give each "
-                "node an address of its own, or read each with --standalone",
+    client_fail(client, "node %.63s answers here in place of primary %s, which was not read",
                 self->id, node->id);
+    client_advise(client, OBSTACLE_SHARED_ADDRESS);
     return NULL;
 }
 
@@ -294,7 +293,7 @@ static bool judge(struct round *round)
     return round->changed && moving == 0;
 }
 
-static bool meet_cluster(struct round *round, struct client *seed)
+static bool list_primaries(struct round *round, struct client *seed)
 {
     const redisReply *ranges = round->ranges = client_take_reply(seed);
 
@@ -315,9 +314,9 @@ bool scan_cluster(struct scan *scan, struct client *seed, const struct endpoint 
 
     set_open(&round.ids, NULL);
 
-    const bool met = meet_cluster(&round, seed);
+    const bool listed = list_primaries(&round, seed);
     scan_close(scan, seed);
-    if (met) {
+    if (listed) {
         for (size_t i = 0; i < round.nodes.count; i++)
             read_node(&round, i);
         for (size_t i = 0; i < round.nodes.count; i++)

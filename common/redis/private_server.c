@@ -121,7 +121,7 @@ static bool await_ready(struct server *server, int snapshot)
         hopeless = client_failed(&client) && !client.transient;
         if (hopeless)
             snprintf(server->reason, sizeof server->reason, "%.399s",
-                     client.error + strlen(server->endpoint.path) + strlen(": "));
+                     client.problem.text + strlen(server->endpoint.path) + strlen(": "));
         client_close(&client);
     }
     return ready;
@@ -185,9 +185,9 @@ static void explain_failure(struct server *server, const char *binary)
         snprintf(server->reason, sizeof server->reason, "it was ended by signal %d%s",
                  WTERMSIG(status),
                  WTERMSIG(status) == SIGKILL ? ", perhaps for want of memory" : "");
-    snprintf(server->error, sizeof server->error, "%.200s %s as a Redis server%s%s", binary,
-             ended ? "did not start" : "did not answer", *server->reason != '\0' ? ": " : "",
-             server->reason);
+    problem_set(&server->problem, CAUSE_INCOMPLETE, "%.200s %s as a Redis server%s%s", binary,
+                ended ? "did not start" : "did not answer", *server->reason != '\0' ? ": " : "",
+                server->reason);
 }
 
 bool server_start(struct server *server, const char *binary, int snapshot)
@@ -200,16 +200,13 @@ bool server_start_with(struct server *server, const struct launch *launch)
     const char *parent = temporary_folder();
 
     *server = (struct server){.endpoint.timeout_seconds = DEFAULT_TIMEOUT_SECONDS};
-    if (strlen(parent) + sizeof "/hllguard-XXXXXX/socket" > SOCKET_PATH_SIZE) {
-        snprintf(server->error, sizeof server->error,
-                 "TMPDIR is too long a path to hold a Unix socket; set it to a shorter one");
-        return false;
-    }
-    if (!child_start(&server->child, become_server, launch)) {
-        snprintf(server->error, sizeof server->error, "cannot set up a private server in %s: %s",
-                 parent, strerror(errno));
-        return false;
-    }
+    if (strlen(parent) + sizeof "/hllguard-XXXXXX/socket" > SOCKET_PATH_SIZE)
+        return incomplete(
+            &server->problem,
+            "TMPDIR is too long a path to hold a Unix socket; set it to a shorter one");
+    if (!child_start(&server->child, become_server, launch))
+        return incomplete(&server->problem, "cannot set up a private server in %s: %s", parent,
+                          strerror(errno));
     stpcpy(stpcpy(server->endpoint.path, server->child.folder), "/socket");
 
     if (await_ready(server, launch->snapshot))

@@ -10,9 +10,15 @@ struct server {
     char version[64]; /* such as "7.0.15", or "valkey 9.1.0" */
     struct child child;
 
-    char error[CLIENT_ERROR_SIZE];
-    char reason[400];    /* the part of `error` that is the server's own words; it may be empty */
-    bool failed_loading; /* it had set itself up, and gave that reason for stopping afterwards */
+    union { /* `error` goes once every caller reads problem.text */
+        struct problem problem;
+        struct {
+            enum problem_cause cause;
+            char error[CLIENT_ERROR_SIZE];
+        };
+    };
+    char reason[400]; /* the part of the problem that is the server's own words; it may be empty */
+    bool failed_loading; /* it started, and then stopped while loading its data */
 };
 
 struct launch {
@@ -23,7 +29,7 @@ struct launch {
     size_t argument_count;
 };
 
-/* On failure the cause is in `error`, and nothing is left to stop. */
+/* On failure the cause is in `problem`, and nothing is left to stop. */
 bool server_start_with(struct server *server, const struct launch *launch);
 bool server_start(struct server *server, const char *binary, int snapshot);
 

@@ -1,4 +1,4 @@
-/* What a reply that was not the one hoped for means, and what to do about it. */
+/* Turns an unexpected reply into a failure with its cause. */
 #include "common/redis/client.h"
 #include "common/util/table.h"
 
@@ -9,18 +9,19 @@
 static const struct state {
     const char *prefix;
     bool transient;
-    const char *advice;
+    enum obstacle obstacle;
 } states[] = {
-    {"LOADING ", true, "Try again when the server has loaded its data"},
-    {"BUSY ", true, "Try again when the script that holds up the server has ended"},
-    {"TRYAGAIN ", true, "A slot is being moved; try again when it has arrived"},
-    {"CLUSTERDOWN ", true, "redis-cli --cluster check HOST:PORT shows what the cluster lacks"},
-    {"MASTERDOWN ", true, "This is a replica that has lost its primary; name the primary"},
-    {"READONLY ", true, "Name the primary, or a Sentinel with --sentinel NAME"},
-    {"OOM ", false, "Free some of the server's memory, or raise its maxmemory"},
-    {"MISCONF ", false, "The server cannot save its data; its log says why"},
-    {"DENIED ", false, "Give the server a password, or connect from its own machine"},
-    {"ERR max number of clients", true, "Try again later, or raise the server's maxclients"},
+    {"LOADING ", true, OBSTACLE_LOADING},
+    {"BUSY ", true, OBSTACLE_BUSY},
+    {"TRYAGAIN ", true, OBSTACLE_SLOT_MOVING},
+    {"CLUSTERDOWN ", true, OBSTACLE_CLUSTER_DOWN},
+    {"MASTERDOWN ", true, OBSTACLE_LINK_DOWN},
+    {"READONLY ", true, OBSTACLE_READ_ONLY},
+    {"NOREPLICAS ", true, OBSTACLE_TOO_FEW_REPLICAS},
+    {"OOM ", false, OBSTACLE_OUT_OF_MEMORY},
+    {"MISCONF ", false, OBSTACLE_CANNOT_SAVE},
+    {"DENIED ", false, OBSTACLE_PROTECTED_MODE},
+    {"ERR max number of clients", true, OBSTACLE_TOO_MANY_CLIENTS},
 };
 
 static const struct state *state_of(const redisReply *reply)
@@ -36,11 +37,11 @@ bool is_error_reply(const redisReply *reply, const char *prefix)
     return is_reply(reply, REDIS_REPLY_ERROR) && strncmp(reply->str, prefix, strlen(prefix)) == 0;
 }
 
-const char *state_advice(const redisReply *reply)
+enum obstacle server_state(const redisReply *reply)
 {
     const struct state *state = state_of(reply);
 
-    return state != NULL ? state->advice : NULL;
+    return state != NULL ? state->obstacle : OBSTACLE_NONE;
 }
 
 bool is_transient_reply(const redisReply *reply)
@@ -50,23 +51,26 @@ bool is_transient_reply(const redisReply *reply)
     return state != NULL && state->transient;
 }
 
-void client_advise(struct client *client, const char *advice)
+bool client_advise(struct client *client, enum obstacle obstacle)
 {
-    size_t used = strlen(client->error);
+    char *const text = client->problem.text;
+    size_t used = strlen(text);
 
-    if (used == 0 || advice == NULL)
-        return;
-    used -= client->error[used - 1] == '.';
-    snprintf(client->error + used, sizeof client->error - used, ". %s", advice);
+    if (used == 0 || obstacle == OBSTACLE_NONE || client->endpoint.advice == NULL)
+        return false;
+    used -= text[used - 1] == '.';
+    snprintf(text + used, sizeof client->problem.text - used, ". %s",
+             client->endpoint.advice[obstacle]);
+    return false;
 }
 
-/* The command's name goes before the transport's advice. */
+/* The command's name goes before the advice. */
 static void name_lost_command(struct client *client, const char *command)
 {
-    snprintf(client->error + client->lost_at, sizeof client->error - client->lost_at, " during %s",
-             command);
+    snprintf(client->problem.text + client->lost_at, sizeof client->problem.text - client->lost_at,
+             " during %s", command);
     client->lost_at = 0;
-    client_advise(client, client->transport.advice);
+    client_advise(client, client->transport.obstacle);
 }
 
 bool client_refuse(struct client *client, const redisReply *reply, const char *command)
@@ -78,17 +82,19 @@ bool client_refuse(struct client *client, const redisReply *reply, const char *c
     if (client_failed(client))
         return false;
     if (is_error_reply(reply, "NOAUTH") ||
-        is_error_reply(reply, "ERR Protocol error: unauthenticated"))
-        return client_fail(client, "the server wants a password; set REDISCLI_AUTH");
+        is_error_reply(reply, "ERR Protocol error: unauthenticated")) {
+        client_fail(client, "the server wants a password");
+        return client_advise(client, OBSTACLE_PASSWORD_NEEDED);
+    }
     if (!is_reply(reply, REDIS_REPLY_ERROR))
         return client_fail(client, "the reply to %s is not of the kind that Redis gives", command);
     client_fail(client, "%s was refused: %.300s", command, reply->str);
     if (state != NULL) {
         client->transient = state->transient;
-        client_advise(client, state->advice);
+        client_advise(client, state->obstacle);
     } else if (is_error_reply(reply, "ERR unknown command") && client->endpoint.path[0] == '\0' &&
                client->endpoint.named_by == NAMED_BY_USER) {
-        client_advise(client, "If this is a Sentinel, add --sentinel NAME");
+        client_advise(client, OBSTACLE_MAYBE_SENTINEL);
     }
     return false;
 }

@@ -25,13 +25,10 @@ bool redirect_target(struct client *client, const redisReply *redirect, unsigned
     *next = client->endpoint;
     if (hops > HOPS_MAX) {
         client_fail(client, "the cluster redirects in a circle");
-        if (*address == ':')
-            client_advise(client, "Its nodes announce no address; name the key's own node, or set "
-                                  "cluster-preferred-endpoint-type");
+        client_advise(client, *address == ':' ? OBSTACLE_NO_ADDRESS : OBSTACLE_NONE);
     } else if (!endpoint_redirect(next, address)) {
         client_fail(client, "cannot follow the redirect \"%.300s\"", redirect->str);
-        if (*address == '?')
-            client_advise(client, "That node needs a cluster-announce-hostname");
+        client_advise(client, *address == '?' ? OBSTACLE_NO_HOSTNAME : OBSTACLE_NONE);
     }
     return !client_failed(client);
 }

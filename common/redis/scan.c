@@ -21,8 +21,8 @@ struct walk {
     char limit[CURSOR_SIZE];
     uint64_t unread;
     struct set refused;
-    char refusal[200];  /* the first */
-    const char *advice; /* about it, or NULL */
+    char refusal[200]; /* the first */
+    enum obstacle obstacle;
     bool transient;
 };
 
@@ -63,9 +63,7 @@ static const redisReply *answer(struct walk *walk, const redisReply *key, int ty
         vanish(walk, key);
     } else if (is_new(walk, &walk->refused, key) && walk->unread++ == 0) {
         snprintf(walk->refusal, sizeof walk->refusal, "%s: %s", command, reply->str);
-        walk->advice = is_error_reply(reply, "MOVED ")
-                           ? "They are in a slot that this node does not serve"
-                           : state_advice(reply);
+        walk->obstacle = server_state(reply);
         walk->transient = is_transient_reply(reply);
     }
     return NULL;
@@ -218,8 +216,7 @@ static void read_page(struct walk *walk, char cursor[CURSOR_SIZE], unsigned size
     if (!is_reply(reply, REDIS_REPLY_ARRAY) || !is_page(reply)) {
         client_refuse(walk->client, reply, "SCAN");
         if (walk->client->lost && strcmp(cursor, "0") == 0)
-            client_advise(walk->client, "If it is a proxy that does not pass SCAN on, name each "
-                                        "server behind it in turn");
+            client_advise(walk->client, OBSTACLE_PROXY_SCAN);
         return;
     }
     redisReply *page = client_take_reply(walk->client);
@@ -260,7 +257,7 @@ void scan_node(struct scan *scan, struct client *client)
     if (walk.unread > 0 && !client_failed(client)) {
         client_fail(client, "%llu keys could not be read (%s)", (unsigned long long)walk.unread,
                     walk.refusal);
-        client_advise(client, walk.advice);
+        client_advise(client, walk.obstacle);
         client->transient = walk.transient;
     }
     set_close(&walk.refused);

@@ -23,7 +23,7 @@ void scan_problem(struct scan *scan, const char *format, ...)
 void scan_close(struct scan *scan, struct client *client)
 {
     if (client_failed(client))
-        scan_problem(scan, "%s", client->error);
+        scan_problem(scan, "%s", client->problem.text);
     client_close(client);
 }
 
@@ -45,13 +45,13 @@ static void confirm_no_cluster(struct client *client, const redisReply *refusal)
         info_says(info, "\ncluster_enabled:1") || info_says(info, "_mode:cluster\r");
 
     if (clustered) {
-        client_fail(client,
-                    "this is a node of a cluster, but CLUSTER SLOTS was refused (%s). Allow it and "
-                    "CLUSTER NODES, or read each primary in turn with --standalone",
+        client_fail(client, "this is a node of a cluster, but CLUSTER SLOTS was refused (%s)",
                     words);
+        client_advise(client, OBSTACLE_CLUSTER_FORBIDDEN);
     } else if (info_says(info, "_mode:sentinel\r")) {
-        client_fail(client, "this is a Sentinel; name one of its primaries with --sentinel NAME");
-    } else if (state_advice(info) != NULL) {
+        client_fail(client, "this is a Sentinel");
+        client_advise(client, OBSTACLE_MAYBE_SENTINEL);
+    } else if (server_state(info) != OBSTACLE_NONE) {
         client_refuse(client, info, "INFO");
     } else if (!info_says(info, "\ncluster_enabled:0") && !info_says(info, "_mode:standalone\r")) {
         if (info == NULL)
@@ -60,11 +60,12 @@ static void confirm_no_cluster(struct client *client, const redisReply *refusal)
                     "CLUSTER SLOTS was refused (%s), and INFO does not say whether this is "
                     "a cluster",
                     words);
-        client_advise(client, "If it is not a cluster, add --standalone");
+        client_advise(client, OBSTACLE_MAYBE_CLUSTER);
     }
 }
 
-/* If it is, the client's last reply is that to CLUSTER SLOTS. If that is unknown, it has failed. */
+/* On a cluster, leaves the reply to CLUSTER SLOTS in the client. If it cannot tell, the client
+ * fails. */
 static bool is_cluster(struct client *client)
 {
     client_queue(client, "CLUSTER SLOTS");
@@ -74,14 +75,14 @@ static bool is_cluster(struct client *client)
         return true;
     if (is_error_reply(reply, "ERR This instance has cluster support disabled"))
         return false;
-    if (is_reply(reply, REDIS_REPLY_ERROR) && state_advice(reply) == NULL &&
+    if (is_reply(reply, REDIS_REPLY_ERROR) && server_state(reply) == OBSTACLE_NONE &&
         !is_error_reply(reply, "NOAUTH")) {
         confirm_no_cluster(client, reply);
         return false;
     }
     client_refuse(client, reply, "CLUSTER SLOTS");
     if (client->lost)
-        client_advise(client, "If it is a proxy that does not pass CLUSTER on, add --standalone");
+        client_advise(client, OBSTACLE_PROXY_CLUSTER);
     return false;
 }
 

@@ -28,8 +28,7 @@ static const redisReply *request_with_login(struct client *client, const struct 
         return request_address(client, sentinel->sentinel.service);
     client_fail(client, "the Sentinel wants a password");
     if (!client->transient)
-        client_advise(client, "A Sentinel's own login goes in HLLGUARD_SENTINEL_AUTH and "
-                              "HLLGUARD_SENTINEL_USER");
+        client_advise(client, OBSTACLE_SENTINEL_LOGIN);
     return NULL;
 }
 
@@ -59,16 +58,17 @@ static bool find_primary(struct client *client, const struct endpoint *sentinel,
                            "the Sentinel watches no primary named \"%.200s\"; SENTINEL MASTERS "
                            "lists its names",
                            sentinel->sentinel.service);
-    if (is_error_reply(reply, "ERR unknown command"))
-        return client_fail(client, "this is not a Sentinel; with --sentinel, the URI names one, "
-                                   "usually on port 26379");
+    if (is_error_reply(reply, "ERR unknown command")) {
+        client_fail(client, "this is not a Sentinel");
+        return client_advise(client, OBSTACLE_NOT_SENTINEL);
+    }
     if (!take_address(reply, primary))
         return client_refuse(client, reply, "SENTINEL");
     primary->named_by = NAMED_BY_SENTINEL;
     return true;
 }
 
-/* A user who may not run ROLE has only the Sentinel's word. */
+/* If the user may not run ROLE, trust the Sentinel. */
 static bool confirm_role(struct client *client)
 {
     client_queue(client, "ROLE");
@@ -96,11 +96,10 @@ bool sentinel_open(struct client *client, const struct endpoint *sentinel)
         if ((client_open(client, &primary) && confirm_role(client)) || !client->transient)
             break;
 
-        /* A primary that hangs takes all the time, so its successor gets one try after that. */
+        /* A hung primary uses up the timeout, so a new primary gets one more try. */
         const bool late = monotonic_seconds() >= deadline;
         if (was_late || (late && sentinel_still_names(sentinel, client))) {
-            client_advise(client, "The Sentinel still names it as the primary; if a failover "
-                                  "needs longer, raise --timeout");
+            client_advise(client, OBSTACLE_SLOW_FAILOVER);
             break;
         }
         was_late = late;

@@ -58,7 +58,7 @@ static bool use_chain(SSL_CTX *context, BIO *text, bool *encrypted)
     return used;
 }
 
-static const char *load_identity(SSL_CTX *context, const struct tls_files *files)
+static enum tls_result load_identity(SSL_CTX *context, const struct tls_files *files)
 {
     BIO *text = read_whole(files->key != NULL ? files->key : files->certificate);
     bool encrypted = false;
@@ -74,25 +74,21 @@ static const char *load_identity(SSL_CTX *context, const struct tls_files *files
         has_key && text != NULL && BIO_reset(text) == 1 && use_chain(context, text, &encrypted);
     BIO_free(text);
     if (encrypted)
-        return "the client's key is encrypted; write --cert-key <(openssl pkey -in FILE)";
+        return TLS_KEY_ENCRYPTED;
     if (!has_key)
-        return files->key != NULL ? "no private key could be loaded; --cert-key takes a PEM file"
-                                  : "--cert holds no private key; name its file with --cert-key";
+        return files->key != NULL ? TLS_NO_KEY : TLS_NO_KEY_IN_CERTIFICATE;
     if (!has_certificate)
-        return "no client certificate could be loaded; --cert takes a PEM file, and a certificate "
-               "that OpenSSL does not find too weak";
-    return SSL_CTX_check_private_key(context) == 1
-               ? NULL
-               : "--cert-key is not the key of the certificate in --cert";
+        return TLS_NO_CERTIFICATE;
+    return SSL_CTX_check_private_key(context) == 1 ? TLS_LOADED : TLS_KEY_MISMATCH;
 }
 
-const char *tls_load(const struct tls_files *files, SSL_CTX **credentials)
+enum tls_result tls_load(const struct tls_files *files, SSL_CTX **credentials)
 {
     SSL_CTX *context = SSL_CTX_new(TLS_client_method());
-    const char *problem = NULL;
+    enum tls_result result = TLS_LOADED;
 
     if (context == NULL)
-        return "OpenSSL could not be set up";
+        return TLS_UNAVAILABLE;
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
 #ifdef SSL_OP_IGNORE_UNEXPECTED_EOF
     /* A reply says how long it is, so one that is cut short is noticed without TLS's help. */
@@ -101,13 +97,13 @@ const char *tls_load(const struct tls_files *files, SSL_CTX **credentials)
     if ((files->authorities != NULL
              ? SSL_CTX_load_verify_locations(context, files->authorities, NULL)
              : SSL_CTX_set_default_verify_paths(context)) != 1)
-        problem = "no certificate authority could be loaded; --cacert takes a PEM file";
+        result = TLS_NO_AUTHORITY;
     else if (files->certificate != NULL)
-        problem = load_identity(context, files);
+        result = load_identity(context, files);
     ERR_clear_error();
-    if (problem == NULL)
+    if (result == TLS_LOADED)
         *credentials = context;
     else
         SSL_CTX_free(context);
-    return problem;
+    return result;
 }

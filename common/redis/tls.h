@@ -11,7 +11,18 @@ struct tls_files {
     const char *key;         /* if it is not in the certificate's file */
 };
 
-/* Returns NULL, or what is wrong. `*credentials` lasts until the program ends. */
-const char *tls_load(const struct tls_files *files, struct ssl_ctx_st **credentials);
+enum tls_result {
+    TLS_LOADED,
+    TLS_UNAVAILABLE,
+    TLS_NO_AUTHORITY,
+    TLS_KEY_ENCRYPTED,
+    TLS_NO_KEY, /* in the key's own file */
+    TLS_NO_KEY_IN_CERTIFICATE,
+    TLS_NO_CERTIFICATE,
+    TLS_KEY_MISMATCH
+};
+
+/* `*credentials` lasts until the program ends. */
+enum tls_result tls_load(const struct tls_files *files, struct ssl_ctx_st **credentials);
 
 #endif

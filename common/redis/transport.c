@@ -81,10 +81,9 @@ static const char *tls_problem(struct transport *transport)
     ERR_clear_error();
     transport->rejected = reason != NULL && !transport->heard;
     if (transport->wants_certificate && !transport->heard)
-        transport->advice =
-            SSL_get_certificate(transport->tls) == NULL
-                ? "The server asks for a client certificate; give --cert and --cert-key"
-                : "Check that --cert is in date, and signed by the server's tls-ca-cert-file";
+        transport->obstacle = SSL_get_certificate(transport->tls) == NULL
+                                  ? OBSTACLE_CERTIFICATE_NEEDED
+                                  : OBSTACLE_CERTIFICATE_REFUSED;
     return reason != NULL ? reason : closed;
 }
 
@@ -101,7 +100,7 @@ static const char *tls_await(struct transport *transport, int result, double dea
     }
 }
 
-static bool bears_name(X509 *certificate, const char *name)
+static bool has_name(X509 *certificate, const char *name)
 {
     if (name == NULL || *name == '\0')
         return false;
@@ -109,8 +108,9 @@ static bool bears_name(X509 *certificate, const char *name)
                                : X509_check_host(certificate, name, 0, 0, NULL) == 1;
 }
 
-/* OpenSSL calls this for each certificate of the chain, the server's own last. --sni replaces the
- * host that the user gave. A server that a verified one sent us to may bear any of its names. */
+/* OpenSSL calls this for each certificate of the chain, the server's own last. `sni` replaces the
+ * host that the user gave. A server that a verified one referred us to may have any of its names.
+ */
 static int verify(int trusted, X509_STORE_CTX *store)
 {
     const SSL *tls = X509_STORE_CTX_get_ex_data(store, SSL_get_ex_data_X509_STORE_CTX_idx());
@@ -121,8 +121,8 @@ static int verify(int trusted, X509_STORE_CTX *store)
 
     if (!trusted || X509_STORE_CTX_get_error_depth(store) > 0)
         return trusted;
-    if (bears_name(certificate, at->sni) || bears_name(certificate, at->hostname) ||
-        (host_counts && bears_name(certificate, at->host)))
+    if (has_name(certificate, at->sni) || has_name(certificate, at->hostname) ||
+        (host_counts && has_name(certificate, at->host)))
         return 1;
     transport->misnamed = true;
     X509_STORE_CTX_set_error(store, is_ip_address(at->host) && at->sni == NULL
@@ -154,19 +154,11 @@ static bool prepare_tls(struct transport *transport)
            (is_ip_address(name) || SSL_set_tlsext_host_name(tls, name) == 1);
 }
 
-static const char *advice_on_names(const struct endpoint *at)
-{
-    if (at->named_by == NAMED_BY_CLUSTER)
-        return "Give --sni a name that every node's certificate bears, or set each node's "
-               "cluster-announce-hostname to the name on its own";
-    if (at->named_by == NAMED_BY_SENTINEL)
-        return "Give --sni a name that the Sentinel's and the servers' certificates all bear, or "
-               "let the Sentinel watch host names, with resolve-hostnames and announce-hostnames";
-    return "Use the name on the certificate, in the URI or with --sni";
-}
-
 static const char *start_tls(struct transport *transport, double deadline)
 {
+    static const enum obstacle misnamed[] = {[NAMED_BY_USER] = OBSTACLE_MISNAMED,
+                                             [NAMED_BY_CLUSTER] = OBSTACLE_MISNAMED_NODE,
+                                             [NAMED_BY_SENTINEL] = OBSTACLE_MISNAMED_PRIMARY};
     static _Thread_local char message[256];
     const char *problem = NULL;
     int result;
@@ -184,16 +176,13 @@ static const char *start_tls(struct transport *transport, double deadline)
         snprintf(message, sizeof message, "its certificate is not trusted: %s",
                  X509_verify_cert_error_string(verdict));
         transport->rejected = true;
-        transport->advice = transport->misnamed
-                                ? advice_on_names(transport->endpoint)
-                                : "It must be in date, and signed by an authority in --cacert";
+        transport->obstacle =
+            transport->misnamed ? misnamed[transport->endpoint->named_by] : OBSTACLE_UNTRUSTED;
         return message;
     }
     snprintf(message, sizeof message, "no TLS handshake: %s", problem);
-    if (transport->advice == NULL)
-        transport->advice = problem == closed ? "Either the server has reached its maxclients, or "
-                                                "this port is plain redis://"
-                                              : "Is this port plain redis://?";
+    if (transport->obstacle == OBSTACLE_NONE)
+        transport->obstacle = problem == closed ? OBSTACLE_PLAIN_OR_FULL : OBSTACLE_MAYBE_PLAIN;
     return message;
 }
 
@@ -220,7 +209,7 @@ static const char *retry(struct transport *transport, ssize_t result, short even
         return tls_await(transport, (int)result, deadline);
     if (result == 0 || errno == EPIPE || errno == ECONNRESET) {
         if (!transport->heard && transport->endpoint != NULL)
-            transport->advice = "If this port takes TLS, start the URI with rediss://";
+            transport->obstacle = OBSTACLE_MAYBE_TLS;
         return closed;
     }
     return errno == EAGAIN || errno == EINTR ? await(transport, events, deadline) : strerror(errno);
@@ -255,7 +244,7 @@ const char *transport_read(struct transport *transport, char *bytes, size_t *siz
         if (moved > 0) {
             *size = (size_t)moved;
             transport->heard = true;
-            transport->advice = NULL;
+            transport->obstacle = OBSTACLE_NONE;
             break;
         }
         problem = retry(transport, moved, POLLIN, deadline);

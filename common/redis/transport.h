@@ -15,9 +15,9 @@ struct transport {
     bool wants_certificate;          /* it asked for ours */
 
     /* More about a failure. */
-    bool rejected;      /* one side will not accept the other, so another try would fail too */
-    bool misnamed;      /* and all that is wrong is the name on the server's certificate */
-    const char *advice; /* a sentence, or NULL */
+    bool rejected; /* one side will not accept the other, so another try would fail too */
+    bool misnamed; /* the only fault is the name on the server's certificate */
+    enum obstacle obstacle;
 };
 
 /* Each returns NULL, or the cause of failure. The program must ignore SIGPIPE. Neither the

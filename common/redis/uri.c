@@ -92,7 +92,7 @@ static bool has_scheme(const char *uri, const char *scheme)
     return strncasecmp(uri, scheme, strlen(scheme)) == 0;
 }
 
-const char *uri_parse(struct endpoint *endpoint, const char *uri)
+static const char *parse_uri(struct endpoint *endpoint, const char *uri)
 {
     const bool is_socket = has_scheme(uri, "unix://");
     const bool is_plain = has_scheme(uri, "redis://") || has_scheme(uri, "valkey://");
@@ -114,6 +114,13 @@ const char *uri_parse(struct endpoint *endpoint, const char *uri)
         rest = at + 1;
     }
     return is_socket ? parse_socket(endpoint, rest) : parse_host(endpoint, rest);
+}
+
+bool uri_parse(struct endpoint *endpoint, const char *uri, struct problem *problem)
+{
+    const char *fault = parse_uri(endpoint, uri);
+
+    return fault == NULL || bad_input(problem, "bad URI: %s", fault);
 }
 
 bool endpoint_move(struct endpoint *endpoint, const char *host, long long port)

@@ -2,7 +2,8 @@
 #ifndef COMMON_REDIS_URI_H
 #define COMMON_REDIS_URI_H
 
-#include <stdbool.h>
+#include "common/redis/obstacle.h"
+#include "common/util/problem.h"
 
 enum {
     SOCKET_PATH_SIZE = 108, /* of sockaddr_un's sun_path */
@@ -20,6 +21,8 @@ struct endpoint {
     unsigned database;
     unsigned timeout_seconds; /* for connecting, for each write, and for each whole reply */
     bool standalone;          /* do not ask whether it is a cluster */
+
+    const char *const *advice; /* a sentence to add for each obstacle, or NULL for none */
 
     bool tls;
     struct ssl_ctx_st *credentials; /* for TLS, from tls_load */
@@ -48,9 +51,9 @@ struct endpoint {
  *     redis[s]://[[USER]:PASSWORD@ | USER@]HOST[:PORT][/DATABASE]      or valkey[s]://
  *     unix://[[USER]:PASSWORD@ | USER@]/PATH[?db=DATABASE]
  *
- * Returns NULL, or what is wrong. The text never quotes the URI, which may hold a password.
+ * A problem never quotes the URI, which may hold a password.
  */
-const char *uri_parse(struct endpoint *endpoint, const char *uri);
+bool uri_parse(struct endpoint *endpoint, const char *uri, struct problem *problem);
 
 /* Points `endpoint` at a cluster node. An empty host means the same host. These return false, and
  * change nothing, if that is no address: "?", for one, stands for a node that has no host name. */

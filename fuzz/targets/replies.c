@@ -4,8 +4,10 @@
  *
  * This file stands in for common/redis/transport.c, so nothing is dialled. The first byte picks the
  * job, and form feeds divide the rest among the connections, in the order that they are opened.
+ *
+ * No MSan: hiredis is not built for it.
  */
-#include "common/redis/feeder.h"
+#include "common/redis/fetch.h"
 #include "common/redis/scan.h"
 #include "fuzz/fuzz.h"
 
@@ -31,6 +33,11 @@ static void trace(const void *bytes, size_t size)
 double monotonic_seconds(void)
 {
     return 0;
+}
+
+void sleep_until(double deadline)
+{
+    (void)deadline;
 }
 
 const char *transport_open(struct transport *transport, const struct endpoint *endpoint,
@@ -117,36 +124,39 @@ static bool audit(const struct endpoint *endpoint)
     return scan.problem_count == 0;
 }
 
-static bool add(const struct endpoint *endpoint)
+static bool fetch(const struct endpoint *endpoint)
 {
-    struct feeder feeder;
+    struct pipeline pipeline = {0};
+    struct problem problem;
+    char value[VALUE_LIMIT];
+    size_t size;
 
-    network.allowed = " AUTH ASKING PFADD ";
-    const bool done = feeder_open(&feeder, endpoint, "key") && feeder_add(&feeder, "one", 3) &&
-                      feeder_drain(&feeder);
-    feeder_close(&feeder);
+    network.allowed = " AUTH ASKING GETRANGE GET ";
+    const bool done =
+        fetch_key(&pipeline, endpoint, (hlg_bytes){"key", 3}, value, sizeof value, &size, &problem);
+    if (done && size > 0)
+        trace(value, size);
+    pipeline_close(&pipeline);
     return done;
 }
 
-static bool fetch(const struct endpoint *endpoint)
+static bool ask_version(const struct endpoint *endpoint)
 {
-    struct route route = {0};
+    struct client client;
     char version[8];
 
-    network.allowed = " AUTH ASKING GETRANGE INFO ";
-    const bool done =
-        client_open(&route.client, endpoint) &&
-        route_fetch_key(&route, (hlg_bytes){"key", 3}, VALUE_LIMIT) != NULL &&
-        client_info(&route.client, "server", "redis_version", version, sizeof version);
+    network.allowed = " AUTH INFO ";
+    const bool done = client_open(&client, endpoint) &&
+                      client_info(&client, "server", "redis_version", version, sizeof version);
     if (done)
         trace(version, strlen(version));
-    client_close(&route.client);
+    client_close(&client);
     return done;
 }
 
 static byte_array run(struct input input, size_t chunk)
 {
-    static bool (*const jobs[])(const struct endpoint *) = {audit, add, fetch};
+    static bool (*const jobs[])(const struct endpoint *) = {audit, fetch, ask_version};
     static const struct endpoint endpoint = {
         .host = "seed.invalid", .port = 6379, .tls = true, .password = "password"};
     const uint64_t job = take_number(&input, 1) % 3;

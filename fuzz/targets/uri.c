@@ -13,6 +13,7 @@ static void check_respelling(const struct endpoint *at)
 {
     const bool is_socket = at->path[0] != '\0';
     struct endpoint again;
+    struct problem problem;
     char uri[3 * sizeof again];
     char *end = stpcpy(uri, is_socket ? "unix://" : at->tls ? "rediss://" : "redis://");
 
@@ -23,7 +24,7 @@ static void check_respelling(const struct endpoint *at)
         snprintf(end, 32, "?db=%u", at->database);
     else
         snprintf(end, 32, ":%u/%u", at->port, at->database);
-    REQUIRE(uri_parse(&again, uri) == NULL);
+    REQUIRE(uri_parse(&again, uri, &problem));
     REQUIRE(strcmp(again.user, at->user) == 0 && strcmp(again.password, at->password) == 0);
     REQUIRE(strcmp(again.host, at->host) == 0 && strcmp(again.path, at->path) == 0);
     REQUIRE(again.port == at->port && again.database == at->database && again.tls == at->tls);
@@ -32,11 +33,12 @@ static void check_respelling(const struct endpoint *at)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct endpoint endpoint = {.host = "here"};
+    struct problem problem;
     char *text = as_string(data, size);
 
     if (endpoint_redirect(&endpoint, text))
         REQUIRE(endpoint.host[0] != '\0' && endpoint.port >= 1 && endpoint.port <= 65535);
-    if (uri_parse(&endpoint, text) == NULL) {
+    if (uri_parse(&endpoint, text, &problem)) {
         REQUIRE((endpoint.path[0] == '/') != (endpoint.host[0] != '\0'));
         check_respelling(&endpoint);
     }

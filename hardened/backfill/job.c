@@ -15,7 +15,7 @@ static int give_up(const struct add_job *job)
 
     return fail(EXIT_INCOMPLETE, "%s is incomplete (%s). Once that is mended, " SAFE_AGAIN,
                 pipeline->failed_key[0] != '\0' ? pipeline->failed_key : job->target,
-                pipeline->error);
+                pipeline->problem.text);
 }
 
 int job_send(struct add_job *job, const struct destination *to, const struct token *tokens,
@@ -52,7 +52,7 @@ int job_run(struct add_job *job, batch_handler *handle, int (*send_held)(void *c
     const struct pipeline *pipeline = &job->sender.pipeline;
 
     if (!sender_open(&job->sender, &job->endpoint))
-        return fail(EXIT_INCOMPLETE, "nothing was sent: %s", pipeline->error);
+        return fail(EXIT_INCOMPLETE, "nothing was sent: %s", pipeline->problem.text);
 
     const int code = read_elements(&job->input, job->paths, job->path_count, take_batch, &reading);
     if (code == EXIT_USAGE && (pipeline->any_done || pipeline->sent.count > 0))

@@ -1,5 +1,4 @@
 /* The library against a real redis-server. REDIS_SERVER names another binary. */
-#include "common/redis/feeder.h"
 #include "common/redis/private_server.h"
 #include "tests/support/trial.h"
 
@@ -7,19 +6,36 @@
 #include <unistd.h>
 
 static struct server server;
-static struct feeder feeder;
-static struct client *const client = &feeder.route.client;
+static struct client connection;
+static struct client *const client = &connection;
+static size_t unanswered;
 
-static void connect_to(const char *key)
+static void connect_to_server(void)
 {
     const char *binary = getenv("REDIS_SERVER");
 
     signal(SIGPIPE, SIG_IGN);
-    feeder_close(&feeder);
+    client_close(client);
     if (server.child.keeper == 0 &&
         !server_start(&server, binary != NULL ? binary : "redis-server", -1))
-        fail_msg("%s", server.error);
-    assert_true(feeder_open(&feeder, &server.endpoint, key));
+        fail_msg("%s", server.problem.text);
+    assert_true(client_open(client, &server.endpoint));
+}
+
+static void await_adds(void)
+{
+    for (; unanswered > 0; unanswered--)
+        assert_non_null(client_expect(client, REDIS_REPLY_INTEGER, "PFADD"));
+}
+
+static void add(const char *key, const void *element, size_t size)
+{
+    client_queue_count(client, 3);
+    client_queue_word(client, "PFADD", strlen("PFADD"));
+    client_queue_word(client, key, strlen(key));
+    client_queue_word(client, element, size);
+    if (++unanswered == 4096)
+        await_adds();
 }
 
 static long long server_count(const char *key)
@@ -62,7 +78,7 @@ TEST(counts_and_registers_agree_from_0_to_a_million_binary_elements)
 {
     hlg_sketch *sketch = new_sketch(14);
 
-    connect_to("binary");
+    connect_to_server();
     client_queue(client, "PFADD binary");
     assert_non_null(client_expect(client, REDIS_REPLY_INTEGER, "PFADD"));
     for (uint64_t random = 1, added = 0, next = 0; added <= 1000000; added++) {
@@ -70,7 +86,7 @@ TEST(counts_and_registers_agree_from_0_to_a_million_binary_elements)
         const size_t size = added % sizeof element;
 
         if (added == next || added == 1000000) {
-            assert_true(feeder_drain(&feeder));
+            await_adds();
             assert_server_holds("binary", sketch);
             store("ours", sketch);
             client_queue(client, "PFCOUNT ours");
@@ -81,7 +97,7 @@ TEST(counts_and_registers_agree_from_0_to_a_million_binary_elements)
         }
         random_fill(&random, element, size);
         hlg_sketch_add(sketch, element, size);
-        assert_true(feeder_add(&feeder, element, size));
+        add("binary", element, size);
     }
     hlg_sketch_free(sketch);
 }
@@ -91,7 +107,7 @@ TEST(every_reply_and_count_agrees_across_the_change_to_dense)
     hlg_sketch *sketch = new_sketch(14);
     char element[32];
 
-    connect_to("steps");
+    connect_to_server();
     for (int i = 0; i < 1750; i++) {
         const size_t size = (size_t)snprintf(element, sizeof element, "elem:%d", i);
 
@@ -106,7 +122,7 @@ TEST(every_reply_and_count_agrees_across_the_change_to_dense)
 
 TEST(merges_agree_at_any_ranks)
 {
-    connect_to("unused");
+    connect_to_server();
     for (uint64_t random = 2, round = 0; round < 200; round++) {
         hlg_sketch *parts[2] = {new_sketch(14), new_sketch(14)};
 
@@ -131,11 +147,10 @@ TEST(merges_agree_at_any_ranks)
 static long long count_on_server(struct trial *trial, const struct attack *attack, const char *key)
 {
     trial_run(trial, attack);
-    connect_to(key);
+    connect_to_server();
     for (size_t i = 0; i < list_count(&trial->sent); i++)
-        assert_true(
-            feeder_add(&feeder, list_at(&trial->sent, i).data, list_at(&trial->sent, i).size));
-    assert_true(feeder_drain(&feeder));
+        add(key, list_at(&trial->sent, i).data, list_at(&trial->sent, i).size);
+    await_adds();
     return server_count(key);
 }
 
@@ -165,14 +180,14 @@ TEST(a_forged_saturation_leaves_the_server_without_a_count)
 
 TEST(a_stopped_server_leaves_nothing_and_its_client_says_so)
 {
-    connect_to("last");
+    connect_to_server();
     assert_int_equal(access(server.child.folder, F_OK), 0);
     server_stop(&server);
     assert_int_not_equal(access(server.child.folder, F_OK), 0);
-    assert_true(feeder_add(&feeder, "a", 1));
-    assert_false(feeder_drain(&feeder));
-    assert_non_null(strstr(client->error, "closed the connection"));
-    feeder_close(&feeder);
+    add("last", "a", 1);
+    assert_null(client_reply(client));
+    assert_non_null(strstr(client->problem.text, "closed the connection"));
+    client_close(client);
 }
 
 TEST_MAIN(CASE(counts_and_registers_agree_from_0_to_a_million_binary_elements),

@@ -27,7 +27,7 @@ a_user_who_may_not_run_cluster() {
     URI=$user:${PORTS[2]} finds a 1 --standalone
     for node in node0 node1 node2; do redis $node ACL SETUSER reader '+cluster|slots'; done
     URI=$user:${PORTS[0]} expect 3 audit
-    has err 'CLUSTER NODES was refused.*Grant \+cluster\|nodes'
+    has err 'CLUSTER NODES was refused.*Grant .*\+cluster\|nodes'
     for node in node0 node1 node2; do redis $node ACL SETUSER reader '+cluster|nodes'; done
     URI=$user:${PORTS[0]} finds a 3
 }
@@ -125,7 +125,7 @@ test_a_renamed_cluster_command_hides_no_cluster() {
     redis node0 PFADD b x
     forge node1 a
     URI=redis://127.0.0.1:${ports[0]} expect 3 audit
-    has err 'node of a cluster.*unknown command.*each primary in turn with --standalone'
+    has err 'node of a cluster.*unknown command.*each primary with --standalone'
     URI=redis://127.0.0.1:${ports[1]} finds a 1 --standalone
 }
 
@@ -141,8 +141,11 @@ test_primaries_that_share_a_port_and_announce_no_endpoint() {
     URI=redis://127.0.0.1:$PORT
     finds a 2
     json out '.matched == 2'
-    if server_before 7.0; then return; fi
-    refuses 3 'in a circle.*announce no address' hllguard inspect -u "$URI" a
+    if server_before 7.0; then
+        expect 1 hllguard inspect -u "$URI" a
+    else
+        refuses 3 'in a circle.*announce no address' hllguard inspect -u "$URI" a
+    fi
     expect 1 hllguard inspect -u "redis://127.0.0.2:$PORT" a
 }
 

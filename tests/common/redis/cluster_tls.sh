@@ -29,8 +29,16 @@ test_a_tls_cluster_whose_certificates_have_only_dns_names() {
     refuses 3 '--sni.*cluster-announce-hostname' hllguard inspect -u "$URI" "${tls[@]}" a
     finds a 3 "${tls[@]}" --sni all.invalid
     expect 1 hllguard inspect -u "$URI" "${tls[@]}" --sni all.invalid a
-    if server_before 7.0; then return; fi # which cannot announce names
+    if server_before 7.0; then
+        # It cannot announce names, so --sni has to serve every command.
+        expect 1 redis node0 CONFIG SET cluster-announce-hostname node0.invalid
+        every_command_connects -u "$URI" "${tls[@]}" --sni all.invalid
+    else
+        announced_names_are_enough
+    fi
+}
 
+announced_names_are_enough() {
     for node in node0 node1 new; do
         redis $node CONFIG SET cluster-announce-hostname $node.invalid
     done

@@ -68,7 +68,7 @@ TEST(a_scan_stops_after_more_keys_than_a_server_can_hold)
     struct client client;
 
     walk(&client, 0, 5000);
-    assert_non_null(strstr(client.error, "SCAN goes on past the 200000 keys"));
+    assert_non_null(strstr(client.problem.text, "SCAN goes on past the 200000 keys"));
     assert_int_equal(pages, 201);
     walk(&client, 990, 5000); /* in pages of 100 */
     assert_true(client_failed(&client));

@@ -40,7 +40,7 @@ test_mistakes_are_named() {
     local uri=redis://127.0.0.1:$PORT
     refuses 3 'no primary named "shoe"' hllguard inspect -u "$uri" --sentinel shoe k
     refuses 3 'not a Sentinel' hllguard inspect -u "redis://127.0.0.1:$main" --sentinel shop k
-    refuses 3 'add --sentinel NAME' hllguard inspect -u "$uri" k
+    refuses 3 'with --sentinel NAME' hllguard inspect -u "$uri" k
     expect 3 hllguard audit -u "$uri"
     has err 'this is a Sentinel.*--sentinel NAME'
     redis main REPLICAOF 127.0.0.1 0

@@ -2,6 +2,8 @@
 #include "common/redis/quoting.h"
 #include "tests/support/check.h"
 
+static struct problem failure;
+
 TEST(uris_are_taken_apart)
 {
     static const char *const cases[][2] = {
@@ -19,7 +21,7 @@ TEST(uris_are_taken_apart)
         struct endpoint at;
         char parts[2048];
 
-        assert_null(uri_parse(&at, cases[i][0]));
+        assert_true(uri_parse(&at, cases[i][0], &failure));
         snprintf(parts, sizeof parts, "%s|%s|%u|%d|%s|%s|%u", at.path, at.host, at.port, at.tls,
                  at.user, at.password, at.database);
         assert_string_equal(parts, cases[i][1]);
@@ -53,14 +55,14 @@ TEST(bad_uris_are_refused_and_none_has_a_default_host)
     struct endpoint at;
 
     for (size_t i = 0; i < LENGTH(uris); i++)
-        assert_non_null(uri_parse(&at, uris[i]));
+        assert_false(uri_parse(&at, uris[i], &failure));
 }
 
 TEST(redirects_keep_the_login)
 {
     struct endpoint at;
 
-    assert_null(uri_parse(&at, "rediss://:pw@localhost"));
+    assert_true(uri_parse(&at, "rediss://:pw@localhost", &failure));
     assert_true(endpoint_redirect(&at, ":7001"));
     assert_true(at.port == 7001 && strcmp(at.host, "localhost") == 0);
     assert_true(endpoint_redirect(&at, "::1:7002"));

@@ -1,0 +1,49 @@
+#include "common/redis/fetch.h"
+#include "common/util/number.h"
+
+#include <string.h>
+
+struct fetch {
+    struct request request;
+    void *value;
+    size_t capacity, *size;
+};
+
+static size_t write_fetch(struct client *client, const struct request *request)
+{
+    client_queue(client, "GETRANGE %b 0 %u", request->key.data, request->key.size,
+                 (unsigned)((const struct fetch *)request)->capacity - 1);
+    return 1;
+}
+
+static bool take_fetch(void *context, struct client *client, struct request *request,
+                       const redisReply *reply)
+{
+    const struct fetch *fetch = (const struct fetch *)request;
+
+    (void)context;
+    if (!is_reply(reply, REDIS_REPLY_STRING))
+        return client_refuse(client, reply, "GETRANGE");
+    memcpy(fetch->value, reply->str, *fetch->size = smaller(reply->len, fetch->capacity));
+    return true;
+}
+
+bool fetch_key(struct pipeline *pipeline, const struct endpoint *endpoint, hlg_bytes key,
+               void *value, size_t capacity, size_t *size, struct problem *problem)
+{
+    struct fetch *fetch = malloc(sizeof *fetch);
+
+    if (fetch == NULL)
+        return no_memory(problem);
+    *size = 0;
+    *fetch = (struct fetch){{key}, value, capacity, size};
+    if (pipeline->nodes.count == 0) {
+        *pipeline = (struct pipeline){
+            .write = write_fetch, .take = take_fetch, .command = "GETRANGE", .never_retry = true};
+        pipeline_open(pipeline, endpoint);
+    }
+    if (pipeline_submit(pipeline, &fetch->request) && pipeline_drain(pipeline))
+        return true;
+    *problem = pipeline->problem;
+    return false;
+}
