@@ -1,6 +1,7 @@
 #include "common/redis/pipeline.h"
 
 #include "common/redis/sentinel.h"
+#include "common/util/hash_tag.h"
 
 #include <sodium.h>
 #include <stdio.h>
@@ -29,16 +30,10 @@ struct node {
 /* CRC-16/XMODEM of the hash tag, or of the whole name if it has none. */
 static unsigned key_slot(hlg_bytes key)
 {
-    const uint8_t *at = key.data, *end = at + key.size;
-    const uint8_t *open = memchr(at, '{', key.size);
-    const uint8_t *close = open != NULL ? memchr(open, '}', (size_t)(end - open)) : NULL;
+    const hlg_bytes tag = hash_tag(key);
     unsigned crc = 0;
 
-    if (close != NULL && close - open > 1) {
-        at = open + 1;
-        end = close;
-    }
-    for (; at < end; at++) {
+    for (const uint8_t *at = tag.data, *end = at + tag.size; at < end; at++) {
         crc ^= (unsigned)*at << 8;
         for (int bit = 0; bit < 8; bit++)
             crc = crc << 1 ^ (crc >> 15 & 1) * 0x1021;

@@ -15,6 +15,7 @@ static void connect_to_server(void)
     const char *binary = getenv("REDIS_SERVER");
 
     signal(SIGPIPE, SIG_IGN);
+    unanswered = 0;
     client_close(client);
     if (server.child.keeper == 0 &&
         !server_start(&server, binary != NULL ? binary : "redis-server", -1))
@@ -25,7 +26,8 @@ static void connect_to_server(void)
 static void await_adds(void)
 {
     for (; unanswered > 0; unanswered--)
-        assert_non_null(client_expect(client, REDIS_REPLY_INTEGER, "PFADD"));
+        if (client_expect(client, REDIS_REPLY_INTEGER, "PFADD") == NULL)
+            fail_msg("%s", client->problem.text);
 }
 
 static void add(const char *key, const void *element, size_t size)
