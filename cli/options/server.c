@@ -60,7 +60,13 @@ static const char *const advice[OBSTACLES] = {
         "Give each node an address of its own, or read each with --standalone",
     [OBSTACLE_PROXY_CLUSTER] = "If it is a proxy that does not pass CLUSTER on, add --standalone",
     [OBSTACLE_PROXY_SCAN] =
-        "If it is a proxy that does not pass SCAN on, name each server behind it in turn",
+        "If it is a proxy that does not pass INFO or SCAN on, name each server behind it in turn",
+
+    [OBSTACLE_DATABASES_FORBIDDEN] = "Grant +info and +select, or name one database in the URI, as "
+                                     "in redis://HOST/0 or unix:///PATH?db=0",
+    [OBSTACLE_LINK_UNKNOWN] = "Grant +info, or name the primary",
+    [OBSTACLE_ONLY_GET] = "GETRANGE was refused first: the key is not a string, or this is an "
+                          "Active-Active database, where reading a sketch needs +get",
 };
 
 static const char *const tls_failures[] = {

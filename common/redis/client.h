@@ -46,6 +46,8 @@ bool client_open(struct client *client, const struct endpoint *endpoint);
 /* Steps of client_open. client_dial only connects, and never through a Sentinel. */
 bool client_dial(struct client *client, const struct endpoint *endpoint);
 bool client_log_in(struct client *client, const char *user, const char *password);
+/* Does nothing if the client is in that database already. */
+bool client_select(struct client *client, unsigned database);
 /* Follows every client_open, and leaves `problem` readable. Does nothing to a zeroed client. */
 void client_close(struct client *client);
 
@@ -91,6 +93,10 @@ bool is_error_reply(const redisReply *reply, const char *prefix);
 enum obstacle server_state(const redisReply *reply);
 /* Whether the reply reports a state that may pass by itself. */
 bool is_transient_reply(const redisReply *reply);
+
+/* Whether GET may still read a key for which STRLEN or GETRANGE gave this reply. In a Redis
+ * Active-Active database, GET and SET are the only string commands that take a sketch. */
+bool may_need_get(const redisReply *reply);
 
 /* The count of the registers. A second key, absent, makes PFCOUNT ignore the cache and write
  * nothing. Only for a private server: the reply is negative when the sketch is saturated. */

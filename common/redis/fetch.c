@@ -7,23 +7,38 @@ struct fetch {
     struct request request;
     void *value;
     size_t capacity, *size;
+    bool by_get;
 };
 
 static size_t write_fetch(struct client *client, const struct request *request)
 {
-    client_queue(client, "GETRANGE %b 0 %u", request->key.data, request->key.size,
-                 (unsigned)((const struct fetch *)request)->capacity - 1);
+    const struct fetch *fetch = (const struct fetch *)request;
+
+    if (fetch->by_get)
+        client_queue(client, "GET %b", request->key.data, request->key.size);
+    else
+        client_queue(client, "GETRANGE %b 0 %u", request->key.data, request->key.size,
+                     (unsigned)fetch->capacity - 1);
     return 1;
 }
 
 static bool take_fetch(void *context, struct client *client, struct request *request,
                        const redisReply *reply)
 {
-    const struct fetch *fetch = (const struct fetch *)request;
+    struct fetch *fetch = (struct fetch *)request;
 
     (void)context;
-    if (!is_reply(reply, REDIS_REPLY_STRING))
-        return client_refuse(client, reply, "GETRANGE");
+    if (!fetch->by_get && may_need_get(reply)) {
+        fetch->by_get = true;
+        return false;
+    }
+    if (fetch->by_get && is_reply(reply, REDIS_REPLY_NIL))
+        return true;
+    if (!is_reply(reply, REDIS_REPLY_STRING)) {
+        client_refuse(client, reply, fetch->by_get ? "GET" : "GETRANGE");
+        return fetch->by_get && is_error_reply(reply, "NOPERM") &&
+               client_advise(client, OBSTACLE_ONLY_GET);
+    }
     memcpy(fetch->value, reply->str, *fetch->size = smaller(reply->len, fetch->capacity));
     return true;
 }

@@ -42,6 +42,15 @@ bool client_log_in(struct client *client, const char *user, const char *password
     return client_advise(client, OBSTACLE_WRONG_LOGIN);
 }
 
+bool client_select(struct client *client, unsigned database)
+{
+    if (database == client->endpoint.database)
+        return !client_failed(client);
+    client->endpoint.database = database;
+    client_queue(client, "SELECT %u", database);
+    return client_expect(client, REDIS_REPLY_STATUS, "SELECT") != NULL;
+}
+
 static bool open_directly(struct client *client, const struct endpoint *at)
 {
     if (!client_dial(client, at))
@@ -49,10 +58,8 @@ static bool open_directly(struct client *client, const struct endpoint *at)
     if ((at->user[0] != '\0' || at->password[0] != '\0') &&
         !client_log_in(client, at->user, at->password))
         return false;
-    if (at->database == 0)
-        return true;
-    client_queue(client, "SELECT %u", at->database);
-    return client_expect(client, REDIS_REPLY_STATUS, "SELECT") != NULL;
+    client->endpoint.database = 0; /* where a new connection starts */
+    return client_select(client, at->database);
 }
 
 /* A redirect gives a node's IP address even where the cluster announces a host name for it.

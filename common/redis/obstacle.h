@@ -48,6 +48,11 @@ enum obstacle {
     OBSTACLE_PROXY_CLUSTER,
     OBSTACLE_PROXY_SCAN,
 
+    /* What a scan could not see. */
+    OBSTACLE_DATABASES_FORBIDDEN,
+    OBSTACLE_LINK_UNKNOWN,
+    OBSTACLE_ONLY_GET,
+
     OBSTACLES
 };
 

@@ -51,6 +51,13 @@ bool is_transient_reply(const redisReply *reply)
     return state != NULL && state->transient;
 }
 
+bool may_need_get(const redisReply *reply)
+{
+    return is_error_reply(reply, "WRONGTYPE") ||
+           (is_error_reply(reply, "ERR") && !is_error_reply(reply, "ERR unknown command") &&
+            state_of(reply) == NULL);
+}
+
 bool client_advise(struct client *client, enum obstacle obstacle)
 {
     char *const text = client->problem.text;

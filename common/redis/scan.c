@@ -1,5 +1,6 @@
-/* One node, a page of keys at a time. A key passes three steps, any of which may drop it. */
+/* One database, a page of keys at a time. A key passes three steps, any of which may drop it. */
 #include "common/redis/scan.h"
+#include "common/util/number.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -13,161 +14,223 @@ enum {
     CURSOR_SIZE = 24
 };
 
+/* A key of the current page. */
+struct item {
+    hlg_bytes name;
+    bool pending; /* it goes on to the next step */
+    bool by_get;
+    long long ttl;
+};
+
 struct walk {
     struct scan *scan;
     struct client *client;
-    redisReply **keys; /* the page's; NULL once dropped */
-    size_t count;
-    char limit[CURSOR_SIZE];
+    ARRAY(struct item) items;
     uint64_t unread;
     struct set refused;
-    char refusal[200]; /* the first */
+    char refusal[200]; /* the first; the next two fields describe it */
     enum obstacle obstacle;
     bool transient;
 };
 
-static hlg_bytes name_of(const redisReply *key)
+/* Keys of one name in different databases are different keys. */
+static struct fingerprint print_of(const struct walk *walk, const struct set *set, hlg_bytes name)
 {
-    return (hlg_bytes){key->str, key->len};
+    struct fingerprint print = fingerprint_of(set->key, name);
+
+    print.low ^= walk->client->endpoint.database;
+    return print;
 }
 
-/* Adds the key to the set, and tells whether it is new. A full set takes all others to be new. */
-static bool is_new(struct walk *walk, struct set *set, const redisReply *key)
+static bool is_in(const struct walk *walk, const struct set *set, hlg_bytes name)
 {
-    const bool added =
-        set->used < SCAN_NAMES_MAX ? set_add(set, name_of(key)) : !set_has(set, name_of(key));
+    return set->used > 0 && set_holds(set, print_of(walk, set, name));
+}
 
+/* Adds the name to the set if there is room, and tells whether it is new. */
+static bool is_new(struct walk *walk, struct set *set, hlg_bytes name, bool is_sketch)
+{
+    if (walk->scan->constant_memory || (set->used >= SCAN_NAMES_MAX && !is_sketch))
+        return !is_in(walk, set, name);
+
+    const bool added = set_insert(set, print_of(walk, set, name));
     if (set->out_of_memory)
         client_fail(walk->client, "out of memory");
     return added;
 }
 
-static void vanish(struct walk *walk, const redisReply *key)
+static void vanish(struct walk *walk, const struct item *item)
 {
     struct scan *scan = walk->scan;
 
-    scan->vanished += !set_has(&scan->visited, name_of(key)) && is_new(walk, &scan->gone, key);
+    if (!is_in(walk, &scan->taken, item->name) && is_new(walk, &scan->gone, item->name, false)) {
+        scan->vanished++;
+        scan->matched++;
+    }
 }
 
-/* An error about one key leaves the others to be read. */
-static const redisReply *answer(struct walk *walk, const redisReply *key, int type,
-                                const char *command)
+/* Returns the reply if it has this type. An error about one key leaves the others to be read. */
+static const redisReply *accept_reply(struct walk *walk, const struct item *item,
+                                      const redisReply *reply, int type, const char *command)
 {
-    const redisReply *reply = client_reply(walk->client);
-
     if (is_reply(reply, type))
         return reply;
-    if (!is_reply(reply, REDIS_REPLY_ERROR)) {
+    if (is_error_reply(reply, "WRONGTYPE") || is_reply(reply, REDIS_REPLY_NIL)) {
+        vanish(walk, item);
+    } else if (!is_reply(reply, REDIS_REPLY_ERROR)) {
         client_refuse(walk->client, reply, command);
-    } else if (is_error_reply(reply, "WRONGTYPE")) {
-        vanish(walk, key);
-    } else if (is_new(walk, &walk->refused, key) && walk->unread++ == 0) {
+    } else if (is_new(walk, &walk->refused, item->name, false) && walk->unread++ == 0) {
         snprintf(walk->refusal, sizeof walk->refusal, "%s: %s", command, reply->str);
-        walk->obstacle = server_state(reply);
+        walk->obstacle = item->by_get ? OBSTACLE_ONLY_GET : server_state(reply);
         walk->transient = is_transient_reply(reply);
     }
     return NULL;
 }
 
-static void visit(struct walk *walk, const redisReply *key, const redisReply *value, bool oversized)
+static bool is_sketch(const redisReply *value)
 {
-    if (!is_new(walk, &walk->scan->visited, key))
+    return value != NULL && strncmp(value->str, "HYLL", 4) == 0;
+}
+
+/* `value` is NULL unless the key is a string. */
+static void deliver(struct walk *walk, const struct item *item, const char *type, uint64_t size,
+                    const redisReply *value)
+{
+    struct scan *scan = walk->scan;
+    struct scanned_key key = {&walk->client->endpoint, item->name, type, item->ttl, size,
+                              is_sketch(value)};
+    struct problem problem;
+
+    if (!is_new(walk, &scan->taken, item->name, key.is_sketch))
         return;
-    walk->scan->vanished -= set_has(&walk->scan->gone, name_of(key)); /* it has come back */
-
-    const char *problem =
-        walk->scan->visit(walk->scan->context, &walk->client->endpoint, name_of(key),
-                          (hlg_bytes){value->str, value->len}, oversized);
-
-    if (problem != NULL)
-        client_fail(walk->client, "%s", problem);
+    if (is_in(walk, &scan->gone, item->name)) /* it has come back */
+        scan->vanished--;
+    else
+        scan->matched++;
+    if (value != NULL)
+        key.value = (hlg_bytes){value->str, key.is_sketch && size <= scan->limit
+                                                ? value->len
+                                                : smaller(value->len, SCAN_HEAD_SIZE)};
+    if (scan->take != NULL && !scan->take(scan->context, &key, &problem))
+        client_fail(walk->client, "%s", problem.text);
+    if (scan->visit != NULL && key.is_sketch &&
+        scan->visit(scan->context, key.node, key.name, key.value, size > scan->limit) != NULL)
+        client_fail(walk->client, "out of memory");
 }
 
-static bool has_magic(const struct walk *walk, const redisReply *value)
+static void ask_type(struct walk *walk, const struct item *item)
 {
-    return strncmp(value->str, walk->scan->magic, strlen(walk->scan->magic)) == 0;
+    if (walk->scan->with_ttl)
+        client_queue(walk->client, "TTL %b", item->name.data, item->name.size);
+    client_queue(walk->client, "TYPE %b", item->name.data, item->name.size);
 }
 
-static void ask_type(struct walk *walk, const redisReply *key)
+static bool take_type(struct walk *walk, struct item *item)
 {
-    client_queue(walk->client, "TYPE %b", key->str, key->len);
+    if (walk->scan->with_ttl) {
+        const redisReply *ttl =
+            accept_reply(walk, item, client_reply(walk->client), REDIS_REPLY_INTEGER, "TTL");
+
+        if (ttl == NULL) {
+            client_reply(walk->client);
+            return false;
+        }
+        item->ttl = ttl->integer < 0 ? -1 : ttl->integer;
+    }
+    const redisReply *type =
+        accept_reply(walk, item, client_reply(walk->client), REDIS_REPLY_STATUS, "TYPE");
+
+    if (type == NULL || strcmp(type->str, "string") == 0)
+        return type != NULL;
+    if (strcmp(type->str, "none") == 0)
+        vanish(walk, item);
+    else
+        deliver(walk, item, type->str, 0, NULL);
+    return false;
 }
 
-static bool take_type(struct walk *walk, const redisReply *key)
+static void ask_head(struct walk *walk, const struct item *item)
 {
-    const redisReply *type = answer(walk, key, REDIS_REPLY_STATUS, "TYPE");
-
-    if (type != NULL && strcmp(type->str, "none") == 0)
-        vanish(walk, key);
-    return type != NULL && strcmp(type->str, "string") == 0;
+    client_queue(walk->client, "STRLEN %b", item->name.data, item->name.size);
+    client_queue(walk->client, "GETRANGE %b 0 %d", item->name.data, item->name.size,
+                 SCAN_HEAD_SIZE - 1);
 }
 
-static void ask_head(struct walk *walk, const redisReply *key)
+static const redisReply *head_reply(struct walk *walk, struct item *item, int type,
+                                    const char *command)
 {
-    client_queue(walk->client, "STRLEN %b", key->str, key->len);
-    client_queue(walk->client, "GETRANGE %b 0 15", key->str, key->len);
+    const redisReply *reply = client_reply(walk->client);
+
+    item->by_get = may_need_get(reply);
+    return item->by_get ? NULL : accept_reply(walk, item, reply, type, command);
 }
 
-static bool take_head(struct walk *walk, const redisReply *key)
+static bool take_head(struct walk *walk, struct item *item)
 {
-    const redisReply *reply = answer(walk, key, REDIS_REPLY_INTEGER, "STRLEN");
+    const redisReply *reply = head_reply(walk, item, REDIS_REPLY_INTEGER, "STRLEN");
 
     if (reply == NULL) {
         client_reply(walk->client);
-        return false;
+        return item->by_get;
     }
-    const bool oversized = reply->integer > (long long)walk->scan->limit;
+    const uint64_t size = (uint64_t)reply->integer;
 
-    reply = answer(walk, key, REDIS_REPLY_STRING, "GETRANGE");
-    if (reply == NULL || !has_magic(walk, reply))
-        return false;
-    if (oversized)
-        visit(walk, key, reply, true);
-    return !oversized;
+    reply = head_reply(walk, item, REDIS_REPLY_STRING, "GETRANGE");
+    if (reply == NULL)
+        return item->by_get;
+    if (is_sketch(reply) && size <= walk->scan->limit)
+        return true;
+    if (size > 0 && reply->len == 0)
+        vanish(walk, item);
+    else
+        deliver(walk, item, "string", size, reply);
+    return false;
 }
 
-/* A range, not GET, in case the value has grown since its length was read. */
-static void ask_value(struct walk *walk, const redisReply *key)
+/* A range is safer than GET, since the value may have grown after its length was read. */
+static void ask_value(struct walk *walk, const struct item *item)
 {
-    client_queue(walk->client, "GETRANGE %b 0 %s", key->str, key->len, walk->limit);
+    if (item->by_get)
+        client_queue(walk->client, "GET %b", item->name.data, item->name.size);
+    else
+        client_queue(walk->client, "GETRANGE %b 0 %u", item->name.data, item->name.size,
+                     (unsigned)walk->scan->limit);
 }
 
-static bool take_value(struct walk *walk, const redisReply *key)
+static bool take_value(struct walk *walk, struct item *item)
 {
-    const redisReply *value = answer(walk, key, REDIS_REPLY_STRING, "GETRANGE");
+    const redisReply *value = accept_reply(walk, item, client_reply(walk->client),
+                                           REDIS_REPLY_STRING, item->by_get ? "GET" : "GETRANGE");
 
-    if (value != NULL && has_magic(walk, value))
-        visit(walk, key, value, value->len > walk->scan->limit);
+    if (value != NULL && (item->by_get || is_sketch(value)))
+        deliver(walk, item, "string", value->len, value);
     else if (value != NULL)
-        vanish(walk, key);
+        vanish(walk, item);
     return false;
 }
 
 /* Both do nothing for a flight that is outside the page. */
-static void ask(struct walk *walk, long flight, void (*step)(struct walk *, const redisReply *))
+static void ask(struct walk *walk, long flight, void (*step)(struct walk *, const struct item *))
 {
-    for (long i = flight * FLIGHT; i >= 0 && i < (flight + 1) * FLIGHT && i < (long)walk->count;
-         i++)
-        if (walk->keys[i] != NULL)
-            step(walk, walk->keys[i]);
+    for (long i = flight * FLIGHT;
+         i >= 0 && i < (flight + 1) * FLIGHT && i < (long)walk->items.count; i++)
+        if (walk->items.items[i].pending)
+            step(walk, &walk->items.items[i]);
 }
 
-static void take(struct walk *walk, long flight, bool (*step)(struct walk *, const redisReply *))
+static void take(struct walk *walk, long flight, bool (*step)(struct walk *, struct item *))
 {
-    for (long i = flight * FLIGHT; i >= 0 && i < (flight + 1) * FLIGHT && i < (long)walk->count;
-         i++) {
-        if (walk->keys[i] != NULL && !step(walk, walk->keys[i])) {
-            freeReplyObject(walk->keys[i]);
-            walk->keys[i] = NULL;
-        }
-    }
+    for (long i = flight * FLIGHT;
+         i >= 0 && i < (flight + 1) * FLIGHT && i < (long)walk->items.count; i++)
+        if (walk->items.items[i].pending)
+            walk->items.items[i].pending = step(walk, &walk->items.items[i]);
 }
 
-/* Four flights are under way at once, each a step ahead of the next. The new questions go out
+/* Four flights are under way at once, each a step ahead of the next. The new commands go out
  * before the oldest flight's values are read, so that both ends stay busy. */
 static void read_keys(struct walk *walk)
 {
-    const long flights = (long)(walk->count + FLIGHT - 1) / FLIGHT;
+    const long flights = (long)(walk->items.count + FLIGHT - 1) / FLIGHT;
 
     for (long newest = 0, oldest = -3; oldest < flights; newest++, oldest++) {
         const long typed = newest - 1, headed = newest - 2;
@@ -222,25 +285,28 @@ static void read_page(struct walk *walk, char cursor[CURSOR_SIZE], unsigned size
     redisReply *page = client_take_reply(walk->client);
 
     snprintf(cursor, CURSOR_SIZE, "%s", page->element[0]->str);
-    walk->keys = page->element[1]->element;
-    walk->count = page->element[1]->elements;
-    for (size_t i = 0; i < walk->count; i++)
-        scan->matched += is_new(walk, &scan->listed, walk->keys[i]);
+    walk->items.count = 0;
+    for (size_t i = 0; i < page->element[1]->elements; i++) {
+        const redisReply *name = page->element[1]->element[i];
+
+        if (!array_push(&walk->items, (struct item){{name->str, name->len}, true, .ttl = -1}))
+            client_fail(walk->client, "out of memory");
+    }
     if (scan->rate > 0)
-        pace(scan, walk->count > size ? walk->count : size);
+        pace(scan, walk->items.count > size ? walk->items.count : size);
     read_keys(walk);
     freeReplyObject(page);
 }
 
-void scan_node(struct scan *scan, struct client *client)
+void scan_database(struct scan *scan, struct client *client)
 {
+    const uint64_t keys_max = scan->keys_max != 0 ? scan->keys_max : UINT32_MAX;
     struct walk walk = {scan, client};
     char cursor[CURSOR_SIZE] = "0", landmark[CURSOR_SIZE] = "";
     const unsigned size =
         scan->rate == 0 || scan->rate / 10 >= PAGE_KEYS ? PAGE_KEYS : 1 + (unsigned)scan->rate / 10;
 
     set_open(&walk.refused, NULL);
-    snprintf(walk.limit, sizeof walk.limit, "%zu", scan->limit);
     /* Brent's way to find a cycle: compare with the cursor of the last power-of-two page. */
     for (uint64_t pages = 1; !client_failed(client); pages++) {
         read_page(&walk, cursor, size);
@@ -248,9 +314,9 @@ void scan_node(struct scan *scan, struct client *client)
             break;
         if (strcmp(cursor, landmark) == 0)
             client_fail(client, "SCAN goes round in a circle");
-        if (pages * size > scan->keys_max)
+        if (pages * size > keys_max)
             client_fail(client, "SCAN goes on past the %llu keys that a server can hold",
-                        (unsigned long long)scan->keys_max);
+                        (unsigned long long)keys_max);
         if ((pages & (pages - 1)) == 0)
             memcpy(landmark, cursor, sizeof landmark);
     }
@@ -261,5 +327,7 @@ void scan_node(struct scan *scan, struct client *client)
         client->transient = walk.transient;
     }
     set_close(&walk.refused);
-    scan->nodes++;
+    array_free(&walk.items);
+    scan->unread += walk.unread;
+    scan->matched += walk.unread;
 }

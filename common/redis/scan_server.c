@@ -105,16 +105,19 @@ static bool scan_once(struct scan *scan, const struct endpoint *endpoint)
 void scan_server(struct scan *scan, const struct endpoint *endpoint)
 {
     const size_t nodes = scan->nodes, problem_count = scan->problem_count;
+    const uint64_t unread = scan->unread;
 
-    set_open(&scan->listed, NULL);
-    set_open(&scan->visited, NULL);
+    set_open(&scan->taken, NULL);
     set_open(&scan->gone, NULL);
-    /* A round stands or falls alone, but what an earlier one read is not visited again. */
-    for (int round = 1; scan_once(scan, endpoint) && round < ROUNDS_MAX; round++) {
+    /* Only the last round's problems count, but keys that an earlier one read are not taken again.
+     */
+    for (int round = 1; scan_once(scan, endpoint) && round < ROUNDS_MAX && !scan->constant_memory;
+         round++) {
         scan->nodes = nodes;
         scan->problem_count = problem_count;
+        scan->matched -= scan->unread - unread;
+        scan->unread = unread;
     }
-    set_close(&scan->listed);
-    set_close(&scan->visited);
+    set_close(&scan->taken);
     set_close(&scan->gone);
 }

@@ -1,5 +1,6 @@
 #include "common/redis/uri.h"
 #include "common/util/number.h"
+#include "common/util/table.h"
 
 #include <arpa/inet.h>
 #include <sodium.h>
@@ -57,6 +58,7 @@ static const char *parse_socket(struct endpoint *endpoint, const char *path)
     if (*query != '\0' && (strncmp(query, "?db=", 4) != 0 ||
                            !number(&endpoint->database, query + 4, strchr(query, '\0'), 0, 999999)))
         return "only ?db=NUMBER may follow the socket's path";
+    endpoint->names_database = *query != '\0';
     return NULL;
 }
 
@@ -81,30 +83,40 @@ static const char *parse_host(struct endpoint *endpoint, const char *host)
     if (rest != slash && (*rest != ':' || !number(&endpoint->port, rest + 1, slash, 1, 65535)))
         return "the port must be from 1 to 65535 (an IPv6 address goes in brackets, and a / in a "
                "password is written %2F)";
-    if (*slash != '\0' && slash[1] != '\0' &&
+    endpoint->names_database = *slash != '\0' && slash[1] != '\0';
+    if (endpoint->names_database &&
         !number(&endpoint->database, slash + 1, strchr(slash, '\0'), 0, 999999))
         return "only a database number may follow the host (a / in a password is written %2F)";
     return NULL;
 }
 
-static bool has_scheme(const char *uri, const char *scheme)
+static const struct scheme {
+    const char *prefix;
+    bool tls, is_socket;
+} schemes[] = {{"redis://"},
+               {"valkey://"},
+               {"rediss://", .tls = true},
+               {"valkeys://", .tls = true},
+               {"unix://", .is_socket = true}};
+
+static const struct scheme *scheme_of(const char *uri)
 {
-    return strncasecmp(uri, scheme, strlen(scheme)) == 0;
+    for (size_t i = 0; i < LENGTH(schemes); i++)
+        if (strncasecmp(uri, schemes[i].prefix, strlen(schemes[i].prefix)) == 0)
+            return &schemes[i];
+    return NULL;
 }
 
 static const char *parse_uri(struct endpoint *endpoint, const char *uri)
 {
-    const bool is_socket = has_scheme(uri, "unix://");
-    const bool is_plain = has_scheme(uri, "redis://") || has_scheme(uri, "valkey://");
+    const struct scheme *scheme = scheme_of(uri);
 
-    *endpoint =
-        (struct endpoint){.port = 6379,
-                          .tls = has_scheme(uri, "rediss://") || has_scheme(uri, "valkeys://"),
-                          .timeout_seconds = DEFAULT_TIMEOUT_SECONDS};
-    if (!is_socket && !is_plain && !endpoint->tls)
+    *endpoint = (struct endpoint){.port = 6379, .timeout_seconds = DEFAULT_TIMEOUT_SECONDS};
+    if (scheme == NULL)
         return "it must start with redis://, rediss://, valkey://, valkeys:// or unix://";
+    endpoint->tls = scheme->tls;
 
-    const char *rest = strchr(uri, '/') + 2;
+    const char *rest = uri + strlen(scheme->prefix);
     const char *at = memrchr(rest, '@', strcspn(rest, "/"));
     if (at != NULL) {
         const char *problem = parse_login(endpoint, rest, at);
@@ -113,7 +125,7 @@ static const char *parse_uri(struct endpoint *endpoint, const char *uri)
             return problem;
         rest = at + 1;
     }
-    return is_socket ? parse_socket(endpoint, rest) : parse_host(endpoint, rest);
+    return scheme->is_socket ? parse_socket(endpoint, rest) : parse_host(endpoint, rest);
 }
 
 bool uri_parse(struct endpoint *endpoint, const char *uri, struct problem *problem)
@@ -121,6 +133,28 @@ bool uri_parse(struct endpoint *endpoint, const char *uri, struct problem *probl
     const char *fault = parse_uri(endpoint, uri);
 
     return fault == NULL || bad_input(problem, "bad URI: %s", fault);
+}
+
+void uri_remove_password(char *word)
+{
+    char *login = NULL;
+
+    for (char *at = word; *at != '\0' && login == NULL; at++)
+        if (scheme_of(at) != NULL)
+            login = at + strlen(scheme_of(at)->prefix);
+    if (login == NULL || *login == '/')
+        return;
+
+    /* A / in the password should have been escaped, but it is a password all the same. */
+    char *at = memrchr(login, '@', strcspn(login, "/")), *const colon = strchr(login, ':');
+    if (at == NULL)
+        at = strrchr(login, '@');
+    if (at != NULL && colon != NULL && colon < at) {
+        const size_t kept = strlen(at);
+
+        memmove(colon, at, kept);
+        memset(colon + kept, 0, (size_t)(at - colon));
+    }
 }
 
 bool endpoint_move(struct endpoint *endpoint, const char *host, long long port)

@@ -19,6 +19,7 @@ struct endpoint {
     char user[256];
     char password[1024];
     unsigned database;
+    bool names_database;      /* the URI gave one */
     unsigned timeout_seconds; /* for connecting, for each write, and for each whole reply */
     bool standalone;          /* do not ask whether it is a cluster */
 
@@ -54,6 +55,10 @@ struct endpoint {
  * A problem never quotes the URI, which may hold a password.
  */
 bool uri_parse(struct endpoint *endpoint, const char *uri, struct problem *problem);
+
+/* If `word` holds such a URI, as in --uri=URI, cuts the password out and zeroes the bytes that this
+ * frees. It also does so for a malformed URI. */
+void uri_remove_password(char *word);
 
 /* Points `endpoint` at a cluster node. An empty host means the same host. These return false, and
  * change nothing, if that is no address: "?", for one, stands for a node that has no host name. */

@@ -101,25 +101,29 @@ void transport_close(struct transport *transport)
     (void)transport;
 }
 
-static const char *visit(void *context, const struct endpoint *node, hlg_bytes key, hlg_bytes value,
-                         bool oversized)
+static bool take(void *context, const struct scanned_key *key, struct problem *problem)
 {
     (void)context;
-    (void)node;
-    REQUIRE(value.size >= 4 && memcmp(value.data, "HYLL", 4) == 0);
-    REQUIRE(oversized || value.size <= VALUE_LIMIT);
-    trace(key.data, key.size);
-    trace(value.data, value.size);
-    return NULL;
+    (void)problem;
+    REQUIRE(key->is_sketch == (key->value.size >= 4 && memcmp(key->value.data, "HYLL", 4) == 0));
+    REQUIRE(key->value.size <=
+            (key->is_sketch && key->size <= VALUE_LIMIT ? VALUE_LIMIT : SCAN_HEAD_SIZE));
+    trace(key->name.data, key->name.size);
+    if (key->value.size > 0)
+        trace(key->value.data, key->value.size);
+    return true;
 }
 
 /* Each job returns whether it succeeded. */
 static bool audit(const struct endpoint *endpoint)
 {
-    struct scan scan = {
-        .pattern = "*", .magic = "HYLL", .limit = VALUE_LIMIT, .keys_max = 20000, .visit = visit};
+    struct scan scan = {.pattern = "*",
+                        .limit = VALUE_LIMIT,
+                        .keys_max = 20000,
+                        .every_database = true,
+                        .take = take};
 
-    network.allowed = " AUTH CLUSTER INFO SCAN TYPE STRLEN GETRANGE ";
+    network.allowed = " AUTH CLUSTER INFO HELLO SELECT SCAN TYPE STRLEN GETRANGE GET  ";
     scan_server(&scan, endpoint);
     return scan.problem_count == 0;
 }

@@ -30,6 +30,17 @@ static void check_respelling(const struct endpoint *at)
     REQUIRE(again.port == at->port && again.database == at->database && again.tls == at->tls);
 }
 
+static void check_without_password(const struct endpoint *at, char *uri)
+{
+    struct endpoint again;
+    struct problem problem;
+
+    uri_remove_password(uri);
+    REQUIRE(uri_parse(&again, uri, &problem) && again.password[0] == '\0');
+    REQUIRE(strcmp(again.user, at->user) == 0 && again.database == at->database);
+    REQUIRE(strcmp(again.host, at->host) == 0 && strcmp(again.path, at->path) == 0);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct endpoint endpoint = {.host = "here"};
@@ -41,6 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (uri_parse(&endpoint, text, &problem)) {
         REQUIRE((endpoint.path[0] == '/') != (endpoint.host[0] != '\0'));
         check_respelling(&endpoint);
+        check_without_password(&endpoint, text);
     }
     free(text);
     return 0;

@@ -93,19 +93,17 @@ void transport_close(struct transport *transport)
     (void)transport;
 }
 
-static const char *visit(void *context, const struct endpoint *node, hlg_bytes key, hlg_bytes value,
-                         bool oversized)
+static bool take(void *context, const struct scanned_key *key, struct problem *problem)
 {
-    (void)context, (void)node, (void)value, (void)oversized;
-    strncat(network.visited, key.data, 1);
-    return NULL;
+    (void)context, (void)problem;
+    strncat(network.visited, key->name.data, 1);
+    return true;
 }
 
 /* `problem` is part of the first problem, or NULL if the scan must be complete. */
 static void check(views *cluster, unsigned port, const char *visited, const char *problem)
 {
-    struct scan scan = {
-        .pattern = "*", .magic = "HYLL", .limit = 100, .keys_max = 100000, .visit = visit};
+    struct scan scan = {.pattern = "*", .limit = 100, .take = take};
 
     memset(&network, 0, sizeof network);
     network.views = cluster;

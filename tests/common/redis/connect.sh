@@ -155,6 +155,9 @@ test_a_proxy_that_hangs_up_on_a_command() {
     expect 0 "${audit[@]}" --standalone
     start_mock '*=close'
     expect 3 "${audit[@]}" --standalone
+    has err 'closed the connection during INFO.*proxy'
+    start_mock SCAN=close
+    expect 3 "${audit[@]}" --standalone
     has err 'closed the connection during SCAN.*proxy'
     start_mock 'AUTH=-ERR unknown command AUTH, with args beginning with: hunter2|'
     refuses 3 'has no AUTH command' hllguard inspect -u "unix://:hunter2@$PWD/mock.sock" k

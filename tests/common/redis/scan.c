@@ -52,14 +52,13 @@ void transport_close(struct transport *transport)
 
 static void walk(struct client *client, uint64_t rate, uint64_t length)
 {
-    struct scan scan = {
-        .pattern = "*", .magic = "HYLL", .limit = 100, .rate = rate, .keys_max = 200000};
+    struct scan scan = {.pattern = "*", .limit = 100, .rate = rate, .keys_max = 200000};
 
     now = 0;
     pages = 0;
     last_page = length;
     assert_true(client_open(client, &(struct endpoint){.host = "endless.invalid"}));
-    scan_node(&scan, client);
+    scan_database(&scan, client);
     client_close(client);
 }
 

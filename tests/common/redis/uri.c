@@ -58,6 +58,28 @@ TEST(bad_uris_are_refused_and_none_has_a_default_host)
         assert_false(uri_parse(&at, uris[i], &failure));
 }
 
+TEST(a_password_is_cut_out_and_leaves_no_byte_behind)
+{
+    static const char *const cases[][2] = {
+        {"rediss://ann:p%40ss:w@rd@[::1]:7000/3", "rediss://ann@[::1]:7000/3"},
+        {"--uri=REDIS://:secret@localhost", "--uri=REDIS://@localhost"},
+        {"-uvalkey://:not/escaped@localhost", "-uvalkey://@localhost"},
+        {"unix://ann:pw@/run/a:b@c.sock", "unix://ann@/run/a:b@c.sock"},
+        {"unix:///run/a:b@c.sock", "unix:///run/a:b@c.sock"},
+        {"redis://ann@localhost:7000", "redis://ann@localhost:7000"},
+        {"https://a:b@c.invalid", "https://a:b@c.invalid"},
+    };
+
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        char word[64] = {0}, expected[64] = {0};
+
+        memcpy(word, cases[i][0], strlen(cases[i][0]));
+        memcpy(expected, cases[i][1], strlen(cases[i][1]));
+        uri_remove_password(word);
+        assert_memory_equal(word, expected, sizeof word);
+    }
+}
+
 TEST(redirects_keep_the_login)
 {
     struct endpoint at;
@@ -99,4 +121,5 @@ TEST(quoted_names_are_read)
 }
 
 TEST_MAIN(CASE(uris_are_taken_apart), CASE(bad_uris_are_refused_and_none_has_a_default_host),
-          CASE(redirects_keep_the_login), CASE(quoted_names_are_read))
+          CASE(a_password_is_cut_out_and_leaves_no_byte_behind), CASE(redirects_keep_the_login),
+          CASE(quoted_names_are_read))
