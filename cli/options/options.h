@@ -3,10 +3,7 @@
 #define CLI_OPTIONS_OPTIONS_H
 
 #include "cli/output/console.h"
-
-enum {
-    REPEATS_MAX = 32
-};
+#include "common/util/list.h"
 
 /* An option that was not given is zero, in each of these. */
 struct number {
@@ -17,11 +14,6 @@ struct number {
 struct choice {
     bool given;
     int index;
-};
-
-struct texts {
-    size_t count;
-    const char *items[REPEATS_MAX];
 };
 
 /* The names of a choice: name(0), name(1) and so on, up to the first NULL. */

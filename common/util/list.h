@@ -14,6 +14,16 @@ enum {
     ELEMENT_MAX = 1 << 20 /* the longest element that is read from a file */
 };
 
+enum {
+    REPEATS_MAX = 32
+};
+
+/* A few strings that belong to someone else, such as the values of a repeated option. */
+struct texts {
+    size_t count;
+    const char *items[REPEATS_MAX];
+};
+
 struct list {
     byte_array bytes;
     ARRAY(size_t) ends;
