@@ -8,8 +8,10 @@ INCLUDE_RULES := \
 	hardened/keyed:core \
 	hardened/policy: \
 	hardened/module:hardened/policy \
+	hardened/scripts: \
 	hardened/sql: \
-	hardened/backfill:hardened/policy,common/redis,common/input,cli \
+	hardened/backfill:hardened/policy,hardened/scripts,common/redis,common/input,cli \
+	hardened/survey:hardened/policy,common/redis,common/input \
 	common/util: \
 	common/redis: \
 	common/input:cli \
@@ -20,7 +22,7 @@ INCLUDE_RULES := \
 	attack/studies:attack,attack/models,attack/evaluate,audit \
 	audit:common/redis,hardened/policy \
 	fuzz/conform:common/redis \
-	reports:hardened/policy,attack/models,attack/evaluate,attack/studies,audit,fuzz/conform
+	reports:hardened/policy,hardened/survey,attack/models,attack/evaluate,attack/studies,audit,fuzz/conform
 
 # These may include anything.
 FREE_FOLDERS := cli docs fuzz tests

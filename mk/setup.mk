@@ -11,7 +11,6 @@ PACKAGES_abi += abigail-tools
 PACKAGES_sanitize += libcmocka-dev jq openssl libxml2-utils procps time
 PACKAGES_examples += golang-go golang-siphash-dev golang-github-gomodule-redigo-dev
 PACKAGES_test += $(PACKAGES_sanitize) $(PACKAGES_deb) $(PACKAGES_abi) g++ git pkg-config valgrind
-PACKAGES_bindings += $(PACKAGES_examples)
 PACKAGES_lint += $(PACKAGES_examples) libcmocka-dev valgrind clang-format clang-tidy shellcheck
 PACKAGES_fuzz += clang llvm libclang-rt-dev afl++
 PACKAGES_fuzz-long += $(PACKAGES_fuzz)

@@ -10,7 +10,7 @@ OTHER_TESTS += $(PEER_TESTS) tests/attack/products/% tests/bindings/% tests/hard
 
 # Sanitizers would show nothing new in these: they install the program, or test the tests' own tools.
 UNSANITIZED_TESTS += tests/packaging/% tests/support/% tests/attack/default_run.sh tests/attack/studies.sh \
-	tests/audit/monitoring.sh tests/hardened/examples.sh
+	tests/audit/monitoring.sh
 # Long runs of code that the other tests also reach. Only sanitize-all repeats them.
 LONG_TESTS += tests/attack/reproduce.sh tests/attack/verdicts.sh $(BUILD)/tests/attack/models \
 	tests/cli/threads.sh tests/fuzz/conform_crashes.sh tests/hardened/recipes.sh
