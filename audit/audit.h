@@ -6,6 +6,7 @@
 #include "audit/inspection.h"
 #include "common/redis/scan.h"
 #include "common/util/list.h"
+#include "hardened/policy/keyring.h"
 
 #include <time.h>
 
@@ -39,10 +40,10 @@ struct audit {
     uint64_t events;
     const struct policy *policy; /* may be NULL */
     enum marks marks;
-    const hlg_key *(*master_key)(void); /* called only to check a mark; it may return NULL */
-    const struct baseline *baseline;    /* may be NULL */
-    const char *label;                  /* tells its metrics from another audit's; may be NULL */
-    struct scan scan;                   /* the caller sets its pattern and rate */
+    struct keyring *(*get_keyring)(void); /* called only to check a mark; it may return NULL */
+    const struct baseline *baseline;      /* may be NULL */
+    const char *label;                    /* tells its metrics from another audit's; may be NULL */
+    struct scan scan;                     /* the caller sets its pattern and rate */
 
     enum audit_result result;
     struct list names;

@@ -1,6 +1,7 @@
 #include "audit/baseline.h"
 #include "audit/rule.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -39,27 +40,28 @@ static bool take_key(struct baseline *baseline, json_t *key)
     return true;
 }
 
-bool baseline_load(struct baseline *baseline, FILE *report, char error[BASELINE_ERROR_MAX])
+bool baseline_load(struct baseline *baseline, const char *path, struct problem *problem)
 {
-    json_error_t problem;
-    json_t *document = json_loadf(report, 0, &problem);
+    json_error_t error;
+    json_t *document =
+        strcmp(path, "-") == 0 ? json_loadf(stdin, 0, &error) : json_load_file(path, 0, &error);
     const json_t *keys = json_object_get(document, "keys");
     bool is_report =
         json_is_array(keys) && json_integer_value(json_object_get(document, "schema")) == 1;
 
+    if (document == NULL && json_error_code(&error) == json_error_cannot_open_file)
+        return bad_input(problem, "%s: cannot open it: %s", path, strerror(errno));
+    if (document == NULL)
+        return bad_input(problem,
+                         "%s: line %d: %s. A baseline is the whole output of hllguard audit "
+                         "--json, in UTF-8 with no byte-order mark",
+                         path, error.line, error.text);
     baseline->rules = json_object();
     for (size_t i = 0; is_report && i < json_array_size(keys); i++)
         is_report = take_key(baseline, json_array_get(keys, i));
-    if (document == NULL)
-        snprintf(error, BASELINE_ERROR_MAX,
-                 "line %d: %s. A baseline is the whole output of hllguard audit --json, in UTF-8 "
-                 "with no byte-order mark",
-                 problem.line, problem.text);
-    else if (!is_report)
-        snprintf(error, BASELINE_ERROR_MAX,
-                 "it is JSON, but not a report of hllguard audit --json");
     json_decref(document);
-    return is_report;
+    return is_report ||
+           bad_input(problem, "%s is JSON, but not a report of hllguard audit --json", path);
 }
 
 void baseline_free(struct baseline *baseline)

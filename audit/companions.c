@@ -17,11 +17,11 @@
 enum {
     LAG_SECONDS = 1,
     /* From this count on, independent hashes give equal registers less than once in 10^15. */
-    TELLING_COUNT = 4,
+    MIN_COUNT_TO_DETECT_COPY = 4,
     COMPANION_RULES = 1U << RULE_MISSING_COMPANION | 1U << RULE_EXCEEDS_EVENTS | 1U << RULE_WITNESS
 };
 
-struct reading {
+struct count_range {
     enum presence presence;
     uint64_t low, high; /* over every look; an absent key reads 0 */
     uint64_t digest;    /* of its registers */
@@ -30,12 +30,12 @@ struct reading {
 struct check {
     struct audited *key;
     struct inspection as_scanned;
-    struct reading readings[POLICY_ROLES];
+    struct count_range ranges[POLICY_ROLES];
 };
 
 struct fetch {
     struct request request;
-    struct reading *reading;
+    struct count_range *range;
     enum policy_kind role;
     char name[];
 };
@@ -69,7 +69,7 @@ static enum presence read_value(const struct fetch *fetch, const redisReply *val
     if (hlg_sketch_decode(scratch, value->str, value->len) != HLG_OK ||
         hlg_sketch_count(scratch, number) != HLG_OK)
         return PRESENCE_UNUSABLE;
-    fetch->reading->digest = XXH3_64bits(hlg_sketch_registers(scratch), HLG_REDIS_REGISTERS);
+    fetch->range->digest = XXH3_64bits(hlg_sketch_registers(scratch), HLG_REDIS_REGISTERS);
     return PRESENCE_FOUND;
 }
 
@@ -78,33 +78,33 @@ static bool take_fetch(void *context, struct client *client, struct request *req
 {
     struct checker *checker = context;
     const struct fetch *fetch = (const struct fetch *)request;
-    struct reading *reading = fetch->reading;
+    struct count_range *range = fetch->range;
     uint64_t number = 0;
 
     if (is_reply(reply, REDIS_REPLY_STRING))
-        reading->presence = read_value(fetch, reply, checker->audit->scratch, &number);
+        range->presence = read_value(fetch, reply, checker->audit->scratch, &number);
     else if (is_error_reply(reply, "WRONGTYPE"))
-        reading->presence = PRESENCE_UNUSABLE;
+        range->presence = PRESENCE_UNUSABLE;
     else if (!is_reply(reply, REDIS_REPLY_ERROR))
         client_refuse(client, reply, "GETRANGE");
     else if (checker->unread++ == 0)
         snprintf(checker->refusal, sizeof checker->refusal, "%s", reply->str);
-    if (reading->presence != PRESENCE_FOUND)
+    if (range->presence != PRESENCE_FOUND)
         number = 0;
-    reading->low = smaller(reading->low, number);
-    reading->high = number > reading->high ? number : reading->high;
+    range->low = smaller(range->low, number);
+    range->high = number > range->high ? number : range->high;
     return true;
 }
 
 static struct request *new_fetch(const struct policy_match *match, enum policy_kind role,
-                                 struct reading *reading)
+                                 struct count_range *range)
 {
     const size_t capacity = match->key.size + POLICY_GROWTH_MAX;
     struct fetch *fetch = malloc(sizeof *fetch + capacity);
 
     if (fetch == NULL)
         return NULL;
-    *fetch = (struct fetch){.reading = reading, .role = role};
+    *fetch = (struct fetch){.range = range, .role = role};
     fetch->request.size = policy_name(match, role, fetch->name, capacity);
     fetch->request.key = (hlg_bytes){fetch->name, fetch->request.size};
     return &fetch->request;
@@ -121,7 +121,7 @@ static void pace(struct checker *checker, size_t reads)
         sleep_until(scan->due);
 }
 
-static void ask_about(struct checker *checker, struct check *check)
+static void request_companions(struct checker *checker, struct check *check)
 {
     const struct audit *audit = checker->audit;
     const hlg_bytes name = list_at(&audit->names, check->key->name);
@@ -130,13 +130,13 @@ static void ask_about(struct checker *checker, struct check *check)
 
     policy_match(audit->policy, name.data, name.size, &match);
     for (enum policy_kind role = 0; role < POLICY_ROLES; role++) {
-        struct reading *reading = &check->readings[role];
+        struct count_range *range = &check->ranges[role];
 
         if (match.counter->roles[role].name.text == NULL)
             continue;
-        reading->presence = PRESENCE_UNREAD;
+        range->presence = PRESENCE_UNREAD;
         if (checker->pipeline.error[0] == '\0')
-            reads += pipeline_submit(&checker->pipeline, new_fetch(&match, role, reading));
+            reads += pipeline_submit(&checker->pipeline, new_fetch(&match, role, range));
     }
     if (audit->scan.rate > 0)
         pace(checker, reads);
@@ -154,23 +154,23 @@ static size_t read_database(struct checker *checker, size_t first)
         .write = write_fetch, .take = take_fetch, .context = checker, .command = "GETRANGE"};
     pipeline_open(pipeline, &checker->endpoint);
     while (next < checker->checks.count && checks[next].key->database == checker->endpoint.database)
-        ask_about(checker, &checks[next++]);
+        request_companions(checker, &checks[next++]);
     if (!pipeline_drain(pipeline))
         scan_problem(&checker->audit->scan, "not every companion was read: %s", pipeline->error);
     pipeline_close(pipeline);
     return next;
 }
 
-static uint64_t nearest(const struct reading *reading, uint64_t target)
+static uint64_t nearest(const struct count_range *range, uint64_t target)
 {
-    return target < reading->low ? reading->low : smaller(target, reading->high);
+    return target < range->low ? range->low : smaller(target, range->high);
 }
 
 static void judge(struct check *check)
 {
-    const struct reading *key = &check->readings[POLICY_COUNTER];
-    const struct reading *witness = &check->readings[POLICY_WITNESS];
-    const struct reading *events = &check->readings[POLICY_EVENTS];
+    const struct count_range *key = &check->ranges[POLICY_COUNTER];
+    const struct count_range *witness = &check->ranges[POLICY_WITNESS];
+    const struct count_range *events = &check->ranges[POLICY_EVENTS];
     struct inspection *inspection = &check->key->inspection;
     uint8_t *presence = inspection->standing.presence;
 
@@ -178,24 +178,23 @@ static void judge(struct check *check)
     if (key->presence == PRESENCE_ABSENT) /* it has gone since the scan */
         return;
     for (enum policy_kind role = POLICY_ARCHIVE; role < POLICY_ROLES; role++)
-        if (check->readings[role].presence != PRESENCE_NOT_SOUGHT)
-            presence[role] = key->presence == PRESENCE_FOUND
-                                 ? (uint8_t)check->readings[role].presence
-                                 : PRESENCE_UNREAD;
+        if (check->ranges[role].presence != PRESENCE_NOT_SOUGHT)
+            presence[role] = key->presence == PRESENCE_FOUND ? (uint8_t)check->ranges[role].presence
+                                                             : PRESENCE_UNREAD;
     if (presence[POLICY_EVENTS] == PRESENCE_FOUND)
         inspect_events(inspection, key->low, events->high);
     if (presence[POLICY_WITNESS] != PRESENCE_FOUND)
         return;
 
     const uint64_t count = nearest(key, witness->low);
-    if (key->digest == witness->digest && key->high >= TELLING_COUNT)
+    if (key->digest == witness->digest && key->high >= MIN_COUNT_TO_DETECT_COPY)
         presence[POLICY_WITNESS] = PRESENCE_COPY;
     else
         inspect_witness(inspection, count, nearest(witness, count));
 }
 
 /* Reads and judges every check, and keeps those whose key looks wrong. */
-static void look(struct checker *checker)
+static void read_and_judge(struct checker *checker)
 {
     size_t kept = 0;
 
@@ -205,9 +204,9 @@ static void look(struct checker *checker)
         struct check *check = &checker->checks.items[i];
 
         judge(check);
-        if (check->readings[POLICY_COUNTER].presence == PRESENCE_ABSENT)
+        if (check->ranges[POLICY_COUNTER].presence == PRESENCE_ABSENT)
             checker->audit->scan.vanished++;
-        else if (check->readings[POLICY_COUNTER].presence == PRESENCE_UNUSABLE)
+        else if (check->ranges[POLICY_COUNTER].presence == PRESENCE_UNUSABLE)
             scan_problem(
                 &checker->audit->scan,
                 "a key was overwritten during the audit, and has no count now; run it again");
@@ -238,16 +237,16 @@ void check_companions(struct audit *audit, const struct endpoint *endpoint, bool
         struct check check = {&audit->keys.items[i], audit->keys.items[i].inspection};
 
         for (size_t role = 0; role < POLICY_ROLES; role++)
-            check.readings[role].low = UINT64_MAX;
+            check.ranges[role].low = UINT64_MAX;
         if (needs_check(audit, check.key) && !array_push(&checker.checks, check)) {
             scan_problem(&audit->scan, "out of memory");
             break;
         }
     }
-    look(&checker);
+    read_and_judge(&checker);
     if (live && checker.checks.count > 0) {
         sleep_until(monotonic_seconds() + LAG_SECONDS);
-        look(&checker);
+        read_and_judge(&checker);
     }
     if (checker.unread > 0)
         scan_problem(&audit->scan, "%zu reads of keys and their companions were refused (%s)",

@@ -39,7 +39,7 @@ static double variance(double count, unsigned precision)
 }
 
 /* The chance that one Poisson number exceeds another of the same mean by `gap` or more. */
-static double poisson_lead(double mean, double gap)
+static double poisson_difference_tail(double mean, double gap)
 {
     double exactly[COLLISIONS_MAX] = {exp(-mean)};
     double at_least = 0, chance = 0;
@@ -70,7 +70,7 @@ double chance_of_gap(uint64_t first, uint64_t second, unsigned precision)
     const double each = variance(middle, precision);
     if (each > FEW_COLLISIONS)
         return 2 * normal_tail(log((high - 0.5) / (low + 0.5)) * middle / sqrt(2 * each));
-    return fmin(2 * poisson_lead(each, high - low - 1), 1);
+    return fmin(2 * poisson_difference_tail(each, high - low - 1), 1);
 }
 
 /* Collisions only lower a count, so the upper tail is no heavier than the normal one. */

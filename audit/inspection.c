@@ -22,7 +22,7 @@ double expected_histogram(const hlg_histogram *histogram, double expected[HLG_RA
     return elements;
 }
 
-static bool takes_a_share(enum rule_id rule, const struct inspection *inspection)
+static bool uses_rate(enum rule_id rule, const struct inspection *inspection)
 {
     return rule >= RULE_HISTOGRAM &&
            (rules[rule]->applies == NULL || rules[rule]->applies(inspection));
@@ -47,7 +47,7 @@ void inspect_registers(struct inspection *inspection, const uint8_t *registers,
     sample.count = inspection->count;
     sample.elements = expected_histogram(histogram, sample.expected);
     for (enum rule_id rule = RULE_HISTOGRAM; rule < RULES; rule++)
-        if (rules[rule]->measure != NULL && takes_a_share(rule, inspection))
+        if (rules[rule]->measure != NULL && uses_rate(rule, inspection))
             rules[rule]->measure(&sample, &inspection->evidence[rule - RULE_HISTOGRAM]);
 }
 
@@ -86,11 +86,11 @@ unsigned rules_fired(const struct inspection *inspection, double rate)
     unsigned fired = 0, sharing = 0;
 
     for (enum rule_id rule = 0; rule < RULES; rule++)
-        sharing += takes_a_share(rule, inspection);
+        sharing += uses_rate(rule, inspection);
     for (enum rule_id rule = 0; rule < RULES; rule++)
         if (rule < RULE_HISTOGRAM
                 ? rules[rule]->fires(inspection)
-                : takes_a_share(rule, inspection) &&
+                : uses_rate(rule, inspection) &&
                       inspection->evidence[rule - RULE_HISTOGRAM].chance < rate / sharing)
             fired |= 1U << rule;
     return fired;

@@ -55,7 +55,7 @@ struct standing {
     uint8_t kind;                   /* an enum policy_kind */
     uint8_t presence[POLICY_ROLES]; /* an enum presence for each companion, and for events */
     bool needs_mark;
-    unsigned expected_mark;  /* MARK_NONE unless its mark was checked against its scope */
+    bool foreign;            /* its mark was checked, and the policy does not accept it */
     uint64_t count, witness; /* the readings of the two that were compared */
 };
 

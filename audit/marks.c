@@ -12,7 +12,7 @@ static bool has_module(struct audit *audit, const struct endpoint *endpoint)
     struct client client;
 
     client_open(&client, endpoint);
-    client_queue(&client, "HLLGUARD.TOKENS");
+    client_queue(&client, "HLLGUARD.PFADD");
 
     const redisReply *reply = client_reply(&client);
     bool known = false;
@@ -20,7 +20,7 @@ static bool has_module(struct audit *audit, const struct endpoint *endpoint)
     for (size_t i = 0; i < LENGTH(refusals_of_a_write); i++)
         known |= is_error_reply(reply, refusals_of_a_write[i]);
     if (!known && !is_error_reply(reply, "ERR unknown command")) {
-        client_refuse(&client, reply, "HLLGUARD.TOKENS");
+        client_refuse(&client, reply, "HLLGUARD.PFADD");
         scan_problem(&audit->scan,
                      "cannot tell whether the server has the module; say so with "
                      "--marks require or --marks ignore (%s)",
@@ -46,25 +46,6 @@ static bool any_is_marked(const struct audit *audit)
     return false;
 }
 
-/* Returns MARK_NONE if memory ran out. */
-static unsigned mark_of_scope(const struct policy_match *match, enum policy_kind role,
-                              const hlg_key *master)
-{
-    _Alignas(HLG_SCOPE_ALIGNMENT) uint8_t memory[HLG_SCOPE_SIZE];
-    const size_t capacity = match->key.size + POLICY_GROWTH_MAX;
-    char *name = malloc(capacity);
-    unsigned mark = MARK_NONE;
-    hlg_scope *scope;
-
-    if (name != NULL && hlg_scope_init(&scope, memory, sizeof memory, master, match->counter->canon,
-                                       name, policy_scope(match, role, name, capacity)) == HLG_OK) {
-        mark = mark_of_key_id(hlg_scope_key_id(scope));
-        hlg_scope_free(scope);
-    }
-    free(name);
-    return mark;
-}
-
 /* Returns NULL, or why the mark could not be checked. */
 static const char *check_mark(const struct audit *audit, struct audited *key)
 {
@@ -76,16 +57,17 @@ static const char *check_mark(const struct audit *audit, struct audited *key)
         return NULL;
     standing->needs_mark = true;
 
-    const enum policy_kind role = match.kind == POLICY_NEAR_MISS ? POLICY_COUNTER : match.kind;
-    if (key->inspection.mark == MARK_NONE || (role == POLICY_COUNTER && match.counter->fresh))
+    if (key->inspection.mark == MARK_NONE)
         return NULL;
 
-    const hlg_key *master = audit->master_key();
-    if (master == NULL)
+    struct keyring *keyring = audit->get_keyring();
+    if (keyring == NULL)
         return "the keys' marks cannot be checked without the master key; give -K FILE, or --marks "
                "ignore";
-    standing->expected_mark = mark_of_scope(&match, role, master);
-    return standing->expected_mark == MARK_NONE ? "out of memory" : NULL;
+    standing->foreign =
+        keyring_feed(keyring, &match, policy_own_role(&match), key->inspection.mark).kind ==
+        FEED_NONE;
+    return NULL;
 }
 
 void check_marks(struct audit *audit, const struct endpoint *endpoint, bool live)

@@ -4,8 +4,8 @@
 
 #include "audit/audit.h"
 
-/* Sets `marks_required`, and each key's `expected_mark`. Only a `live` server can be asked whether
- * it has the module. What cannot be checked becomes a problem of the scan. */
+/* Sets `marks_required`, and whether each key's mark is foreign. Only a `live` server can be asked
+ * whether it has the module. What cannot be checked becomes a problem of the scan. */
 void check_marks(struct audit *audit, const struct endpoint *endpoint, bool live);
 
 #endif

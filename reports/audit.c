@@ -14,7 +14,7 @@ static size_t problems_kept(const struct scan *scan)
     return scan->problem_count < SCAN_PROBLEMS_MAX ? scan->problem_count : SCAN_PROBLEMS_MAX;
 }
 
-static void write_coverage(struct page *page, const struct audit *audit)
+static void write_policy_totals(struct page *page, const struct audit *audit)
 {
     page_item(page,
               "Keys of the policy's counters: %s. Of those, %s were checked against a witness, and "
@@ -62,7 +62,7 @@ static void write_summary(struct page *page, const struct audit *audit)
     if (audit->marked > 0)
         page_item(page, "Sketches that bear the module's mark: %s.", grouped(audit->marked).text);
     if (audit->policy != NULL)
-        write_coverage(page, audit);
+        write_policy_totals(page, audit);
     if (scan->vanished > 0)
         page_item(page, "Keys that vanished or changed type while they were read: %s.",
                   grouped(scan->vanished).text);
@@ -144,7 +144,7 @@ static json_t *standing_json(const struct inspection *inspection)
         "events", json_count(inspection->events));
 }
 
-static json_t *coverage_json(const struct audit *audit)
+static json_t *policy_totals_json(const struct audit *audit)
 {
     json_t *kinds = json_object();
 
@@ -165,11 +165,9 @@ static json_t *key_json(const struct audit *audit, const struct audited *key)
         if (key->fired >> rule & 1)
             json_object_set_new(json_array_get(findings, next++), "new",
                                 json_boolean((key->known >> rule & 1) == 0));
-    if (audit->policy == NULL ||
-        json_object_update_new(fields, standing_json(&key->inspection)) == 0)
-        return fields;
-    json_decref(fields);
-    return NULL;
+    if (audit->policy != NULL)
+        json_object_update_new(fields, standing_json(&key->inspection));
+    return fields;
 }
 
 static bool write_key_json(FILE *out, const struct audit *audit, const struct audited *key)
@@ -206,7 +204,7 @@ bool audit_json(FILE *out, const void *result)
                   json_count(scan->matched), "vanished", json_count(scan->vanished), "expired",
                   json_count(audit->expired), "flagged", json_count(audit->flagged),
                   "newly_flagged", json_count(audit->newly_flagged), "policy",
-                  audit->policy != NULL ? coverage_json(audit) : json_null()),
+                  audit->policy != NULL ? policy_totals_json(audit) : json_null()),
         JSON_EMBED);
     fputs(", \"keys\": [", out);
     for (size_t i = 0; whole && i < audit->keys.count; i++) {

@@ -60,11 +60,11 @@ static void write_gap(struct page *page, const struct explanation_report *report
     const struct explanation *result = &report->explanation;
 
     if (!result->differ)
-        page_item(
-            page,
-            "No evidence that the log's count was bent: for honest traffic the two counts are "
-            "this far apart with a chance of %.2g.",
-            result->chance);
+        page_item(page,
+                  "No evidence that the log's count was manipulated: for honest traffic the two "
+                  "counts are "
+                  "this far apart with a chance of %.2g.",
+                  result->chance);
     else if (result->total.public_count == UINT64_MAX)
         page_item(page, "The counts DIFFER: this log saturates the server's sketch, which honest "
                         "traffic never does. Trust the recount.");
@@ -78,8 +78,8 @@ static void write_gap(struct page *page, const struct explanation_report *report
             fmax(result->chance, 1e-300), percent(hlg_standard_error(HLG_REDIS_PRECISION), 2).text);
     if (result->differ && report->canon != NULL)
         page_item(page,
-                  "Only the recount used the form %s, so the gap may come of identities that "
-                  "have many spellings, as well as of chosen elements.",
+                  "Only the recount used the form %s, so the cause may be identities that have "
+                  "many spellings, as well as chosen elements.",
                   report->canon);
     if (report->skipped > 0)
         page_item(page, "Invalid rows were skipped, %s in all, and are in neither count.",
@@ -147,45 +147,45 @@ static void write_sources(struct page *page, const struct explanation *result)
     page_paragraph(
         page,
         "Of %s sources, %s sent elements that were chosen. Unchosen ones have a mean "
-        "rank of 2, and raise about as many registers as expected. The chance is a bound "
-        "for any of this many honest sources to look so.",
+        "rank of 2, and raise about as many registers as expected. The last column bounds "
+        "the chance that any of this many honest sources is as unusual.",
         tested.text, grouped(result->named.count).text);
     page_columns(page, "source|direction|>elements|>mean rank|>raised|>expected|rows|>chance");
     for (size_t i = 0; i < smaller(result->named.count, SOURCES_SHOWN); i++)
         write_source(page, &result->named.items[i]);
     page_table_end(page);
     if (result->named.count > SOURCES_SHOWN)
-        page_paragraph(page, "These are the surest %d; --json lists all.", SOURCES_SHOWN);
+        page_paragraph(page, "These are the %d most certain; --json lists all.", SOURCES_SHOWN);
     page_paragraph(page,
                    "There may be more: an outsider who sends only a few elements from each of "
                    "many sources is never named.");
 }
 
-/* The readings along the log, of which the last is the total. Returns NULL after that. */
-static const struct reading *reading_at(const struct explanation *result, size_t index)
+/* The last checkpoint is the total. Returns NULL after that. */
+static const struct checkpoint *checkpoint_at(const struct explanation *result, size_t index)
 {
     const struct replay *replay = result->replay;
 
-    if (index < replay->reading_count)
-        return &replay->readings[index];
-    return index == 0 || (index == replay->reading_count &&
-                          replay->readings[index - 1].rows < result->total.rows)
+    if (index < replay->checkpoint_count)
+        return &replay->checkpoints[index];
+    return index == 0 || (index == replay->checkpoint_count &&
+                          replay->checkpoints[index - 1].rows < result->total.rows)
                ? &result->total
                : NULL;
 }
 
-static void write_course(struct page *page, const struct explanation *result)
+static void plot_counts(struct page *page, const struct explanation *result)
 {
     struct plot plot = {
         "Both counts along the log", {"rows read"}, {"count", ratio_of(result) > 10}};
-    const struct reading *reading;
+    const struct checkpoint *checkpoint;
 
     plot_series(&plot, STROKE_LINE, "as the server would count");
-    for (size_t i = 0; (reading = reading_at(result, i)) != NULL; i++)
-        plot_point(&plot, (double)reading->rows, as_number(reading->public_count));
+    for (size_t i = 0; (checkpoint = checkpoint_at(result, i)) != NULL; i++)
+        plot_point(&plot, (double)checkpoint->rows, as_number(checkpoint->public_count));
     plot_series(&plot, STROKE_LINE, "recounted under a fresh key");
-    for (size_t i = 0; (reading = reading_at(result, i)) != NULL; i++)
-        plot_point(&plot, (double)reading->rows, as_number(reading->recount));
+    for (size_t i = 0; (checkpoint = checkpoint_at(result, i)) != NULL; i++)
+        plot_point(&plot, (double)checkpoint->rows, as_number(checkpoint->recount));
     page_plot(page, &plot);
 }
 
@@ -199,7 +199,7 @@ void explanation_page(struct page *page, const void *context)
     if (result->has_stored)
         write_stored(page, &result->stored);
     page_item(page, "The false-alarm rate of this check is %g.", result->false_alarm_rate);
-    write_course(page, result);
+    plot_counts(page, result);
     write_sources(page, result);
 }
 
@@ -228,19 +228,18 @@ json_t *explanation_json(const void *context)
     const struct explanation_report *report = context;
     const struct explanation *result = &report->explanation;
     const struct replay *replay = result->replay;
-    const struct reading *reading;
+    const struct checkpoint *checkpoint;
     json_t *sources = json_array(), *readings = json_array();
-    bool whole = true;
 
     for (size_t i = 0; i < result->named.count; i++)
-        whole &= json_array_append_new(sources, source_json(&result->named.items[i])) == 0;
-    for (size_t i = 0; (reading = reading_at(result, i)) != NULL; i++)
-        whole &= json_array_append_new(
-                     readings, json_pack("{s:o, s:o, s:o}", "rows", json_count(reading->rows),
-                                         "public_count", json_count(reading->public_count),
-                                         "recount", json_count(reading->recount))) == 0;
+        json_array_append_new(sources, source_json(&result->named.items[i]));
+    for (size_t i = 0; (checkpoint = checkpoint_at(result, i)) != NULL; i++)
+        json_array_append_new(readings,
+                              json_pack("{s:o, s:o, s:o}", "rows", json_count(checkpoint->rows),
+                                        "public_count", json_count(checkpoint->public_count),
+                                        "recount", json_count(checkpoint->recount)));
 
-    json_t *document = json_pack(
+    return json_pack(
         "{s:i, s:s, s:o, s:o, s:o, s:f, s:b, s:f, s:o, s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:o}",
         "schema", 1, "verdict", result->has_findings ? "findings" : "no-evidence", "public_count",
         json_count(result->total.public_count), "recount", json_count(result->total.recount),
@@ -252,8 +251,4 @@ json_t *explanation_json(const void *context)
         result->has_stored ? json_boolean(result->stored.matches) : json_null(), "stored",
         result->has_stored ? stored_json(&result->stored) : json_null(), "sources_tested",
         json_count(replay->sources.all.count), "sources", sources, "readings", readings);
-    if (whole)
-        return document;
-    json_decref(document);
-    return NULL;
 }

@@ -51,7 +51,7 @@ static void write_rules(const struct metrics *metrics, const struct audit *audit
         sample(metrics, "rule", rules[rule]->id, (double)totals[rule]);
 }
 
-static void write_coverage(struct metrics *metrics, const struct audit *audit)
+static void write_policy_totals(struct metrics *metrics, const struct audit *audit)
 {
     begin(metrics, "policy_sketches", "Sketches by how the policy treats them.");
     for (enum policy_kind kind = 0; kind < LENGTH(audit->kinds); kind++)
@@ -90,6 +90,6 @@ bool audit_metrics(FILE *out, const void *result)
     begin(&metrics, "new_findings", "Findings of each rule that are not in the baseline.");
     write_rules(&metrics, audit, true);
     if (audit->policy != NULL)
-        write_coverage(&metrics, audit);
+        write_policy_totals(&metrics, audit);
     return true;
 }

@@ -34,7 +34,7 @@ void sarif_open(struct sarif *sarif, FILE *out)
     fputs(",\n\"results\": [", out);
 }
 
-/* Nothing of a key can be taken for a scheme, a host or a parent. A file keeps its path. */
+/* A key's name is escaped in full, so that it cannot form a scheme, a host or a parent folder. */
 static json_t *as_uri(hlg_bytes name, unsigned database)
 {
     const uint8_t *bytes = name.data;

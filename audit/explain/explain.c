@@ -29,7 +29,7 @@ static void check_stored(struct explanation *explanation, const hlg_sketch *stor
     check->differs = chance_against_recount(explanation, check->count) < rate;
 }
 
-static int surest_first(const void *left, const void *right)
+static int most_certain_first(const void *left, const void *right)
 {
     const struct named_source *first = left, *second = right;
 
@@ -45,7 +45,7 @@ bool explain(struct explanation *explanation, const struct replay *replay, const
      * so it adds no test. */
     const double rate = false_alarm_rate / (replay->follows_sources ? 2 : 1);
 
-    *explanation = (struct explanation){replay, false_alarm_rate, replay_read(replay)};
+    *explanation = (struct explanation){replay, false_alarm_rate, replay_counts(replay)};
     explanation->chance = chance_against_recount(explanation, explanation->total.public_count);
     explanation->differ = explanation->chance < rate;
     explanation->has_stored = stored != NULL;
@@ -59,7 +59,7 @@ bool explain(struct explanation *explanation, const struct replay *replay, const
     }
     if (explanation->named.count > 0)
         qsort(explanation->named.items, explanation->named.count, sizeof *explanation->named.items,
-              surest_first);
+              most_certain_first);
     explanation->has_findings = explanation->differ || explanation->stored.differs ||
                                 explanation->stored.forged_cache || explanation->named.count > 0;
     return true;

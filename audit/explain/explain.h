@@ -1,4 +1,4 @@
-/* What a replayed log says about a count: whether it was bent, and by whom. */
+/* What a replayed log says about a count: whether it was manipulated, and by whom. */
 #ifndef AUDIT_EXPLAIN_EXPLAIN_H
 #define AUDIT_EXPLAIN_EXPLAIN_H
 
@@ -17,12 +17,12 @@ struct stored_check {
 struct explanation {
     const struct replay *replay;
     double false_alarm_rate;
-    struct reading total;
+    struct checkpoint total;
     double chance; /* of a gap this wide between the two counts */
     bool differ;
     bool has_stored;
     struct stored_check stored;
-    ARRAY(struct named_source) named; /* the surest first */
+    ARRAY(struct named_source) named; /* the most certain first */
     bool has_findings;
 };
 

@@ -19,8 +19,8 @@ static uint64_t weight_of(unsigned rank)
 
 bool replay_open(struct replay *replay, bool follows_sources)
 {
-    *replay = (struct replay){.rows_a_reading = 1,
-                              .next_reading = 1,
+    *replay = (struct replay){.rows_per_checkpoint = 1,
+                              .next_checkpoint = 1,
                               .follows_sources = follows_sources,
                               .weight = HLG_REDIS_REGISTERS * weight_of(0)};
     set_open(&replay->seen, NULL);
@@ -45,16 +45,16 @@ static uint64_t fresh_hash(const struct replay *replay, hlg_bytes bytes)
     return hlg_load(hash, sizeof hash);
 }
 
-struct sighting replay_hash(const struct replay *replay, hlg_bytes element, hlg_bytes identity)
+struct hashed_row replay_hash(const struct replay *replay, hlg_bytes element, hlg_bytes identity)
 {
-    struct sighting sighting = {hlg_murmur64a(element.data, element.size, HLG_REDIS_SEED)};
+    struct hashed_row row = {hlg_murmur64a(element.data, element.size, HLG_REDIS_SEED)};
 
     if (replay->follows_sources)
-        sighting.print = fingerprint_of(replay->key, element);
-    sighting.fresh_hash = replay->follows_sources && identity.data == element.data
-                              ? sighting.print.low
-                              : fresh_hash(replay, identity);
-    return sighting;
+        row.print = fingerprint_of(replay->key, element);
+    row.fresh_hash = replay->follows_sources && identity.data == element.data
+                         ? row.print.low
+                         : fresh_hash(replay, identity);
+    return row;
 }
 
 static uint64_t count_of(const hlg_sketch *sketch)
@@ -64,24 +64,25 @@ static uint64_t count_of(const hlg_sketch *sketch)
     return hlg_sketch_count(sketch, &count) == HLG_OK ? count : UINT64_MAX;
 }
 
-struct reading replay_read(const struct replay *replay)
+struct checkpoint replay_counts(const struct replay *replay)
 {
-    return (struct reading){replay->rows, count_of(replay->public), count_of(replay->fresh)};
+    return (struct checkpoint){replay->rows, count_of(replay->public), count_of(replay->fresh)};
 }
 
-static void take_reading(struct replay *replay)
+static void add_checkpoint(struct replay *replay)
 {
-    replay->readings[replay->reading_count++] = replay_read(replay);
-    if (replay->reading_count == READINGS_MAX) {
-        replay->reading_count /= 2;
-        replay->rows_a_reading *= 2;
-        for (size_t i = 0; i < replay->reading_count; i++)
-            replay->readings[i] = replay->readings[2 * i + 1];
+    replay->checkpoints[replay->checkpoint_count++] = replay_counts(replay);
+    if (replay->checkpoint_count == CHECKPOINTS_MAX) {
+        replay->checkpoint_count /= 2;
+        replay->rows_per_checkpoint *= 2;
+        for (size_t i = 0; i < replay->checkpoint_count; i++)
+            replay->checkpoints[i] = replay->checkpoints[2 * i + 1];
     }
-    replay->next_reading += replay->rows_a_reading;
+    replay->next_checkpoint += replay->rows_per_checkpoint;
 }
 
-/* Only an element's first sighting is evidence: a repeat has the same rank, and raises nothing. */
+/* Only an element's first appearance is evidence: a repeat has the same rank, and raises nothing.
+ */
 static bool credit(struct replay *replay, uint64_t hash, hlg_bytes name)
 {
     const unsigned rank = hlg_hash_rank(hash, HLG_REDIS_PRECISION);
@@ -103,23 +104,23 @@ static bool credit(struct replay *replay, uint64_t hash, hlg_bytes name)
     return true;
 }
 
-bool replay_add(struct replay *replay, const struct sighting *sightings, size_t count,
+bool replay_add(struct replay *replay, const struct hashed_row *hashed, size_t count,
                 const struct list *sources)
 {
     for (size_t i = 0; i < count; i++) {
         replay->rows++;
         if (replay->follows_sources) {
             if (i + LOOK_AHEAD < count)
-                set_prefetch(&replay->seen, sightings[i + LOOK_AHEAD].print);
-            if (set_insert(&replay->seen, sightings[i].print)
-                    ? !credit(replay, sightings[i].public_hash, list_at(sources, i))
+                set_prefetch(&replay->seen, hashed[i + LOOK_AHEAD].print);
+            if (set_insert(&replay->seen, hashed[i].print)
+                    ? !credit(replay, hashed[i].public_hash, list_at(sources, i))
                     : replay->seen.out_of_memory)
                 return false;
         }
-        hlg_sketch_add_hash(replay->public, sightings[i].public_hash);
-        hlg_sketch_add_hash(replay->fresh, sightings[i].fresh_hash);
-        if (replay->rows == replay->next_reading)
-            take_reading(replay);
+        hlg_sketch_add_hash(replay->public, hashed[i].public_hash);
+        hlg_sketch_add_hash(replay->fresh, hashed[i].fresh_hash);
+        if (replay->rows == replay->next_checkpoint)
+            add_checkpoint(replay);
     }
     return true;
 }

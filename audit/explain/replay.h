@@ -1,6 +1,4 @@
-/* A log, added row by row to two sketches: one hashes as the server does, and one under a fresh
- * key.
- */
+/* Adds a log's rows to two sketches: one with the server's hash, and one with a fresh key. */
 #ifndef AUDIT_EXPLAIN_REPLAY_H
 #define AUDIT_EXPLAIN_REPLAY_H
 
@@ -10,17 +8,17 @@
 #include <hllguard/sketch.h>
 
 enum {
-    READINGS_MAX = 128
+    CHECKPOINTS_MAX = 128
 };
 
 /* A row, once it has been hashed. */
-struct sighting {
+struct hashed_row {
     uint64_t public_hash, fresh_hash;
     struct fingerprint print; /* of what the server was given; only where sources are followed */
 };
 
-/* A count is UINT64_MAX if its sketch is saturated. */
-struct reading {
+/* Both counts after so many rows. A count is UINT64_MAX if its sketch is saturated. */
+struct checkpoint {
     uint64_t rows, public_count, recount;
 };
 
@@ -28,11 +26,11 @@ struct replay {
     uint8_t key[16]; /* the fresh one */
     bool follows_sources;
 
-    /* Evenly spaced. When they fill up, every other one is dropped. They also keep the fields
-     * above, which every thread reads, out of the cache lines that each row changes. */
-    struct reading readings[READINGS_MAX];
-    size_t reading_count;
-    uint64_t rows_a_reading, next_reading;
+    /* Evenly spaced: when the array fills up, every other one is dropped. It also keeps the fields
+     * above, which every thread reads, off the cache lines that each row changes. */
+    struct checkpoint checkpoints[CHECKPOINTS_MAX];
+    size_t checkpoint_count;
+    uint64_t rows_per_checkpoint, next_checkpoint;
 
     uint64_t rows;
     hlg_sketch *public, *fresh;
@@ -45,14 +43,14 @@ struct replay {
 /* These return false if memory ran out. A replay is closed even then. */
 bool replay_open(struct replay *replay, bool follows_sources);
 /* Takes the next rows of the log. `sources` has a name for each, if sources are followed. */
-bool replay_add(struct replay *replay, const struct sighting *sightings, size_t count,
+bool replay_add(struct replay *replay, const struct hashed_row *hashed, size_t count,
                 const struct list *sources);
 void replay_close(struct replay *replay);
 
 /* `element` is what the server was given, and `identity` what the recount counts. Any thread may
  * call this at any time. */
-struct sighting replay_hash(const struct replay *replay, hlg_bytes element, hlg_bytes identity);
+struct hashed_row replay_hash(const struct replay *replay, hlg_bytes element, hlg_bytes identity);
 
-struct reading replay_read(const struct replay *replay);
+struct checkpoint replay_counts(const struct replay *replay);
 
 #endif

@@ -1,5 +1,5 @@
-/* Whatever the count, an honest sketch's registers are in random order. So each block should have
- * its share of the high ones, which are the top third or so. */
+/* An honest sketch's registers are in random order at any count, so every block of them should
+ * have its share of the highest third. */
 #include "audit/rule.h"
 
 #include <hllguard/murmur.h>

@@ -29,7 +29,7 @@ static void measure(const struct sample *sample, struct evidence *worst)
         const double seen = sample->histogram->ranks[rank], share = expected[rank] / REGISTERS;
         const double gap = seen - expected[rank];
 
-        if (gap * gap <= 4 * expected[rank] * (1 - share)) /* so near that its chance would be 1 */
+        if (gap * gap <= 4 * expected[rank] * (1 - share)) /* too near to be evidence */
             continue;
         consider(worst,
                  (struct evidence){2 * (TOP_RANK + 1) * binomial_tail(seen, REGISTERS, share),

@@ -27,17 +27,15 @@ const struct rule unmarked_rule = {
 
 static bool has_wrong_mark(const struct inspection *inspection)
 {
-    return inspection->standing.expected_mark != MARK_NONE &&
-           inspection->standing.expected_mark != inspection->mark;
+    return inspection->standing.foreign;
 }
 
 static void describe_wrong_mark(struct finding *finding, const struct inspection *inspection,
                                 const struct evidence *evidence)
 {
     (void)evidence;
-    SAY("Its mark is " MARK_FORMAT ", but its scope's is " MARK_FORMAT
-        ", so the module refuses adds to it",
-        inspection->mark, inspection->standing.expected_mark);
+    SAY("Its mark, " MARK_FORMAT ", is not one that the policy accepts, so adds to it are refused",
+        inspection->mark);
 }
 
 const struct rule wrong_mark_rule = {

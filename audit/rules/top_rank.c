@@ -1,4 +1,4 @@
-/* The highest register holds the highest rank of all the elements, whose law is known exactly. */
+/* The highest register holds the highest rank of all the elements, whose distribution is known. */
 #include "audit/rule.h"
 
 static void measure(const struct sample *sample, struct evidence *worst)

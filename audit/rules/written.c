@@ -32,12 +32,6 @@ static void describe(struct finding *finding, const struct inspection *inspectio
 
     (void)evidence;
     SAY("At byte %zu, %s", info->offset, hlg_reason_text(info->reason));
-    if (info->reason == HLG_REASON_MAGIC ||
-        (info->reason == HLG_REASON_SHORT_HEADER && info->offset == 0)) {
-        finding->attack = "a file or key that never held a sketch, or one that was overwritten; "
-                          "redis-cli saves an absent key as an empty line or (nil)";
-        finding->advice = "check the key's name and database";
-    }
 }
 
 static void describe_cache(struct finding *finding, const struct inspection *inspection,

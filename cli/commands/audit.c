@@ -4,12 +4,10 @@
 #include "cli/options/server.h"
 #include "cli/output/publish.h"
 #include "cli/sketches/snapshot.h"
-#include "common/input/files.h"
 #include "common/redis/private_server.h"
 #include "reports/metrics.h"
 
 #include <string.h>
-#include <unistd.h>
 
 static struct {
     struct server_options server;
@@ -54,17 +52,17 @@ static const char *marks_name(int index)
 }
 
 static struct policy policy;
-static hlg_key *key;
+static struct keyring keyring;
 
-/* Most audits never need the master key, so a host that monitors need not hold it. */
-static const hlg_key *master_key(void)
+/* An audit that meets no mark never needs the master keys. */
+static struct keyring *get_keyring(void)
 {
     static bool tried;
 
-    if (key == NULL && !tried)
-        load_policy_key(&policy, NULL, &key);
+    if (keyring.count == 0 && !tried)
+        load_keyring(&policy, NULL, &keyring);
     tried = true;
-    return key;
+    return keyring.count > 0 ? &keyring : NULL;
 }
 
 static int use_policy(struct audit *audit)
@@ -75,34 +73,14 @@ static int use_policy(struct audit *audit)
                    : EXIT_DONE;
     audit->policy = &policy;
     audit->marks = (enum marks)options.marks.index;
-    audit->master_key = master_key;
+    audit->get_keyring = get_keyring;
 
     const int code = load_policy(options.policy, &policy);
-    return code == EXIT_DONE && options.key != NULL ? load_policy_key(&policy, options.key, &key)
+    return code == EXIT_DONE && options.key != NULL ? load_keyring(&policy, options.key, &keyring)
                                                     : code;
 }
 
-static int use_baseline(struct audit *audit, struct baseline *baseline)
-{
-    char error[BASELINE_ERROR_MAX];
-    int descriptor;
-    int code = open_input(options.baseline, &descriptor);
-
-    if (code != EXIT_DONE)
-        return code;
-
-    FILE *report = fdopen(descriptor, "r");
-    if (report == NULL)
-        return out_of_memory();
-    if (!baseline_load(baseline, report, error))
-        code = fail(EXIT_USAGE, "%s: %s", input_name(options.baseline), error);
-    if (descriptor != STDIN_FILENO)
-        fclose(report);
-    audit->baseline = baseline;
-    return code;
-}
-
-static bool is_label(const char *text)
+static bool is_metric_label(const char *text)
 {
     const size_t size =
         strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.:-");
@@ -112,27 +90,28 @@ static bool is_label(const char *text)
 
 static int run(const struct arguments *arguments)
 {
+    struct baseline baseline = {0};
     struct audit audit = {
         .events = number_or(options.events, NO_EVENTS),
         .label = options.label,
+        .baseline = options.baseline != NULL ? &baseline : NULL,
         .scan = {.pattern = options.pattern ? options.pattern : "*", .rate = options.rate.value}};
-    struct baseline baseline = {0};
+    struct problem problem;
 
     (void)arguments;
     if ((options.server.uri != NULL) == (options.rdb != NULL))
         return fail(EXIT_USAGE, "give either -u URI or --rdb FILE; there is no default server");
-    if (options.spawn != NULL && options.rdb == NULL)
-        return fail(EXIT_USAGE, "--spawn names the server that loads --rdb FILE");
-    if (options.spawn_arguments.count > 0 && options.rdb == NULL)
-        return fail(EXIT_USAGE, "--spawn-arg is for the server that loads --rdb FILE");
-    if (options.label != NULL && !is_label(options.label))
+    if ((options.spawn != NULL || options.spawn_arguments.count > 0) && options.rdb == NULL)
+        return fail(EXIT_USAGE, "--spawn or --spawn-arg is for the server that loads --rdb FILE");
+    if (options.label != NULL && !is_metric_label(options.label))
         return fail(EXIT_USAGE, "--label takes 1 to 64 letters, digits and _ . : -");
 
     int code = parse_false_alarm_rate(options.false_alarm_rate, &audit.false_alarm_rate);
     if (code == EXIT_DONE)
         code = use_policy(&audit);
-    if (code == EXIT_DONE && options.baseline != NULL)
-        code = use_baseline(&audit, &baseline);
+    if (code == EXIT_DONE && options.baseline != NULL &&
+        !baseline_load(&baseline, options.baseline, &problem))
+        code = report_problem(&problem);
     if (code == EXIT_DONE)
         code = read_keys(&audit);
     if (code == EXIT_DONE)
@@ -143,8 +122,8 @@ static int run(const struct arguments *arguments)
         code = fail(EXIT_INCOMPLETE, "the audit is incomplete: %s", audit.scan.problems[0]);
     audit_free(&audit);
     baseline_free(&baseline);
+    keyring_close(&keyring);
     policy_free(&policy);
-    hlg_key_free(key);
     return code == EXIT_DONE && audit.newly_flagged > 0 ? EXIT_FINDINGS : code;
 }
 

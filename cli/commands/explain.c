@@ -20,7 +20,7 @@ static struct {
 } options;
 
 /* What the server was given, and what it holds. */
-struct counter_in_question {
+struct stored_counter {
     hlg_scope *scope; /* NULL if it was given the log's own bytes */
     struct sketch_source *stored;
     hlg_sketch *sketch; /* of `stored` */
@@ -30,14 +30,14 @@ struct counter_in_question {
 struct worker {
     _Alignas(64) struct replay *replay;
     const hlg_scope *scope;
-    ARRAY(struct sighting) sightings;
+    ARRAY(struct hashed_row) hashed;
     struct list sources;
     byte_array form;
     uint64_t skipped;
     bool saw_source;
 };
 
-static hlg_status hash_element(struct worker *worker, hlg_bytes element, struct sighting *sighting)
+static hlg_status hash_element(struct worker *worker, hlg_bytes element, struct hashed_row *row)
 {
     const hlg_canon canon = (hlg_canon)options.key.canon.index;
     char token[HLG_TOKEN_LENGTH + 1];
@@ -55,25 +55,25 @@ static hlg_status hash_element(struct worker *worker, hlg_bytes element, struct 
                                worker->form.capacity, &identity.size);
     }
     if (status == HLG_OK)
-        *sighting = replay_hash(worker->replay, element, identity);
+        *row = replay_hash(worker->replay, element, identity);
     return status;
 }
 
 static int hash_batch(void *context, struct batch *batch)
 {
     struct worker *worker = context;
-    int code = array_reserve(&worker->sightings, batch->count) ? EXIT_DONE : out_of_memory();
+    int code = array_reserve(&worker->hashed, batch->count) ? EXIT_DONE : out_of_memory();
 
     watch_for_nat64(batch, (hlg_canon)options.key.canon.index);
     for (size_t i = 0; i < batch->count && code == EXIT_DONE; i++) {
-        const hlg_status status = hash_element(worker, batch->elements[i],
-                                               &worker->sightings.items[worker->sightings.count]);
+        const hlg_status status =
+            hash_element(worker, batch->elements[i], &worker->hashed.items[worker->hashed.count]);
 
         if (status != HLG_OK) {
             code = reject_element(&options.key, batch, i, status);
             continue;
         }
-        worker->sightings.count++;
+        worker->hashed.count++;
         if (options.source == NULL)
             continue;
 
@@ -90,10 +90,9 @@ static int replay_rows(void *context)
 {
     struct worker *worker = context;
 
-    if (!replay_add(worker->replay, worker->sightings.items, worker->sightings.count,
-                    &worker->sources))
+    if (!replay_add(worker->replay, worker->hashed.items, worker->hashed.count, &worker->sources))
         return out_of_memory();
-    worker->sightings.count = worker->sources.bytes.count = worker->sources.ends.count = 0;
+    worker->hashed.count = worker->sources.bytes.count = worker->sources.ends.count = 0;
     if (worker->replay->seen.used > HELD_ELEMENTS_MAX)
         return fail(EXIT_USAGE,
                     "--source remembers each distinct element, and can hold %s; give a shorter "
@@ -120,7 +119,7 @@ static int replay_logs(struct replay *replay, const hlg_scope *scope,
     for (struct worker *worker = workers; worker < workers + threads; worker++) {
         *skipped += worker->skipped;
         saw_source |= worker->saw_source;
-        array_free(&worker->sightings);
+        array_free(&worker->hashed);
         array_free(&worker->form);
         list_free(&worker->sources);
     }
@@ -133,7 +132,7 @@ static int replay_logs(struct replay *replay, const hlg_scope *scope,
     return code;
 }
 
-static int load_stored(struct counter_in_question *counter)
+static int load_stored(struct stored_counter *counter)
 {
     if (options.sketch_file == NULL && options.redis_key == NULL)
         return EXIT_DONE;
@@ -147,7 +146,7 @@ static int load_stored(struct counter_in_question *counter)
 }
 
 /* Without a key, --canon is for the recount alone. */
-static int load_keying(struct counter_in_question *counter)
+static int load_keying(struct stored_counter *counter)
 {
     const struct sketch_source *stored = counter->stored;
     const bool is_keyed_file = stored != NULL && stored->key_id[0] != '\0';
@@ -175,8 +174,8 @@ static int load_keying(struct counter_in_question *counter)
     return code;
 }
 
-static int explain_logs(const struct counter_in_question *counter,
-                        const struct arguments *arguments, double rate)
+static int explain_logs(const struct stored_counter *counter, const struct arguments *arguments,
+                        double rate)
 {
     struct explanation_report report = {0};
     struct replay replay;
@@ -206,7 +205,7 @@ static int explain_logs(const struct counter_in_question *counter,
 
 static int run(const struct arguments *arguments)
 {
-    struct counter_in_question counter = {0};
+    struct stored_counter counter = {0};
     double rate;
 
     if ((options.server.uri != NULL) != (options.redis_key != NULL))

@@ -39,13 +39,14 @@ static struct audit audit_while(const char *script)
 {
     const char *binary = getenv("REDIS_SERVER");
     struct policy policy;
-    char error[POLICY_ERROR_MAX];
+    struct problem problem;
     struct audit audit = {.false_alarm_rate = DEFAULT_FALSE_ALARM_RATE,
                           .events = NO_EVENTS,
                           .policy = &policy,
                           .scan = {.pattern = "day:*"}};
 
-    assert_true(policy_parse(&policy, policy_text, strlen(policy_text), "policy.json", error));
+    assert_true(
+        policy_from_text(&policy, policy_text, strlen(policy_text), "policy.json", &problem));
     assert_true(server_start(&server, binary != NULL ? binary : "redis-server", -1));
     run_script("add('day:1', 1, 500) add('witness:1', 1, 100) redis.call('SET', 'hits:1', 100)");
     meanwhile = script;

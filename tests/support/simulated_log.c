@@ -1,14 +1,14 @@
 #include "tests/support/simulated_log.h"
 
-static void add_row(struct replay *replay, struct list *scratch, struct sighting sighting,
-                    char side, uint64_t source)
+static void add_row(struct replay *replay, struct list *scratch, struct hashed_row row, char side,
+                    uint64_t source)
 {
     uint8_t name[9] = {(uint8_t)side};
 
     hlg_store64(name + 1, source);
     scratch->bytes.count = scratch->ends.count = 0;
     assert_true(list_append(scratch, (hlg_bytes){name, sizeof name}) &&
-                replay_add(replay, &sighting, 1, scratch));
+                replay_add(replay, &row, 1, scratch));
 }
 
 void replay_honest_log(struct replay *replay, uint64_t seed, struct trial *trial)
