@@ -7,7 +7,7 @@ PACKAGES_lint += lua-check
 
 $(BUILD)/objects/hardened/scripts/text.o: hardened/scripts/add.lua
 
-.PHONY: install-scripts uninstall-scripts lint-lua
+.PHONY: scripts install-scripts uninstall-scripts lint-lua
 
 install: install-scripts
 uninstall: uninstall-scripts
@@ -23,3 +23,8 @@ uninstall-scripts:
 lint-lua:
 	@luacheck --quiet --std lua51 --max-line-length 104 --read-globals redis struct bit KEYS ARGV -- \
 		$(LUA_SCRIPTS)
+
+# Users install the packages straight from their folders, so each has a copy. A test compares them.
+scripts: ## copy the Lua scripts into the packages, after a change
+	cp $(LUA_SCRIPTS) bindings/python/hllguard
+	cp $(LUA_SCRIPTS) bindings/node/lib

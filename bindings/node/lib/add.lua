@@ -30,8 +30,8 @@
 --            sketch would be born or lost, the error is "HLLGUARD STALE", and nothing is written.
 --
 -- Lines of comment and indentation may be left out of the text that is sent.
-local call, match, format = redis.call, string.match, string.format
-local size = ARGV[#KEYS + 1]
+local call, find, match = redis.call, string.find, string.match
+local size = tonumber(ARGV[#KEYS + 1])
 
 local function seal(head)
   local sum = 1
@@ -66,13 +66,17 @@ local function inspect(key, plan, owner)
   end
   if mark then
     plan = role == 'b' and owner.plan or plan
-    name = format('%06x', mark)
-    column = match(plan, name .. '=(%d+)') or mark == 0 and match(plan, 'plain=(%d+)')
+    name = bit.tohex(mark, 6)
+    local _, at = find(plan, name .. '=', 1, true)
+    column = at and match(plan, '%d+', at) or mark == 0 and match(plan, 'plain=(%d+)')
     -- A stale bridge has a random mark, which would pass for a life too often.
     if not column and mark >= 2 ^ 23 and role ~= 'b' then
-      for colour, a, b, form, tokens in plan:gmatch(':(%d):(%d+):(%d+):(%d+)=(%d+)') do
-        local check = (math.floor((a * (mark % 65536) + b) % 2 ^ 32 / 2 ^ 27) + form) % 32
-        if 128 + colour * 32 + check == math.floor(mark / 65536) then
+      local life, top = mark % 65536, bit.rshift(mark, 16)
+      -- The top three bits are 4 more than the colour, whose digit is 48 more.
+      at = find(plan, 'life:' .. string.char(44 + bit.rshift(top, 5)), 1, true)
+      if at then
+        local a, b, form, tokens = match(plan, '(%d+):(%d+):(%d+)=(%d+)', at + 7)
+        if (bit.rshift((a * life + b) % 2 ^ 32, 27) + form) % 32 == top % 32 then
           column, prefix = tokens, struct.pack('>I3', mark)
         end
       end
@@ -88,7 +92,9 @@ local function feed(sketch)
   -- The mark goes on before any token, so that no failure leaves tokens unmarked.
   if sketch.born then
     sketch.changed = call(command, key)
-    stamp(key, sketch.mark)
+    if sketch.mark > 0 or sketch.head ~= '' then
+      stamp(key, sketch.mark)
+    end
   end
   local first = #KEYS + 2 + (sketch.column - 1) * size
   local last = first + size - 1
@@ -122,7 +128,7 @@ end
 
 local function add()
   local own = inspect(KEYS[1], ARGV[1])
-  local sketches, owner, partial = {own}, own, ARGV[1]:find(' partial', 1, true)
+  local sketches, owner, partial = {own}, own, find(ARGV[1], ' partial', 1, true)
   for i = 1, #KEYS do
     local sketch = sketches[i] or inspect(KEYS[i], ARGV[i], owner)
     sketches[i], owner = sketch, sketch.role == 'a' and sketch or owner
@@ -130,14 +136,16 @@ local function add()
       error('HLLGUARD STALE', 0)
     end
   end
-  if not own.mark then
-    -- This raises the server's own error, unless the encoding is one that only the server knows.
-    call('pFADd', own.key)
-    error('HLLGUARD the key has an unknown encoding; upgrade hllguard', 0)
-  elseif not own.column then
-    error('HLLGUARD the key is marked ' .. own.name .. ', which the policy does not give its name, '
-      .. 'so an add could count someone twice; list its master key in "previous", restore its '
-      .. 'name, or delete it', 0)
+  if not own.column then
+    local key = 'HLLGUARD "' .. own.key:sub(1, 200):gsub('[^ -~]', '?')
+    if not own.mark then
+      -- This raises the server's own error, unless the encoding is one that only the server knows.
+      call('pFADd', own.key)
+      error(key .. '" has an unknown encoding; upgrade hllguard', 0)
+    end
+    error(key .. '" is marked ' .. own.name .. ', which is of another master key, scope or canonical '
+      .. 'form, so an add could count someone twice. List the key file that made it in "previous", '
+      .. 'restore its name or its counter, or delete it', 0)
   end
   feed(own)
   local report = own.name
@@ -156,7 +164,7 @@ local function add()
     end
     report = report .. ' ' .. (sketch.lost and 'lost' or sketch.column and sketch.name or 'none')
   end
-  if ARGV[1]:find(' report', 1, true) then
+  if find(ARGV[1], ' report', 1, true) then
     return (own.changed > 0 and '1 ' or '0 ') .. report
   end
   return own.changed

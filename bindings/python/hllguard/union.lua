@@ -18,8 +18,8 @@
 --
 -- The reply is the command's. If there is no common mark, it is an error that starts with HLLGUARD,
 -- and nothing is written. The destination's companions follow it. One that cannot is lost: a bridge
--- or a witness is deleted, and an archive takes what it can. With "report", a merge replies with the
--- number of witnesses and archives that were lost.
+-- or a witness is deleted, and an archive takes what it can. With "report", a merge that loses a
+-- witness or an archive replies "OK lost".
 --
 -- Lines of comment and indentation may be left out of the text that is sent.
 local call = redis.call
@@ -140,11 +140,11 @@ local function merge(target, members, mark, keys)
   end
 end
 
--- Merges the members' witnesses or archives into the destination's. Returns 1 if that one is lost.
+-- Merges the members' witnesses or archives into the destination's. Returns true if that is lost.
 local function follow(destination, members, role)
   local target, is_witness = destination[role], role == 'witness'
   if not target then
-    return 0
+    return false
   end
   local existed = target.mark or target.damaged
   -- A witness stands for one life of its key, but an archive outlives the key.
@@ -168,7 +168,7 @@ local function follow(destination, members, role)
   if is_witness and not whole then
     call('DEL', target.key)
   end
-  return (whole or is_witness and not existed) and 0 or 1
+  return not whole and (existed or not is_witness)
 end
 
 local function unite()
@@ -193,9 +193,9 @@ local function unite()
     mark, keys = common(members)
     if not mark then
       error(('HLLGUARD %s and %s are marked %06x and %06x, and no bridge joins them, so their union '
-        .. 'would count people twice; unite their archives, or give the keys one "scope" and a '
-        .. '"window" that reaches this far back'):format(quoted(members[1]), quoted(keys),
-        members[1].mark, keys.mark), 0)
+        .. 'would count people twice. Unite their archives, or give their counters one "scope" and, '
+        .. 'after a change of master key, keep the old one first in "previous" for a whole "window"')
+        :format(quoted(members[1]), quoted(keys), members[1].mark, keys.mark), 0)
     end
   end
   if ARGV[#KEYS + 1] == 'count' then
@@ -205,14 +205,15 @@ local function unite()
     -- Given only one key, PFCOUNT would trust its cached count, and write to it.
     return call('pFCOUNt', keys[1], unpack(keys, math.min(2, #keys)))
   end
-  local lost = 0
+  local lost = false
   if mark then
     merge(destination, members, mark, keys)
-    lost = follow(destination, members, 'witness') + follow(destination, members, 'archive')
+    lost = follow(destination, members, 'witness')
+    lost = follow(destination, members, 'archive') or lost
   else
     call('pFMERGe', KEYS[1])
   end
-  return ARGV[#KEYS + 2] == 'report' and lost or {ok = 'OK'}
+  return {ok = lost and ARGV[#KEYS + 2] == 'report' and 'OK lost' or 'OK'}
 end
 
 -- Clients act on an error's first word, such as READONLY, so it must not be wrapped.

@@ -71,7 +71,7 @@ test_a_key_is_fed_as_its_mark_says() {
     WORDS='' prints 0 add old 0 11 0a0a0a
     add foreign 0 1 0a0a0a
     r SETRANGE foreign 5 xyz
-    fails '^HLLGUARD the key is marked 78797a' add foreign 0 10 0a0a0a
+    fails '^HLLGUARD "foreign" is marked 78797a' add foreign 0 10 0a0a0a
 }
 
 test_an_empty_sketch_is_new_and_keeps_its_expiry() {
@@ -166,13 +166,13 @@ test_companions_follow_a_merge_or_are_lost() {
     COMPANIONS=1
     followed one 0 10
     followed two 5 20
-    prints 0 unite merge all one absent two
+    prints OK unite merge all one absent two
     holds all.w b 0 20
     holds all.a id 0 20
     equal "$(mark all.w) $(mark all.a)" '0c0c0c 0d0d0d'
     followed three 20 30
     r DEL three.w
-    prints 1 unite merge all three
+    prints 'OK lost' unite merge all three
     prints 0 r EXISTS all.w
     holds all.a id 0 30
 }
