@@ -1,6 +1,8 @@
 /*
  * Under a policy that is accepted, no key reaches another's scope or companion. An input is a
  * policy, a form feed, and lines. Each line is tried as a key, and as a placeholder's value.
+ *
+ * No MSan: Jansson is not built for it.
  */
 #include "hardened/policy/policy.h"
 #include "fuzz/fuzz.h"

@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    FIXED_FORM_MAX = 16
+    FIXED_FORM_MAX = 16,
+    PORT_DIGITS_MAX = 5
 };
 
 /* Each returns the size of the form, or SIZE_MAX with `form` untouched. */
@@ -18,7 +19,44 @@ static size_t verbatim(const char *text, size_t size, uint8_t *form)
     return size;
 }
 
-static size_t address(const char *text, size_t size, uint8_t *form, size_t ipv6_bytes)
+/* Not tolower(), which follows the locale. */
+static uint8_t lower(char character)
+{
+    return (uint8_t)(character >= 'A' && character <= 'Z' ? character + ('a' - 'A') : character);
+}
+
+static bool is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
+static bool is_in_zone(char character)
+{
+    return is_digit(character) || (lower(character) >= 'a' && lower(character) <= 'z') ||
+           character == '.' || character == '_' || character == '-';
+}
+
+/* Takes off a port, then brackets, then a zone. Digits after a ':' are a port only if a ']' or a
+ * '.' comes before, since otherwise they can be the last group of an IPv6 address. */
+static hlg_bytes bare_address(const char *text, size_t size)
+{
+    size_t at = size;
+
+    while (at > 0 && size - at < PORT_DIGITS_MAX && is_digit(text[at - 1]))
+        at--;
+    if (at > 1 && at < size && text[at - 1] == ':' &&
+        (text[at - 2] == ']' || memchr(text, '.', at) != NULL))
+        size = at - 1;
+    if (size >= 2 && text[0] == '[' && text[size - 1] == ']') {
+        text++;
+        size -= 2;
+    }
+    for (at = size; at > 0 && is_in_zone(text[at - 1]);)
+        at--;
+    return (hlg_bytes){text, at > 0 && at < size && text[at - 1] == '%' ? at - 1 : size};
+}
+
+static size_t parse_address(const char *text, size_t size, uint8_t *form)
 {
     char terminated[INET6_ADDRSTRLEN];
     struct in6_addr six;
@@ -34,36 +72,36 @@ static size_t address(const char *text, size_t size, uint8_t *form, size_t ipv6_
         return SIZE_MAX;
     if (IN6_IS_ADDR_V4MAPPED(&six))
         return verbatim((const char *)six.s6_addr + 12, 4, form);
-    return verbatim((const char *)six.s6_addr, ipv6_bytes, form);
+    return verbatim((const char *)six.s6_addr, 16, form);
 }
 
 static size_t ip(const char *text, size_t size, uint8_t *form)
 {
-    return address(text, size, form, 16);
+    const size_t written = parse_address(text, size, form);
+
+    if (written != SIZE_MAX)
+        return written;
+
+    const hlg_bytes bare = bare_address(text, size);
+    return parse_address(bare.data, bare.size, form);
 }
 
+/* Everyone behind a NAT64 gateway or a Teredo server has the same first 8 bytes, so such a client
+ * is the IPv4 address at the end, which Teredo inverts. */
 static size_t ip64(const char *text, size_t size, uint8_t *form)
 {
-    return address(text, size, form, 8);
-}
+    static const uint8_t nat64[12] = {0x00, 0x64, 0xff, 0x9b}, teredo[4] = {0x20, 0x01};
+    const size_t written = ip(text, size, form);
 
-static size_t ip64_nat(const char *text, size_t size, uint8_t *form)
-{
-    static const uint8_t nat64_prefix[12] = {0x00, 0x64, 0xff, 0x9b};
-    char whole[16];
-    const size_t length = ip(text, size, (uint8_t *)whole);
+    if (written != 16)
+        return written;
 
-    if (length == SIZE_MAX)
-        return SIZE_MAX;
-    if (length == 16 && memcmp(whole, nat64_prefix, sizeof nat64_prefix) == 0)
-        return verbatim(whole + sizeof nat64_prefix, 4, form);
-    return verbatim(whole, length == 16 ? 8 : 4, form);
-}
-
-/* Not tolower(), which follows the locale. */
-static uint8_t lower(char character)
-{
-    return (uint8_t)(character >= 'A' && character <= 'Z' ? character + ('a' - 'A') : character);
+    const bool inverted = memcmp(form, teredo, sizeof teredo) == 0;
+    if (!inverted && memcmp(form, nat64, sizeof nat64) != 0)
+        return 8;
+    for (size_t i = 0; i < 4; i++)
+        form[i] = inverted ? (uint8_t)~form[12 + i] : form[12 + i];
+    return 4;
 }
 
 static bool has_prefix(const char *text, size_t size, const char *prefix)
@@ -145,7 +183,7 @@ static const struct {
 } forms[] = {
     [HLG_CANON_NONE] = {"none", verbatim}, [HLG_CANON_IP] = {"ip", ip},
     [HLG_CANON_IP64] = {"ip64", ip64},     [HLG_CANON_UUID] = {"uuid", uuid},
-    [HLG_CANON_FOLD] = {"fold", fold},     [HLG_CANON_IP64_NAT] = {"ip64-nat", ip64_nat},
+    [HLG_CANON_FOLD] = {"fold", fold},     [HLG_CANON_IP64_NAT] = {"ip64-nat", ip64},
 };
 
 const char *hlg_canon_name(hlg_canon canon)

@@ -25,14 +25,14 @@ typedef enum hlg_prf {
     HLG_PRF_HMAC_SHA256 = 1 /* slower; for runtimes that have no SipHash */
 } hlg_prf;
 
-/* What makes two spellings one identity. */
+/* What makes two spellings one identity. An address may have a port, brackets or a zone. */
 typedef enum hlg_canon {
-    HLG_CANON_NONE = 0,    /* the bytes as they are */
-    HLG_CANON_IP = 1,      /* 4 or 16 address bytes; an IPv4-mapped address gives its 4 */
-    HLG_CANON_IP64 = 2,    /* the same, but IPv6 keeps its first 8 bytes */
-    HLG_CANON_UUID = 3,    /* 16 bytes; any case, with or without hyphens, braces or urn:uuid: */
-    HLG_CANON_FOLD = 4,    /* ASCII lower case, outer spaces and tabs removed */
-    HLG_CANON_IP64_NAT = 5 /* as IP64, but an address in 64:ff9b::/96 gives its last 4 */
+    HLG_CANON_NONE = 0, /* the bytes as they are */
+    HLG_CANON_IP = 1,   /* 4 or 16 address bytes; an IPv4-mapped address gives its 4 */
+    HLG_CANON_IP64 = 2, /* the same, but IPv6 keeps 8 bytes; NAT64 and Teredo give the 4 inside */
+    HLG_CANON_UUID = 3, /* 16 bytes; any case, with or without hyphens, braces or urn:uuid: */
+    HLG_CANON_FOLD = 4, /* ASCII lower case, outer spaces and tabs removed */
+    HLG_CANON_IP64_NAT = 5 /* the same as IP64, with tokens of its own */
 } hlg_canon;
 
 /* Returns: the name of `prf` in a key file and in the derivation, or NULL past the last. */

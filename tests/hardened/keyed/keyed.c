@@ -114,6 +114,10 @@ TEST(a_batch_stops_at_the_element_that_does_not_parse)
     assert_int_equal(added, 2);
     assert_int_equal(hlg_keyed_add(keyed, NULL, 0), HLG_ERR_ELEMENT);
     assert_int_equal(keyed_count(keyed), 2);
+    hlg_keyed_add_verbatim(keyed, "host", 4);
+    hlg_keyed_add_verbatim(keyed, "host", 4);
+    hlg_keyed_add_verbatim(keyed, NULL, 0);
+    assert_int_equal(keyed_count(keyed), 4);
     hlg_keyed_free(keyed);
     hlg_scope_free(scope);
 }
@@ -131,7 +135,9 @@ TEST(canonical_forms)
         {HLG_CANON_IP, "::192.0.2.1", "000000000000000000000000c0000201"},
         {HLG_CANON_IP64, "::ffff:192.0.2.1", "c0000201"},
         {HLG_CANON_IP64, "2001:DB8:0:7::5", "20010db800000007"},
-        {HLG_CANON_IP64, "64:ff9b::192.0.2.1", "0064ff9b00000000"},
+        {HLG_CANON_IP64, "64:ff9b::192.0.2.1", "c0000201"},
+        {HLG_CANON_IP64, "2001:0:4136:e378:8000:63bf:3fff:fdd2", "c000022d"},
+        {HLG_CANON_IP64, "2001:1:4136:e378:8000:63bf:3fff:fdd2", "200100014136e378"},
         {HLG_CANON_IP64_NAT, "64:ff9b::192.0.2.1", "c0000201"},
         {HLG_CANON_IP64_NAT, "64:ff9b::1:192.0.2.1", "0064ff9b00000000"},
         {HLG_CANON_IP64_NAT, "0.100.255.155", "0064ff9b"},
@@ -139,8 +145,9 @@ TEST(canonical_forms)
         {HLG_CANON_IP, "192.0.2.01", NULL},
         {HLG_CANON_IP, "192.0.2", NULL},
         {HLG_CANON_IP, "192.0.2.1 ", NULL},
-        {HLG_CANON_IP, "192.0.2.1:80", NULL},
-        {HLG_CANON_IP, "fe80::1%eth0", NULL},
+        {HLG_CANON_IP, "192.0.2.1:80", "c0000201"},
+        {HLG_CANON_IP, "192.0.2.1:", NULL},
+        {HLG_CANON_IP64, "[fe80::1%eth0]:443", "fe80000000000000"},
         {HLG_CANON_IP, "0000:0000:0000:0000:0000:0000:0000:0000:0000:0000", NULL},
         {HLG_CANON_UUID, "{123E4567-E89B-42D3-A456-426614174000}", uuid},
         {HLG_CANON_UUID, "URN:UUID:123e4567e89b42d3a456426614174000", uuid},
