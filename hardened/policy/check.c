@@ -7,6 +7,13 @@
 
 #include "common/util/hash_tag.h"
 
+#include <regex.h>
+#include <stdlib.h>
+
+enum {
+    STEPS_MAX = 10000000 /* of all searches for a name that two patterns can give */
+};
+
 static const char *const name_fields[POLICY_ROLES] = {"keys", "archive.key", "witness.key",
                                                       "events"};
 static const char *const scope_fields[POLICY_ROLES] = {"scope", "archive.scope", "witness.scope"};
@@ -83,6 +90,7 @@ struct place {
     size_t index;
     enum policy_kind role;
     const struct pattern *name, *scope;
+    bool has_scope;
 };
 
 static struct place place_at(const struct policy *policy, size_t number)
@@ -94,13 +102,13 @@ static struct place place_at(const struct policy *policy, size_t number)
     /* Version 2 begins no key under its own name. */
     const bool scoped = patterns->has_scope || (policy->version == 1 && role != POLICY_EVENTS);
 
-    return (struct place){index, role, &patterns->name, scoped ? &patterns->scope : NULL};
+    return (struct place){index, role, &patterns->name, scoped ? &patterns->scope : NULL,
+                          patterns->has_scope};
 }
 
-static bool check_names(struct place earlier, struct place later, struct problem *problem)
+static bool check_names(struct place earlier, struct place later, struct overlap_search *search,
+                        struct problem *problem)
 {
-    char example[2 * PATTERN_MAX + 1];
-
     if (earlier.role == POLICY_COUNTER && later.role == POLICY_COUNTER)
         return !pattern_covers(earlier.name, later.name) ||
                policy_refuse(problem,
@@ -115,13 +123,14 @@ static bool check_names(struct place earlier, struct place later, struct problem
     /* The application also reads and deletes its near misses, so none may be a hidden sketch. */
     const bool loose = other.role == POLICY_COUNTER && companion.role != POLICY_EVENTS;
 
-    return !pattern_overlap(other.name, loose, companion.name, example) ||
-           policy_refuse(
-               problem,
-               "counters[%zu].%s: counters[%zu].%s can lead to the same key%s; "
-               "give each a first or last word of its own. Both can give \"%s\"",
-               companion.index, name_fields[companion.role], other.index, name_fields[other.role],
-               loose ? ", since an outsider's value may be empty or hold a ':'" : "", example);
+    return !pattern_overlap(search, other.name, loose, companion.name) ||
+           policy_refuse(problem,
+                         "counters[%zu].%s: counters[%zu].%s can lead to the same key%s; "
+                         "give each a first or last word of its own. Both can give \"%s\"",
+                         companion.index, name_fields[companion.role], other.index,
+                         name_fields[other.role],
+                         loose ? ", since an outsider's value may be empty or hold a ':'" : "",
+                         search->example);
 }
 
 static bool has_default_scope(struct place place)
@@ -129,9 +138,10 @@ static bool has_default_scope(struct place place)
     return pattern_equal(place.name, place.scope);
 }
 
-static bool check_scopes(struct place earlier, struct place later, struct problem *problem)
+static bool check_scopes(struct place earlier, struct place later, struct overlap_search *search,
+                         struct problem *problem)
 {
-    char example[2 * PATTERN_MAX + 1];
+    const bool both_given = earlier.has_scope && later.has_scope;
 
     if (earlier.scope == NULL || later.scope == NULL)
         return true;
@@ -139,22 +149,26 @@ static bool check_scopes(struct place earlier, struct place later, struct proble
     if (has_default_scope(earlier) && has_default_scope(later))
         return true;
     /* Counters share a scope on purpose, for unions across them; so do archives, and witnesses. */
-    if (earlier.role == later.role && pattern_equal(earlier.scope, later.scope))
+    if (earlier.role == later.role && (later.role != POLICY_COUNTER || (both_given)) &&
+        pattern_equal(earlier.scope, later.scope))
         return true;
-    return !pattern_overlap(earlier.scope, false, later.scope, example) ||
-           policy_refuse(problem,
-                         "counters[%zu].%s: it can equal counters[%zu].%s%s, so what an "
-                         "outsider learns from one key would work on the other; start each scope "
-                         "with a word of its own. Both can be \"%s\"",
-                         later.index, scope_fields[later.role], earlier.index,
-                         scope_fields[earlier.role],
-                         has_default_scope(earlier) || has_default_scope(later)
-                             ? " (a scope is by default its key's name)"
-                             : "",
-                         example);
+    return !pattern_overlap(search, earlier.scope, false, later.scope) ||
+           policy_refuse(
+               problem,
+               "counters[%zu].%s: it can equal counters[%zu].%s%s, so what an "
+               "outsider learns from one key would work on the other; start each scope "
+               "with a word of its own%s. Both can be \"%s\"",
+               later.index, scope_fields[later.role], earlier.index, scope_fields[earlier.role],
+               has_default_scope(earlier) || has_default_scope(later)
+                   ? " (a scope is by default its key's name)"
+                   : "",
+               earlier.role == later.role && both_given ? ", or write the two alike to share it"
+                                                        : "",
+               search->example);
 }
 
-bool policy_check(const struct policy *policy, struct problem *problem)
+static bool check_pairs(const struct policy *policy, struct overlap_search *search,
+                        struct problem *problem)
 {
     for (size_t i = 0; i < policy->count * POLICY_ROLES; i++) {
         const struct place later = place_at(policy, i);
@@ -162,15 +176,53 @@ bool policy_check(const struct policy *policy, struct problem *problem)
         for (size_t j = 0; j < i && later.name->text != NULL; j++) {
             const struct place earlier = place_at(policy, j);
 
-            if (earlier.name->text != NULL &&
-                !(check_names(earlier, later, problem) && check_scopes(earlier, later, problem)))
+            if (earlier.name->text != NULL && !(check_names(earlier, later, search, problem) &&
+                                                check_scopes(earlier, later, search, problem)))
                 return false;
+            if (search->steps > STEPS_MAX)
+                return policy_refuse(problem,
+                                     "counters: the patterns are too many and too alike to be "
+                                     "checked; start or end each with a word of its own");
         }
     }
-    for (size_t i = 0; i < policy->count; i++)
-        if (!check_counter(&policy->counters[i], i, problem))
-            return false;
     return true;
+}
+
+bool policy_check(const struct policy *policy, struct problem *problem)
+{
+    struct overlap_search *search = calloc(1, sizeof *search);
+    bool safe = search != NULL ? check_pairs(policy, search, problem) : no_memory(problem);
+
+    free(search);
+    for (size_t i = 0; safe && i < policy->count; i++)
+        safe = check_counter(&policy->counters[i], i, problem);
+    return safe;
+}
+
+/* Braces are a real hash tag unless they are empty, follow an earlier pair, or hold such a word. */
+#define VARIABLE_WORDS                                                                             \
+    "day|date|hour|minute|week|month|year|time|timestamp|epoch|today|period|site|host|tenant|id"
+#define TEMPLATE                                                                                   \
+    "[$#][{][^<>{}]*[}]|[{](([a-z0-9]*[_.])*(" VARIABLE_WORDS "))?[}]|[}][^{]*[{][a-z_]+[}]|"      \
+    "%[ymhsjuvwg]|%[df]([^0-9a-f]|$)"
+
+bool policy_lacks_templates(const struct policy *policy, struct problem *problem)
+{
+    regex_t template;
+    size_t i = 0;
+
+    if (regcomp(&template, TEMPLATE, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
+        return no_memory(problem);
+    while (i < policy->count &&
+           regexec(&template, policy->counters[i].roles[POLICY_COUNTER].name.text, 0, NULL, 0) != 0)
+        i++;
+    regfree(&template);
+    return i == policy->count ||
+           policy_refuse(problem,
+                         "counters[%zu].keys: \"%s\" would match only that very text; write each "
+                         "part that varies as <name>, as in visitors:<day>, and a hash tag as "
+                         "{<name>}",
+                         i, policy->counters[i].roles[POLICY_COUNTER].name.text);
 }
 
 /* Each value is 0xff, which no literal holds, and its own index. So one name stands for all. */

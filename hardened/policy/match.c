@@ -2,6 +2,7 @@
 #include "hardened/policy/policy.h"
 
 #include "hardened/policy/bridge.h"
+#include "hardened/policy/index.h"
 
 #include <string.h>
 
@@ -17,17 +18,22 @@ const char *policy_kind_name(enum policy_kind kind)
     return names[kind];
 }
 
-static bool match_role(const struct policy *policy, enum policy_kind role,
-                       struct policy_match *match)
+/* Finds the first counter whose key in `role` matches. */
+static bool find_counter(const struct policy *policy, const struct candidates *candidates,
+                         enum policy_kind role, bool loosely, struct policy_match *match)
 {
-    for (size_t i = 0; i < policy->count; i++) {
-        const struct pattern *name = &policy->counters[i].roles[role].name;
+    for (size_t word = 0; word * 64 < policy->count; word++) {
+        for (uint64_t bits = candidates->bits[role][word]; bits != 0; bits &= bits - 1) {
+            const struct policy_counter *counter =
+                &policy->counters[word * 64 + (size_t)__builtin_ctzll(bits)];
+            const struct pattern *name = &counter->roles[role].name;
 
-        if (name->text != NULL && pattern_match(name, match->key, match->values)) {
-            match->kind = role;
-            match->counter = &policy->counters[i];
-            match->known = name->uses;
-            return true;
+            if (loosely ? pattern_match_loosely(name, match->key)
+                        : pattern_match(name, match->key, match->values)) {
+                match->counter = counter;
+                match->known = loosely ? 0 : name->uses;
+                return true;
+            }
         }
     }
     return false;
@@ -48,36 +54,34 @@ static bool is_a_scope(const struct policy *policy, hlg_bytes name)
     return false;
 }
 
-static bool match_near_miss(const struct policy *policy, struct policy_match *match)
+static enum policy_kind classify(const struct policy *policy, struct policy_match *match)
 {
-    for (size_t i = 0; i < policy->count; i++) {
-        if (pattern_match_loosely(&policy->counters[i].roles[POLICY_COUNTER].name, match->key)) {
-            const bool blocked =
-                policy->version == 1 && (match->key.size == 0 || is_a_scope(policy, match->key));
+    struct candidates candidates;
 
-            match->kind = blocked ? POLICY_BLOCKED : POLICY_NEAR_MISS;
-            match->counter = &policy->counters[i];
-            return true;
-        }
-    }
-    return false;
+    if (is_bridge_name(match->key))
+        return POLICY_BRIDGE;
+    if (!index_find(policy->index, match->key, &candidates))
+        return POLICY_UNCOVERED;
+    if (find_counter(policy, &candidates, POLICY_COUNTER, false, match))
+        return POLICY_COUNTER;
+    /* Events come after near misses: a name that could be either must not be left unkeyed. */
+    if (find_counter(policy, &candidates, POLICY_COUNTER, true, match))
+        return policy->version == 1 && (match->key.size == 0 || is_a_scope(policy, match->key))
+                   ? POLICY_BLOCKED
+                   : POLICY_NEAR_MISS;
+    for (enum policy_kind role = POLICY_ARCHIVE; role < POLICY_ROLES; role++)
+        if (find_counter(policy, &candidates, role, false, match))
+            return role;
+    return POLICY_UNCOVERED;
 }
 
 enum policy_kind policy_match(const struct policy *policy, const void *key, size_t size,
                               struct policy_match *match)
 {
-    match->kind = POLICY_UNCOVERED;
     match->counter = NULL;
     match->key = (hlg_bytes){size > 0 ? key : "", size};
     match->known = 0;
-    if (is_bridge_name(match->key))
-        return match->kind = POLICY_BRIDGE;
-    /* Events come after near misses: a name that could be either must not be left unkeyed. */
-    if (!match_role(policy, POLICY_COUNTER, match) && !match_near_miss(policy, match))
-        for (enum policy_kind role = POLICY_ARCHIVE; role < POLICY_ROLES; role++)
-            if (match_role(policy, role, match))
-                break;
-    return match->kind;
+    return match->kind = classify(policy, match);
 }
 
 static size_t expand(const struct policy_match *match, enum policy_kind role, bool scope,

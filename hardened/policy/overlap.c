@@ -50,48 +50,61 @@ static int common_byte(struct step first, struct step second)
     return accepts(first, byte) && accepts(second, byte) ? byte : NO_BYTE;
 }
 
-struct search {
+struct pair {
     struct steps first, second;
-    bool tried[PATTERN_MAX + 1][PATTERN_MAX + 1];
+    struct overlap_search *search;
 };
 
 /* Tells whether the steps from i and from j on have a name in common, and writes it to `rest`. Each
  * call moves on by a step, so the depth is at most twice PATTERN_MAX. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool finish(struct search *search, size_t i, size_t j, char *rest)
+static bool finish(const struct pair *pair, size_t i, size_t j, char *rest)
 {
-    const struct step *first = i < search->first.count ? &search->first.at[i] : NULL;
-    const struct step *second = j < search->second.count ? &search->second.at[j] : NULL;
+    const struct step *first = i < pair->first.count ? &pair->first.at[i] : NULL;
+    const struct step *second = j < pair->second.count ? &pair->second.at[j] : NULL;
+    struct overlap_search *search = pair->search;
 
-    if (search->tried[i][j])
+    if (search->tried[i][j] == search->number)
         return false;
-    search->tried[i][j] = true;
+    search->tried[i][j] = search->number;
+    search->steps++;
     *rest = '\0';
     if (first == NULL && second == NULL)
         return true;
-    if (first != NULL && first->repeats && finish(search, i + 1, j, rest))
+    if (first != NULL && first->repeats && finish(pair, i + 1, j, rest))
         return true;
-    if (second != NULL && second->repeats && finish(search, i, j + 1, rest))
+    if (second != NULL && second->repeats && finish(pair, i, j + 1, rest))
         return true;
     if (first == NULL || second == NULL || common_byte(*first, *second) == NO_BYTE)
         return false;
     *rest = (char)common_byte(*first, *second);
-    return finish(search, first->repeats ? i : i + 1, second->repeats ? j : j + 1, rest + 1);
+    return finish(pair, first->repeats ? i : i + 1, second->repeats ? j : j + 1, rest + 1);
 }
 
-bool pattern_overlap(const struct pattern *first, bool loose, const struct pattern *second,
-                     char example[2 * PATTERN_MAX + 1])
+/* Most pairs differ in their first or their last word. */
+static bool have_different_ends(const struct pattern *first, const struct pattern *second)
 {
-    const size_t sizes[] = {first->literals[0].size, second->literals[0].size};
-    struct search search;
+    const hlg_bytes ends[] = {first->literals[first->count], second->literals[second->count]};
+    const size_t starts[] = {first->literals[0].size, second->literals[0].size};
+    const size_t end = ends[0].size < ends[1].size ? ends[0].size : ends[1].size;
 
-    /* Most pairs differ in their first word. */
-    if (memcmp(first->text, second->text, sizes[0] < sizes[1] ? sizes[0] : sizes[1]) != 0)
+    return memcmp(first->text, second->text, starts[0] < starts[1] ? starts[0] : starts[1]) != 0 ||
+           memcmp((const char *)ends[0].data + ends[0].size - end,
+                  (const char *)ends[1].data + ends[1].size - end, end) != 0;
+}
+
+bool pattern_overlap(struct overlap_search *search, const struct pattern *first, bool loose,
+                     const struct pattern *second)
+{
+    struct pair pair;
+
+    if (have_different_ends(first, second))
         return false;
-    spell_out(first, loose, &search.first);
-    spell_out(second, false, &search.second);
-    memset(search.tried, 0, (search.first.count + 1) * sizeof *search.tried);
-    return finish(&search, 0, 0, example);
+    spell_out(first, loose, &pair.first);
+    spell_out(second, false, &pair.second);
+    pair.search = search;
+    search->number++;
+    return finish(&pair, 0, 0, search->example);
 }
 
 /*

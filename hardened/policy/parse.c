@@ -1,5 +1,6 @@
 /* From the text of a policy file to a checked policy. */
 #include "hardened/policy/check.h"
+#include "hardened/policy/index.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -254,7 +255,9 @@ static bool read_document(struct policy *policy, const char *path, struct proble
            read_master(&top, "next", json_object_get(top.json, "next"), path, policy->version,
                        &policy->next) &&
            (version == 1 || read_previous(&top, path, policy)) && read_counters(&top, policy) &&
-           policy_check(policy, problem);
+           (version == 1 || policy_lacks_templates(policy, problem)) &&
+           policy_check(policy, problem) &&
+           ((policy->index = index_build(policy)) != NULL || no_memory(problem));
 }
 
 /* jansson's message goes on to quote the file, which could be a key file given by mistake. */
@@ -317,6 +320,7 @@ void policy_free(struct policy *policy)
 {
     json_decref(policy->document);
     free(policy->counters);
+    free(policy->index);
     free(policy->key_file);
     free(policy->next);
     for (size_t i = 0; i < POLICY_PREVIOUS_MAX; i++)

@@ -55,13 +55,44 @@ static bool add_placeholder(struct pattern *pattern, hlg_bytes name, bool starre
     if (starred && find_star(pattern) < pattern->count)
         return REFUSE("with a second *, a name could be read in two ways; remove it from <%.*s*>",
                       size, text);
-    if (pattern->count > 0 && !has_colon(pattern->literals[pattern->count]))
-        return REFUSE("a name could be read in two ways; put a ':' between <%.*s> and the "
+    if (pattern->count > 0 && pattern->literals[pattern->count].size == 0)
+        return REFUSE("nothing shows where <%.*s> starts; put some text between it and the "
                       "placeholder before it, or make the two into one",
                       size, text);
     pattern->placeholders[pattern->count++] = *source;
     pattern->uses |= 1U << source->value;
     return true;
+}
+
+/* A value may hold any text but ':'. So other text can part two values only where it did so in the
+ * key's name, which was read by the same rule. */
+static bool check_gaps(const struct pattern *pattern, const struct pattern *keys, char *problem)
+{
+    const struct placeholder *at = pattern->placeholders;
+    bool in_order = true;
+
+    for (size_t i = 1; i < pattern->count; i++)
+        in_order &= at[i - 1].value < at[i].value;
+    for (size_t i = 1; i < pattern->count; i++)
+        if (!has_colon(pattern->literals[i]) &&
+            !(in_order && at[i - 1].value + 1 == at[i].value &&
+              are_equal(pattern->literals[i], keys->literals[at[i].value])))
+            return REFUSE("two keys could give the same text; put a ':' before <%.*s>, or keep the "
+                          "placeholders in the order of \"keys\" with the same text between them",
+                          (int)at[i].name.size, (const char *)at[i].name.data);
+    return true;
+}
+
+/* If the <name*> of `keys` is left out, what came after it is still read from the back. */
+static size_t find_widest(const struct pattern *pattern, const struct pattern *keys)
+{
+    size_t i = find_star(pattern);
+
+    if (i < pattern->count)
+        return i;
+    for (i = 0; i + 1 < pattern->count && pattern->placeholders[i].value < find_star(keys);)
+        i++;
+    return i;
 }
 
 bool pattern_parse(struct pattern *pattern, const char *text, const struct pattern *keys,
@@ -74,7 +105,7 @@ bool pattern_parse(struct pattern *pattern, const char *text, const struct patte
         pattern->literals[pattern->count] = (hlg_bytes){at, strcspn(at, "<>*")};
         at += pattern->literals[pattern->count].size;
         if (*at == '\0')
-            return true;
+            break;
         if (*at == '*')
             return REFUSE("* is not a wildcard here; write <name>, or <name*> to include ':'");
 
@@ -90,6 +121,8 @@ bool pattern_parse(struct pattern *pattern, const char *text, const struct patte
             return false;
         at = end + 1;
     }
+    pattern->widest = find_widest(pattern, keys != NULL ? keys : pattern);
+    return keys == NULL || check_gaps(pattern, keys, problem);
 }
 
 /* Takes the first and the last literal off the name. The pattern has a placeholder. */
@@ -105,42 +138,37 @@ static bool strip_ends(const struct pattern *pattern, hlg_bytes *name)
     return true;
 }
 
-/* Takes a value, and the literal after it, off the front. The first ':' is the literal's first. */
+/* Takes the shortest value that the literal follows, and the literal, off the front. */
 static bool take_front(hlg_bytes *rest, hlg_bytes literal, hlg_bytes *value)
 {
-    const char *start = rest->data, *colon = memchr(start, ':', rest->size);
-    const size_t before_colon = strcspn(literal.data, ":");
+    const char *start = rest->data;
+    const char *found =
+        rest->size > 0 ? memmem(start + 1, rest->size - 1, literal.data, literal.size) : NULL;
 
-    if (colon == NULL || (size_t)(colon - start) <= before_colon)
+    if (found == NULL)
         return false;
-    *value = (hlg_bytes){start, (size_t)(colon - start) - before_colon};
-    if (rest->size - value->size < literal.size ||
-        memcmp(start + value->size, literal.data, literal.size) != 0)
-        return false;
-    *rest =
-        (hlg_bytes){start + value->size + literal.size, rest->size - value->size - literal.size};
-    return true;
+    *value = (hlg_bytes){start, (size_t)(found - start)};
+    *rest = (hlg_bytes){found + literal.size, rest->size - value->size - literal.size};
+    return !has_colon(*value);
 }
 
-/* Takes a value, and the literal before it, off the back. The last ':' is the literal's last. */
+/* The same off the back. */
 static bool take_back(hlg_bytes *rest, hlg_bytes literal, hlg_bytes *value)
 {
-    const char *start = rest->data, *colon = memrchr(start, ':', rest->size);
-    const char *text = literal.data, *own_colon = memrchr(text, ':', literal.size);
+    const char *start = rest->data, *text = literal.data;
 
-    if (colon == NULL || colon - start < own_colon - text)
-        return false;
-
-    const size_t kept = (size_t)((colon - start) - (own_colon - text));
-    if (rest->size <= kept + literal.size || memcmp(start + kept, text, literal.size) != 0)
-        return false;
-    *value = (hlg_bytes){start + kept + literal.size, rest->size - kept - literal.size};
-    rest->size = kept;
-    return true;
+    for (size_t end = rest->size; end-- > literal.size && start[end] != ':';) {
+        if (start[end - 1] == text[literal.size - 1] &&
+            memcmp(start + end - literal.size, text, literal.size) == 0) {
+            *value = (hlg_bytes){start + end, rest->size - end};
+            rest->size = end - literal.size;
+            return true;
+        }
+    }
+    return false;
 }
 
-/* It works inwards from both ends, to the <name*> or else the last placeholder, which takes what is
- * left. No step is ever undone, so the time is linear. */
+/* It works inwards from both ends. No step is ever undone, so the time is linear. */
 bool pattern_match(const struct pattern *pattern, hlg_bytes name,
                    hlg_bytes values[PLACEHOLDERS_MAX])
 {
@@ -151,7 +179,7 @@ bool pattern_match(const struct pattern *pattern, hlg_bytes name,
     if (name.size == 0 || !strip_ends(pattern, &name))
         return false;
 
-    const size_t star = find_star(pattern), middle = star < pattern->count ? star : star - 1;
+    const size_t middle = pattern->widest;
     for (size_t i = 0; i < middle; i++)
         if (!take_front(&name, pattern->literals[i + 1], &values[placeholders[i].value]))
             return false;

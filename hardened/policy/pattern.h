@@ -2,8 +2,9 @@
  * Patterns such as visitors:<site>:<day>. One type serves both to match a name and to build one.
  *
  * A <name> is one or more bytes other than ':', and a <name*> one or more of any bytes. A pattern
- * has at most one <name*>, and a ':' between any two placeholders. Exactly those patterns read
- * every name in at most one way, and so never build one name from two sets of values.
+ * has at most one <name*>, and some text between any two placeholders. One placeholder takes all
+ * that it can, and the others as little: that is the <name*>, or else the last. So <a>-<b> reads
+ * x-y-z as x and y-z, and <a*>-<b> reads it as x-y and z.
  */
 #ifndef HARDENED_POLICY_PATTERN_H
 #define HARDENED_POLICY_PATTERN_H
@@ -26,13 +27,15 @@ struct placeholder {
 struct pattern {
     const char *text; /* NULL if the policy has no such pattern */
     size_t count;
+    size_t widest; /* the index of the placeholder that takes all that it can */
     struct placeholder placeholders[PLACEHOLDERS_MAX];
     hlg_bytes literals[PLACEHOLDERS_MAX + 1];
     unsigned uses; /* a bit for each value */
 };
 
 /* Parses `text`, which must outlive the pattern. If `keys` is not NULL, the placeholders must be
- * among its own, and are starred as they are there. On failure `problem` says what to change. */
+ * among its own, are starred as they are there, and must not give one name for two sets of values.
+ * On failure `problem` says what to change. */
 bool pattern_parse(struct pattern *pattern, const char *text, const struct pattern *keys,
                    char problem[PATTERN_PROBLEM_MAX]);
 
@@ -50,10 +53,17 @@ size_t pattern_expand(const struct pattern *pattern, const hlg_bytes values[PLAC
 /* Tells whether the two give the same name for any values. */
 bool pattern_equal(const struct pattern *first, const struct pattern *second);
 
-/* Tells whether some name matches both, the first one loosely if `loose`, and writes such a name.
- */
-bool pattern_overlap(const struct pattern *first, bool loose, const struct pattern *second,
-                     char example[2 * PATTERN_MAX + 1]);
+/* Memory for pattern_overlap, which starts zeroed. It is too large for a stack. */
+struct overlap_search {
+    size_t steps; /* taken by all searches so far */
+    uint32_t number, tried[PATTERN_MAX + 1][PATTERN_MAX + 1];
+    char example[2 * PATTERN_MAX + 1];
+};
+
+/* Tells whether some name matches both, the first one loosely if `loose`, and leaves such a name in
+ * search->example. */
+bool pattern_overlap(struct overlap_search *search, const struct pattern *first, bool loose,
+                     const struct pattern *second);
 
 /* Tells whether `outer` matches every name that `inner` does. */
 bool pattern_covers(const struct pattern *outer, const struct pattern *inner);

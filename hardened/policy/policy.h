@@ -56,6 +56,7 @@ struct policy {
     char *key_file, *next, *previous[POLICY_PREVIOUS_MAX];
     size_t count;
     struct policy_counter *counters;
+    struct name_index *index;
     struct json_t *document; /* holds the patterns' text */
 };
 
@@ -72,6 +73,11 @@ void policy_free(struct policy *policy);
 /* Tells whether each key's archive and witness have its hash tag, as the module needs on a cluster.
  * Braces inside a value can still part them, so also ask same_hash_tag about each name. */
 bool policy_suits_cluster(const struct policy *policy, struct problem *problem);
+
+/* Tells whether no counter's `keys` holds another language's placeholder, such as {day} or %Y,
+ * which would match no key. A version 2 policy is read only if so. One of version 1 must still
+ * load. */
+bool policy_lacks_templates(const struct policy *policy, struct problem *problem);
 
 /* It points into the policy and into the key's name. */
 struct policy_match {

@@ -92,20 +92,51 @@ TEST(a_match_is_the_regular_expressions_and_its_values_rebuild_the_name)
     }
 }
 
+/* Two names that `keys` reads differently never give one companion, so each must be read back. */
+TEST(an_accepted_companion_is_read_back_to_the_values_of_its_key)
+{
+    hlg_bytes values[PLACEHOLDERS_MAX], again[PLACEHOLDERS_MAX];
+    char text[8], name[32], problem[PATTERN_PROBLEM_MAX];
+    unsigned without_colon = 0;
+
+    make_samples();
+    for (const struct sample *keys = samples; keys < samples + SAMPLES; keys++) {
+        for (const struct sample *other = samples; other < samples + SAMPLES; other++) {
+            struct pattern companion;
+
+            if (!pattern_parse(&companion, other->text, &keys->pattern, problem))
+                continue;
+            without_colon += companion.count > 1 && strchr(other->text, ':') == NULL;
+            for (size_t i = 0; i < NAMES; i++) {
+                if (!keys->exact[i])
+                    continue;
+                assert_true(pattern_match(&keys->pattern, name_number(i, text), values));
+
+                const size_t size = pattern_expand(&companion, values, name, sizeof name);
+                assert_true(pattern_match(&companion, (hlg_bytes){name, size}, again));
+                for (size_t j = 0; j < keys->pattern.count; j++)
+                    if (companion.uses >> j & 1 && again[j].size != values[j].size)
+                        fail_msg("%s misreads \"%s\" of %s", other->text, text, keys->text);
+            }
+        }
+    }
+    assert_true(without_colon > 20);
+}
+
 /* Returns the answer. A yes is proved by its example, and a no is tried on every name. */
 static bool check_overlap(const struct sample *first, bool loose, const struct sample *second)
 {
-    char example[2 * PATTERN_MAX + 1];
+    static struct overlap_search search;
     hlg_bytes values[PLACEHOLDERS_MAX];
 
-    if (!pattern_overlap(&first->pattern, loose, &second->pattern, example)) {
+    if (!pattern_overlap(&search, &first->pattern, loose, &second->pattern)) {
         for (size_t i = 0; i < NAMES; i++)
             if (second->exact[i] && (loose ? first->loose : first->exact)[i])
                 fail_msg("%s and %s overlap", first->text, second->text);
         return false;
     }
 
-    const hlg_bytes name = {example, strlen(example)};
+    const hlg_bytes name = {search.example, strlen(search.example)};
     assert_true(loose ? pattern_match_loosely(&first->pattern, name)
                       : pattern_match(&first->pattern, name, values));
     assert_true(pattern_match(&second->pattern, name, values));
@@ -135,4 +166,5 @@ TEST(overlaps_and_covers_are_found_and_never_invented)
 }
 
 TEST_MAIN(CASE(a_match_is_the_regular_expressions_and_its_values_rebuild_the_name),
+          CASE(an_accepted_companion_is_read_back_to_the_values_of_its_key),
           CASE(overlaps_and_covers_are_found_and_never_invented))

@@ -1,4 +1,5 @@
 #include "hardened/policy/policy.h"
+#include "common/util/hash_tag.h"
 #include "tests/support/check.h"
 
 #include <jansson.h>
@@ -11,7 +12,7 @@ enum {
     NAME_ROOM = 1024
 };
 
-static char error[POLICY_ERROR_MAX];
+static struct problem problem;
 
 static const char *text_of(const json_t *object, const char *field)
 {
@@ -43,7 +44,7 @@ static void assert_name(const uint8_t *name, size_t size, const json_t *expected
 
 static bool parse(struct policy *policy, const char *text)
 {
-    return policy_parse(policy, text, strlen(text), "etc/policy.json", error);
+    return policy_from_text(policy, text, strlen(text), "etc/policy.json", &problem);
 }
 
 static bool parse_json(struct policy *policy, const json_t *json)
@@ -77,7 +78,7 @@ static void check_key(const struct policy *policy, const hlg_key *key, const jso
 
     assert_string_equal(policy_kind_name(policy_match(policy, given.data, given.size, &match)),
                         text_of(vector, "kind"));
-    assert_ptr_equal(match.counter, match.kind == POLICY_UNCOVERED
+    assert_ptr_equal(match.counter, match.kind >= POLICY_BRIDGE
                                         ? NULL
                                         : policy->counters + json_integer_value(json_object_get(
                                                                  vector, "counter")));
@@ -92,7 +93,7 @@ static void check_key(const struct policy *policy, const hlg_key *key, const jso
 
         assert_name(name, size, json_object_get(expected, "key"));
         if (size > 0 && role != POLICY_EVENTS)
-            together &= policy_same_tag(given, (hlg_bytes){name, size});
+            together &= same_hash_tag(given, (hlg_bytes){name, size});
         size = policy_scope(&match, role, name, sizeof name);
         assert_name(name, size, json_object_get(expected, "scope"));
         if (size == 0)
@@ -126,8 +127,8 @@ TEST(keys_get_the_scopes_companions_and_tokens_of_the_vectors)
         struct policy policy;
 
         if (!parse_json(&policy, json_object_get(vector, "policy")))
-            fail_msg("%s: %s", text_of(vector, "about"), error);
-        assert_int_equal(policy_check_cluster(&policy, error),
+            fail_msg("%s: %s", text_of(vector, "about"), problem.text);
+        assert_int_equal(policy_suits_cluster(&policy, &problem),
                          json_is_true(json_object_get(vector, "cluster")));
         check_keys(&policy, key, vector);
         policy_free(&policy);
@@ -151,11 +152,12 @@ TEST(each_refusal_names_its_place_and_its_cure_works)
 
         if (json != NULL ? parse_json(&policy, json) : parse(&policy, text_of(vector, "text")))
             fail_msg("%s is accepted", text_of(vector, "about"));
-        if (strncmp(error, place, strlen(place)) != 0 || strspn(error + strlen(place), ":,") == 0)
-            fail_msg("%s: %s", text_of(vector, "about"), error);
+        if (strncmp(problem.text, place, strlen(place)) != 0 ||
+            strspn(problem.text + strlen(place), ":,") == 0)
+            fail_msg("%s: %s", text_of(vector, "about"), problem.text);
         assert_int_equal(policy.count, 0);
         if (cured != NULL && !parse_json(&policy, cured))
-            fail_msg("%s, cured: %s", text_of(vector, "about"), error);
+            fail_msg("%s, cured: %s", text_of(vector, "about"), problem.text);
         policy_free(&policy);
     }
     json_decref(vectors);
@@ -167,7 +169,7 @@ TEST(the_version_1_fixture_opens)
     json_t *vectors = present(json_load_file("tests/data/vectors/policies.json", 0, NULL));
     struct policy policy;
 
-    assert_true(policy_load(&policy, FIXTURE, error));
+    assert_true(policy_read(&policy, FIXTURE, &problem));
 
     const struct policy_counter *counters = present(policy.counters);
     hlg_key *key = read_key(policy.key_file);
@@ -211,7 +213,7 @@ TEST(a_huge_name_is_matched_and_never_cut_short)
     struct policy policy;
     char small[8] = "";
 
-    assert_true(policy_load(&policy, FIXTURE, error));
+    assert_true(policy_read(&policy, FIXTURE, &problem));
     memset(key + 5, ':', sizeof key - 5);
     assert_int_equal(policy_match(&policy, key, sizeof key, &match), POLICY_UNCOVERED);
     stpcpy(key + sizeof key - 12, ":1:accounts");
@@ -228,12 +230,13 @@ TEST(a_huge_name_is_matched_and_never_cut_short)
 TEST(the_key_file_is_relative_to_the_policy)
 {
     static const char relative[] = START "\"key_file\": \"k\", " COUNTERS;
+    static const char named_plain[] = START "\"key_file\": \"plain\", " COUNTERS;
     struct policy policy;
 
     assert_true(parse(&policy, relative));
     assert_string_equal(policy.key_file, "etc/k");
     policy_free(&policy);
-    assert_true(policy_parse(&policy, relative, strlen(relative), "policy.json", error));
+    assert_true(policy_from_text(&policy, relative, strlen(relative), "policy.json", &problem));
     assert_string_equal(policy.key_file, "k");
     policy_free(&policy);
     assert_true(parse(&policy, START "\"key_file\": \"/run/k\", " COUNTERS));
@@ -242,12 +245,20 @@ TEST(the_key_file_is_relative_to_the_policy)
     assert_true(parse(&policy, START COUNTERS));
     assert_null(policy.key_file);
     policy_free(&policy);
+    assert_true(parse(
+        &policy, "{\"hllguard_policy\": 2, \"key_file\": \"plain\", \"next\": \"k\", " COUNTERS));
+    assert_string_equal(policy.key_file, POLICY_PLAIN);
+    assert_string_equal(policy.next, "etc/k");
+    policy_free(&policy);
+    assert_true(policy_from_text(&policy, named_plain, strlen(named_plain), "p.json", &problem));
+    assert_string_equal(policy.key_file, "./plain");
+    policy_free(&policy);
 }
 
 static void assert_refused(bool accepted, const char *words)
 {
-    if (accepted || strstr(error, words) == NULL)
-        fail_msg("not \"%s\", but: %s", words, accepted ? "accepted" : error);
+    if (accepted || strstr(problem.text, words) == NULL)
+        fail_msg("not \"%s\", but: %s", words, accepted ? "accepted" : problem.text);
 }
 
 TEST(files_as_people_save_them_are_read_or_explained)
@@ -257,15 +268,16 @@ TEST(files_as_people_save_them_are_read_or_explained)
 
     assert_true(parse(&policy, "\xef\xbb\xbf" START "\r\n" COUNTERS "\r\n"));
     policy_free(&policy);
-    assert_refused(policy_parse(&policy, "\xff\xfe{\0}\0", 6, "", error), "save it as UTF-8");
-    assert_refused(policy_parse(&policy, huge, sizeof huge, "", error), "over 1 MiB");
-    assert_refused(policy_load(&policy, "tests/absent", error), "No such file");
-    assert_refused(policy_load(&policy, "tests", error), "Is a directory");
+    assert_refused(policy_from_text(&policy, "\xff\xfe{\0}\0", 6, "", &problem),
+                   "save it as UTF-8");
+    assert_refused(policy_from_text(&policy, huge, sizeof huge, "", &problem), "over 1 MiB");
+    assert_refused(policy_read(&policy, "tests/absent", &problem), "No such file");
+    assert_refused(policy_read(&policy, "tests", &problem), "Is a directory");
     assert_refused(parse(&policy, START "\"\\u001b[2J\": 1}"), "\\x1b[2J: unknown field");
     assert_refused(parse(&policy, START "\"key_file\": \"hllguard-key-v1 siphash24 00\"}"),
                    "never the key itself");
     assert_refused(parse(&policy, "secret"), "line 1");
-    assert_null(strstr(error, "secret"));
+    assert_null(strstr(problem.text, "secret"));
 }
 
 TEST(a_cluster_needs_one_hash_tag_and_the_advice_gives_it)
@@ -275,17 +287,75 @@ TEST(a_cluster_needs_one_hash_tag_and_the_advice_gives_it)
     struct policy policy;
 
     assert_true(parse(&policy, WITH_WITNESS("v:{<a>}:<b>", "w:<a>:{<b>}")));
-    assert_refused(policy_check_cluster(&policy, error), "counters[0].witness.key: ");
+    assert_refused(policy_suits_cluster(&policy, &problem), "counters[0].witness.key: ");
     policy_free(&policy);
     assert_true(parse(&policy, WITH_WITNESS("v:<a*>", "w:<a>")));
-    assert_refused(policy_check_cluster(&policy, error), "\"witness:{v:<a*>}\"");
+    assert_refused(policy_suits_cluster(&policy, &problem), "\"witness:{v:<a*>}\"");
     policy_free(&policy);
     assert_true(parse(&policy, WITH_WITNESS("v:<a*>", "witness:{v:<a*>}")));
-    assert_true(policy_check_cluster(&policy, error));
+    assert_true(policy_suits_cluster(&policy, &problem));
     policy_free(&policy);
 }
 
-TEST_MAIN(CASE(keys_get_the_scopes_companions_and_tokens_of_the_vectors),
+/* In `keys` and `witness`, NNN stands for the counter's number. */
+static bool parse_many(struct policy *policy, const char *keys, const char *witness)
+{
+    json_t *counters = json_array();
+
+    for (int i = 0; i < POLICY_COUNTERS_MAX; i++) {
+        char names[2][PATTERN_MAX + 1], number[4];
+
+        snprintf(number, sizeof number, "%03d", i % 1000);
+        for (size_t j = 0; j < 2; j++) {
+            snprintf(names[j], sizeof names[j], "%s", j == 0 ? keys : witness);
+            memcpy(present(strstr(names[j], "NNN")), number, 3);
+        }
+        json_array_append_new(counters, json_pack("{s:s, s:s, s:i, s:{s:s, s:s}}", "keys", names[0],
+                                                  "scope", names[0], "window", 60, "witness", "key",
+                                                  names[1], "scope", names[1]));
+    }
+
+    json_t *json = present(json_pack("{s:i, s:o}", "hllguard_policy", 2, "counters", counters));
+    const bool parsed = parse_json(policy, json);
+    json_decref(json);
+    return parsed;
+}
+
+TEST(each_of_256_alike_counters_finds_its_keys)
+{
+    struct policy_match match;
+    struct policy policy;
+    char name[64];
+
+    assert_true(parse_many(&policy, "application:<tenant>:metric:NNN:<day>",
+                           "witness:application:<tenant>:metric:NNN:<day>"));
+    for (int i = 0; i < POLICY_COUNTERS_MAX; i++) {
+        const size_t size = (size_t)sprintf(name, "witness:application:t:metric:%03d:1", i);
+
+        assert_int_equal(policy_match(&policy, name, size, &match), POLICY_WITNESS);
+        assert_ptr_equal(match.counter, policy.counters + i);
+        assert_int_equal(policy_match(&policy, name + 8, size - 8, &match), POLICY_COUNTER);
+        assert_ptr_equal(match.counter, policy.counters + i);
+        assert_int_equal(policy_match(&policy, name + 8, size - 9, &match), POLICY_NEAR_MISS);
+        assert_int_equal(policy_match(&policy, name + 9, size - 9, &match), POLICY_UNCOVERED);
+    }
+    policy_free(&policy);
+}
+
+TEST(a_pathological_policy_is_refused_and_the_advice_cures_it)
+{
+#define RUN "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
+#define ALIKE "<a>" RUN "<b>" RUN "<c>" RUN ":NNN:<d>"
+    struct policy policy;
+
+    assert_refused(parse_many(&policy, "k" ALIKE, "w" ALIKE), "too many and too alike");
+    assert_true(parse_many(&policy, "kNNN" ALIKE, "wNNN" ALIKE));
+    policy_free(&policy);
+}
+
+TEST_MAIN(CASE(each_of_256_alike_counters_finds_its_keys),
+          CASE(a_pathological_policy_is_refused_and_the_advice_cures_it),
+          CASE(keys_get_the_scopes_companions_and_tokens_of_the_vectors),
           CASE(each_refusal_names_its_place_and_its_cure_works), CASE(the_version_1_fixture_opens),
           CASE(a_companion_leads_back_only_to_what_its_name_determines),
           CASE(a_huge_name_is_matched_and_never_cut_short),
