@@ -2,13 +2,14 @@
 
 MODULE := $(BUILD)/hllguard-module.so
 SANITIZED_MODULE := $(BUILD)/asan/hllguard-module.so
-MODULE_SERVERS := redis-server-6.2.6 redis-server-8.8.0 valkey-server-9.1.0
+MODULE_SERVERS := redis-server-8.8.0 valkey-server-9.1.0
+SERVER_TOO_OLD := redis-server-6.2.6
 
 PACKAGES_module-check += $(PACKAGES_sanitize)
 PACKAGES_module-check-all += $(PACKAGES_sanitize)
 PACKAGES_module-fuzz += $(PACKAGES_sanitize)
-CONDA_module-check += $(MODULE_SERVERS)
-CONDA_module-check-all += $(MODULE_SERVERS)
+CONDA_module-check += $(MODULE_SERVERS) $(SERVER_TOO_OLD)
+CONDA_module-check-all += $(MODULE_SERVERS) $(SERVER_TOO_OLD)
 
 .PHONY: module demo module-check module-check-all module-fuzz module-programs
 
@@ -29,7 +30,7 @@ demo: ## attack a small application, and then stop the attack with one line
 # server does not repeat its sanitized runs: the first three show that it takes the ordinary build.
 MODULE_RUNS := installed/memory installed/demo installed/sequences \
 	sanitized/adds $(foreach file,paths operations sequences cluster unions, \
-		sanitized/$(file) $(MODULE_SERVERS:%=%/$(file)))
+		sanitized/$(file) $(MODULE_SERVERS:%=%/$(file))) $(SERVER_TOO_OLD)/operations
 # adds.sh tests the module's own decisions, which sequences.sh also checks on every server.
 MODULE_REPEATS := $(MODULE_SERVERS:%=%/adds)
 module_runs = $(1:%=$(BUILD)/module-check/%)

@@ -146,10 +146,9 @@ static struct reply *call(struct context *context, const char *format, const cha
 struct reply *call_native(struct context *context, enum authority authority, const char *command,
                           struct string *key, struct string **words, size_t count)
 {
-    const bool has_acl_calls = api.SetCommandInfo != NULL; /* both came in 7.0 */
     const bool reads = authority == AS_READER;
 
-    if (authority != AS_MODULE && has_acl_calls) {
+    if (authority != AS_MODULE) {
         struct reply *reply = call(context, reads ? "CEsv" : "!CEsv", command, key, words, count);
         const bool failed = reply == NULL || api.CallReplyType(reply) == REPLY_ERROR;
 

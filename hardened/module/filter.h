@@ -25,7 +25,7 @@ bool filter_saw_tokens(const struct string *word);
 bool is_replayed(struct context *context);
 
 enum authority {
-    AS_CALLER, /* under the caller's ACL, where the server can do that */
+    AS_CALLER, /* under the caller's ACL */
     AS_READER, /* the same, for a command that changes nothing and so is not replicated */
     AS_MODULE
 };

@@ -103,8 +103,6 @@ static bool create(struct context *context, const struct command *row)
     if (api.CreateCommand(context, row->name, row->run, row->flags, 1, row->last_key, 1) !=
         SERVER_OK)
         return false;
-    if (api.SetCommandInfo == NULL)
-        return true;
 
     void *command = api.GetCommand(context, row->name);
     return api.SetCommandInfo(command, &(struct command_info){&layout, .keys = row->keys}) ==
@@ -131,9 +129,12 @@ static bool start(struct context *context, struct string **words, int count)
     const char *missing = server_bind(context);
     struct settings settings = {0};
 
+    /* An older server cannot run our calls under the caller's ACL, so any user could write. */
     if (missing != NULL)
         return api.Log != NULL &&
-               CANNOT(NAME " needs Redis 6.2 or later; this server lacks %s", missing);
+               CANNOT(NAME " needs Redis 7.0 or later, and this server lacks %s. Upgrade it, or "
+                           "use the Python or Node package",
+                      missing);
     /* A second load may share the first one's variables, so it must not touch them. */
     if (api.IsModuleNameBusy(NAME))
         return CANNOT(NAME " is already loaded; restart the server to change its policy or key");

@@ -4,7 +4,6 @@
 
 struct server_api api;
 
-#define BIND(result, name, ...) (void)look_up("RedisModule_" #name, &api.name);
 #define REQUIRE(result, name, ...) {"RedisModule_" #name, &api.name},
 
 const char *server_bind(struct context *context)
@@ -20,7 +19,7 @@ const char *server_bind(struct context *context)
     for (size_t i = 0; i < sizeof required / sizeof *required; i++)
         if (look_up(required[i].name, required[i].function) != SERVER_OK)
             return required[i].name;
-    SERVER_LATER_FUNCTIONS(BIND)
+    (void)look_up("RedisModule_SetCommandACLCategories", &api.SetCommandACLCategories);
     api.is_valkey = look_up("ValkeyModule_Alloc", &unused) == SERVER_OK;
     return NULL;
 }

@@ -1,5 +1,5 @@
 /*
- * The part of the servers' module API that we use. Redis 6.2 to 8.8 and Valkey share it, and hand
+ * The part of the servers' module API that we use. Redis 7.0 to 8.8 and Valkey share it, and hand
  * out each function by name when a module is loaded.
  */
 #ifndef HARDENED_MODULE_SERVER_H
@@ -101,20 +101,16 @@ struct command_info {
     ROW(int, RegisterInfoFunc, struct context *, void (*)(struct info *, int in_crash_report)) \
     ROW(int, InfoAddSection, struct info *, const char *) \
     ROW(int, InfoAddFieldCString, struct info *, const char *, const char *) \
-    ROW(int, InfoAddFieldULongLong, struct info *, const char *, unsigned long long)
-
-/* These are NULL on a server that lacks them: the first two before 7.0, the last before 7.2. */
-#define SERVER_LATER_FUNCTIONS(ROW) \
+    ROW(int, InfoAddFieldULongLong, struct info *, const char *, unsigned long long) \
     ROW(void *, GetCommand, struct context *, const char *) \
-    ROW(int, SetCommandInfo, void *command, const struct command_info *) \
-    ROW(int, SetCommandACLCategories, void *command, const char *)
+    ROW(int, SetCommandInfo, void *command, const struct command_info *)
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): these are a type and a declarator
 #define SERVER_FIELD(result, name, ...) result (*name)(__VA_ARGS__);
 
 extern struct server_api {
     SERVER_FUNCTIONS(SERVER_FIELD)
-    SERVER_LATER_FUNCTIONS(SERVER_FIELD)
+    int (*SetCommandACLCategories)(void *command, const char *); /* NULL before 7.2 */
     bool is_valkey;
 } api;
 // clang-format on

@@ -232,4 +232,4 @@ test_keys_that_were_filled_with_tokens_can_be_adopted() {
     has_visitors main 1 $A $B
 }
 
-run_tests
+run_module_tests

@@ -80,9 +80,12 @@ test_tags_redirects_and_migrations() {
     equal "$(for node in node0 node1 node2; do redis $node DBSIZE; done | xargs)" '4 0 0'
 
     migrate_key_by_key node0 node1
-    if server_before 8.4; then return; fi
+    if server_before 8.4; then
+        denied '[Uu]nknown subcommand' node2 CLUSTER MIGRATION IMPORT "$SLOT" "$SLOT"
+        return
+    fi
     eventually sh -c "redis-cli -s node2.sock EXISTS '$KEY' | grep :${PORTS[1]}"
     migrate_atomically node1 node2
 }
 
-run_tests
+run_module_tests

@@ -16,4 +16,4 @@ test_a_module_that_keys_nothing_fails_the_demo() {
     lacks out 'The fix'
 }
 
-run_tests
+run_module_tests

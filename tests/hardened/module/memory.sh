@@ -31,4 +31,4 @@ test_memory_is_flat_over_a_million_keys() {
     ((after[0] - before[0] < 200000 && after[1] - before[1] < 2000000 && after[2] - before[2] < 10))
 }
 
-run_tests
+run_module_tests

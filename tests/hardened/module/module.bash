@@ -15,6 +15,26 @@ if [[ $SANITIZER ]]; then
     sanitized_server() { LD_PRELOAD=$SANITIZER exec "$PLAIN_SERVER" "$@"; }
 fi
 
+# The module needs Redis 7.0. With an older server, a file of its tests has this one in their place.
+run_module_tests() {
+    if server_before 7.0; then
+        test_an_old_server_refuses_the_module() {
+            use_policy
+            does_not_load 'needs Redis 7.0 or later.*Python or Node package' "$PWD/policy.json"
+        }
+        ONLY=an_old_server
+    fi
+    run_tests
+}
+
+# does_not_load PATTERN ARGUMENT...: the server stops, and its log gives the reason.
+does_not_load() {
+    expect 1 start_redis bad --loadmodule "$MODULE" "${@:2}"
+    has bad.data/log "$1"
+    lacks bad.data/log 'crashed|0001020304050607'
+    rm bad.data/log
+}
+
 # Cron runs often, and a replica is served at once.
 QUICK=(--hz 100 --repl-diskless-sync no)
 

@@ -5,14 +5,6 @@
 
 A=192.0.2.1 B=192.0.2.2
 
-# does_not_load PATTERN ARGUMENT...: the server stops, and its log gives the reason.
-does_not_load() {
-    expect 1 start_redis bad --loadmodule "$MODULE" "${@:2}"
-    has bad.data/log "$1"
-    lacks bad.data/log 'crashed|0001020304050607'
-    rm bad.data/log
-}
-
 test_a_bad_policy_or_key_stops_the_server_with_the_reason() {
     use_policy
     does_not_load 'name the policy file'
@@ -39,12 +31,10 @@ test_a_bad_policy_or_key_stops_the_server_with_the_reason() {
 }
 
 test_loading_at_run_time_warnings_and_no_unloading() {
-    local options=()
-    server_before 7.0 || options=(--enable-module-command yes)
     use_key
     chmod 644 key
     echo '{"hllguard_policy": 1, "key_file": "key", "counters": [{"keys": "a:<x>", "scope": "all"}]}' >policy.json
-    start_redis main "${options[@]}"
+    start_redis main --enable-module-command yes
     keep main
     denied 'Error loading' main MODULE LOAD "$MODULE" "$PWD/policy.json" key-file absent
     says OK main MODULE LOAD "$MODULE" "$PWD/policy.json"
@@ -98,7 +88,6 @@ test_acls() {
     forbids app PFCOUNT visitors:shop:1 archive:shop:1
     forbids app HLLGUARD.TOKENS visitors:shop:1 "$(key_id visitors:shop:1 ip64)"
     user reader '~*' +@all -@write
-    if server_before 7.0; then user reader -hllguard.{pfadd,pfmerge,tokens,adopt}; fi
     forbids reader PFADD visitors:shop:1 $B
     forbids reader PFMERGE week archive:shop:1
     forbids reader HLLGUARD.TOKENS visitors:shop:2 "$(key_id visitors:shop:2 ip64)"
@@ -107,7 +96,6 @@ test_acls() {
     redis main RENAME old visitors:shop:3
     forbids reader HLLGUARD.ADOPT visitors:shop:3 "$(cat id)"
     has_visitors main 1 $A
-    if server_before 7.0; then return; fi
     user no-adds '~*' +@all -pfadd
     forbids no-adds PFADD visitors:shop:1 $B
     redis main DEL archive:shop:1
@@ -120,8 +108,11 @@ test_acls() {
     equal "$(as merger PFMERGE week archive:shop:1)" OK
     forbids merger PFMERGE archive:shop:1 week
     forbids merger PFMERGE week visitors:shop:1
-    if server_before 7.2; then return; fi
     user category '~*' +@hyperloglog
+    if server_before 7.2; then
+        forbids category PFADD visitors:shop:2 $A
+        user category +hllguard.pfadd +hllguard.pfcount
+    fi
     equal "$(as category PFADD visitors:shop:2 $A)" 1
     equal "$(as category PFCOUNT archive:shop:1 archive:shop:2)" 2
     forbids category HLLGUARD.TOKENS visitors:shop:1 "$(key_id visitors:shop:1 ip64)"
@@ -144,9 +135,7 @@ test_an_add_behaves_as_a_native_one() {
     says 1 main -n 3 PFADD visitors:shop:1 $A
     says 2 main -n 3 DBSIZE
     equal "$(printf '%s\n' 'HELLO 3' "PFADD visitors:shop:2 $A" 'PFMERGE week archive:shop:2' | redis main | tail -n 2 | xargs)" '1 OK'
-    if ! server_before 7.0; then
-        denied 'Write commands are not allowed' main EVAL_RO 'return redis.call("pfadd", KEYS[1], "x")' 1 ports:a
-    fi
+    denied 'Write commands are not allowed' main EVAL_RO 'return redis.call("pfadd", KEYS[1], "x")' 1 ports:a
     redis main CONFIG SET maxmemory 1
     denied '^OOM' main PFADD visitors:shop:3 $A
     denied '^OOM' main PFMERGE visitors:shop:3
@@ -167,4 +156,4 @@ test_a_key_whose_time_ends_during_an_add_keeps_its_mark() {
     info_is main hllguard_{keyed_adds=12,plain_adds=0}
 }
 
-run_tests
+run_module_tests

@@ -26,7 +26,6 @@ test_plain_inline_multi_lua_and_functions() {
     has_visitors main lua $A "${many[@]}"
     says 1 main HLLGUARD.PFADD visitors:shop:direct $A
     has_visitors main direct $A
-    if server_before 7.0; then return; fi
     redis main FUNCTION LOAD $'#!lua name=app\nredis.register_function("add", function(KEYS, ARGV) '"$ADD_SCRIPT end)"
     says 1 main FCALL add 1 visitors:shop:function $A $B
     has_visitors main function $A $B
@@ -184,7 +183,6 @@ test_a_caller_that_is_replicated_verbatim() {
     start_module replica --loadmodule "$NEIGHBOUR"
     follow replica main
     redis main NEIGHBOUR.VERBATIM visitors:shop:1 $A
-    if server_before 7.0; then redis main DEBUG LUA-ALWAYS-REPLICATE-COMMANDS 0; fi
     redis main EVAL "$ADD_SCRIPT" 1 visitors:shop:1 $B
     caught_up main replica
     has_visitors main 1 $A $B
@@ -204,4 +202,4 @@ test_a_long_transaction_does_not_share_one_name() {
     has_visitors main 1 192.0.2.1
 }
 
-run_tests
+run_module_tests

@@ -6,8 +6,7 @@
 : "${SEED:=1}" "${STEPS:=3000}"
 
 # Sketches turn dense after a few elements, so that both of the module's paths are taken.
-OPTIONS=(--hll-sparse-max-bytes 40)
-server_before 7.0 || OPTIONS+=(--enable-debug-command local)
+OPTIONS=(--hll-sparse-max-bytes 40 --enable-debug-command local)
 
 # fuzz [every-key]: afterwards a replica, and a server that loads the AOF, hold the same bytes.
 fuzz() {
@@ -36,4 +35,4 @@ test_the_model_notices_a_wrong_policy() {
     has err 'step [0-9]+ fails .*"tag:'
 }
 
-run_tests
+run_module_tests

@@ -143,4 +143,4 @@ test_every_key_guards_a_value_moved_out_of_the_policy() {
     says 2 lax PFCOUNT renamed
 }
 
-run_tests
+run_module_tests
