@@ -1,9 +1,11 @@
 /* The module's entry points. docs/module.md is its manual. */
+#include "common/util/table.h"
 #include "hardened/module/commands.h"
 #include "hardened/module/filter.h"
 #include "hardened/module/keys.h"
 #include "hardened/module/report.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
 
@@ -82,7 +84,7 @@ static bool has_native_commands(struct context *context)
     static const char *const needed[] = {"PFADD",    "PFCOUNT", "PFMERGE",
                                          "SETRANGE", "EXPIRE",  "EXISTS"};
 
-    for (size_t i = 0; i < sizeof needed / sizeof *needed; i++) {
+    for (size_t i = 0; i < LENGTH(needed); i++) {
         struct reply *reply = api.Call(context, needed[i], "");
 
         if (reply != NULL)
@@ -92,6 +94,33 @@ static bool has_native_commands(struct context *context)
                           "limit it with an ACL instead",
                           needed[i]);
     }
+    return true;
+}
+
+static bool has_config_file(struct context *context)
+{
+    struct server_info *info = api.GetServerInfo(context, "server");
+    const char *path = api.ServerInfoGetFieldC(info, "config_file");
+    const bool has_one = path != NULL && *path != '\0';
+
+    api.FreeServerInfo(context, info);
+    return has_one;
+}
+
+/* CONFIG REWRITE, which Sentinel runs unasked, writes the loadmodule line without quotes. */
+static bool survives_config_rewrite(struct context *context, const struct settings *settings)
+{
+    Dl_info module = {0};
+
+    dladdr(commands, &module);
+
+    const char *const paths[] = {module.dli_fname, settings->policy, settings->key_file};
+    const char *const names[] = {"module", "policy", "key file"};
+    for (size_t i = 0; i < LENGTH(paths); i++)
+        if (paths[i] != NULL && strpbrk(paths[i], " \t\r\n\"'") != NULL && has_config_file(context))
+            return CANNOT("the path of the %s has a space or a quote, so after a CONFIG REWRITE "
+                          "the server could not start; move the file, or link to its folder",
+                          names[i]);
     return true;
 }
 
@@ -113,9 +142,9 @@ static bool create(struct context *context, const struct command *row)
 
 static bool install(struct context *context, const struct settings *settings)
 {
-    api.SetModuleOptions(context, OPTION_OPENING_CHANGES_NOTHING |
+    api.SetModuleOptions(context, OPTION_OPENING_CHANGES_NOTHING | OPTION_ASYNC_LOADING |
                                       (api.is_valkey ? OPTION_ATOMIC_MIGRATION : 0));
-    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
+    for (size_t i = 0; i < LENGTH(commands); i++)
         if (!create(context, &commands[i]))
             return CANNOT("the server would not create the command %s", commands[i].name);
     if (api.RegisterInfoFunc(context, report_info) != SERVER_OK ||
@@ -140,6 +169,7 @@ static bool start(struct context *context, struct string **words, int count)
         return CANNOT(NAME " is already loaded; restart the server to change its policy or key");
     api.SetModuleAttribs(context, NAME, MODULE_VERSION, API_VERSION);
     if (!read_settings(context, words, count, &settings) || !has_native_commands(context) ||
+        !survives_config_rewrite(context, &settings) ||
         !keys_load(context, settings.policy, settings.key_file))
         return false;
     if (!install(context, &settings)) {

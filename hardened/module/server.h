@@ -12,7 +12,8 @@ struct string;  /* counted by reference */
 struct reply;
 struct handle;  /* an open key */
 struct pending; /* a command that has not yet been looked up */
-struct info;
+struct info;    /* the INFO that we write */
+struct server_info;
 
 typedef int command_function(struct context *context, struct string **words, int count);
 
@@ -24,6 +25,7 @@ enum {
     CONTEXT_REPLICATED = 1 << 12,
 
     OPTION_OPENING_CHANGES_NOTHING = 1 << 1, /* so that opening a key to write breaks no WATCH */
+    OPTION_ASYNC_LOADING = 1 << 2,           /* without it, repl-diskless-load swapdb is ignored */
     OPTION_ATOMIC_MIGRATION = 1 << 5,        /* Valkey's alone */
 
     OPEN_READ = 1,
@@ -102,6 +104,9 @@ struct command_info {
     ROW(int, InfoAddSection, struct info *, const char *) \
     ROW(int, InfoAddFieldCString, struct info *, const char *, const char *) \
     ROW(int, InfoAddFieldULongLong, struct info *, const char *, unsigned long long) \
+    ROW(struct server_info *, GetServerInfo, struct context *, const char *section) \
+    ROW(const char *, ServerInfoGetFieldC, struct server_info *, const char *) \
+    ROW(void, FreeServerInfo, struct context *, struct server_info *) \
     ROW(void *, GetCommand, struct context *, const char *) \
     ROW(int, SetCommandInfo, void *command, const struct command_info *)
 

@@ -30,6 +30,37 @@ test_a_bad_policy_or_key_stops_the_server_with_the_reason() {
     done
 }
 
+# from_file COMMAND...: its servers read redis.conf.
+from_file() {
+    local server=${PLAIN_SERVER:-$REDIS_SERVER}
+    configured_server() { LD_PRELOAD=$SANITIZER exec "$server" "$PWD/redis.conf" "$@"; }
+    REDIS_SERVER=configured_server "$@"
+}
+
+test_a_path_that_config_rewrite_would_break_is_refused() {
+    use_policy
+    mkdir 'my files'
+    cp key policy.json 'my files'
+    cp "$MODULE" 'my files/module.so'
+    : >redis.conf
+    from_file does_not_load 'path of the policy has a space' "$PWD/my files/policy.json"
+    from_file does_not_load 'path of the key file has a space' ../policy.json key-file '../my files/key'
+    MODULE="$PWD/my files/module.so" from_file does_not_load 'path of the module has a space.*link to its folder' ../policy.json
+    ln -s 'my files' link
+    from_file start_redis main --loadmodule "$PWD/link/module.so" "$PWD/link/policy.json"
+    keep main
+    says OK main CONFIG REWRITE
+    stop main
+    has redis.conf '^loadmodule .*link/policy.json'
+    sed -i '/^dir /d' redis.conf
+    from_file start_redis main
+    keep main
+    info_is main hllguard_keyed_adds=0
+    # With no file to rewrite, a space does no harm.
+    start_redis other --loadmodule "$PWD/my files/module.so" "$PWD/my files/policy.json"
+    keep other
+}
+
 test_loading_at_run_time_warnings_and_no_unloading() {
     use_key
     chmod 644 key

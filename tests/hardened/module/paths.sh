@@ -157,6 +157,15 @@ test_replicas_and_a_failover() {
     filled second
 }
 
+test_a_replica_still_loads_from_the_socket() {
+    start_module_listening main
+    start_module replica --repl-diskless-load swapdb
+    redis main PFADD visitors:shop:1 $A
+    follow replica main
+    has_visitors replica 1 $A
+    has replica.data/log 'receiving .* to parser'
+}
+
 test_a_writable_replica_and_one_with_another_key() {
     start_module_listening main
     start_module writable --replica-read-only no
