@@ -1,213 +1,304 @@
-/* An application's PFADD: its elements become tokens, in the key and in the key's companions. */
-#include "hardened/module/commands.h"
-#include "hardened/module/report.h"
-#include "hardened/module/target.h"
-
-enum {
-    TARGETS_MAX = 3 /* the key, its archive and its witness */
-};
-
-struct add {
-    struct context *context;
-    struct policy_match match;
-    struct string **elements;
-    size_t count, skipped;
-    struct target targets[TARGETS_MAX];
-    size_t target_count;
-};
-
-/* A key that had identifiers before the module came stays plain: tokens would count them again. */
-static bool is_plain(const struct add *add)
-{
-    return add->targets[0].keying.scope == NULL;
-}
-
-/* An element that has no canonical form is skipped, or an outsider could make the add fail. */
-static bool make_tokens(struct add *add, struct target *target)
-{
-    add->skipped = 0;
-    for (size_t i = 0; i < add->count; i++) {
-        const hlg_bytes element = bytes_of(add->elements[i]);
-        char token[HLG_TOKEN_LENGTH + 1];
-        const hlg_status status =
-            hlg_token(target->keying.scope, element.data, element.size, token);
-
-        if (status == HLG_OK)
-            target_offer(target, token, add->count);
-        else if (status == HLG_ERR_ELEMENT)
-            add->skipped++;
-        else
-            return refuse(add->context, REFUSED_ADDS, "%s", hlg_status_text(status));
-    }
-    return true;
-}
-
-static bool is_clustered(struct context *context)
-{
-    return (api.GetContextFlags(context) & CONTEXT_CLUSTER) != 0;
-}
-
-static bool prepare_companion(struct add *add, enum policy_kind role)
-{
-    struct string *key = key_companion(&add->match, role);
-
-    if (key == NULL)
-        return true;
-
-    struct target *target = &add->targets[add->target_count++];
-    *target = (struct target){key};
-    if (!policy_same_tag(add->match.key, bytes_of(key)) && is_clustered(add->context))
-        return refuse(add->context, REFUSED_ADDS,
-                      "%s and its %s %s have different hash tags, so a cluster cannot keep them "
-                      "together; keep braces out of the values in a key's name",
-                      shown(add->targets[0].key).text, policy_kind_name(role), shown(key).text);
-    return target_open(add->context, target, key, &add->match, role) &&
-           target_require_scope(add->context, target, &add->match, role) &&
-           make_tokens(add, target);
-}
-
-/* While a slot is moving, a key that is missing here may be on the other node. The server judges
- * that for the keys that a command names, so we ask it about a command that names them all. */
-static bool are_all_here(const struct add *add)
-{
-    struct string *keys[TARGETS_MAX];
-    bool any_missing = false;
-
-    for (size_t i = 0; i < add->target_count; i++) {
-        keys[i] = add->targets[i].key;
-        any_missing |= add->targets[i].stored.kind == STORED_NOTHING;
-    }
-    if (add->target_count == 1 || !any_missing || !is_clustered(add->context))
-        return true;
-
-    struct reply *reply = api.Call(add->context, "EXISTS", "v", keys, add->target_count);
-    const bool here = reply != NULL && api.CallReplyType(reply) != REPLY_ERROR;
-
-    if (reply != NULL)
-        api.FreeCallReply(reply);
-    if (!here)
-        api.ReplyWithError(add->context,
-                           "TRYAGAIN The key and its companions are being moved to another node");
-    return here;
-}
-
-/* A plain key gets no witness, which would lack the earlier elements and so accuse it. */
-static bool prepare(struct add *add, struct string *key)
-{
-    add->target_count = 1;
-    return target_open(add->context, &add->targets[0], key, &add->match, POLICY_COUNTER) &&
-           (is_plain(add) || make_tokens(add, &add->targets[0])) &&
-           prepare_companion(add, POLICY_ARCHIVE) &&
-           (is_plain(add) || prepare_companion(add, POLICY_WITNESS)) && are_all_here(add);
-}
-
-/* The key goes first, even with no tokens, so that the caller's ACL decides for the whole add.
- * Companions are written on the policy's authority: the application should have no access to them.
+/*
+ * PFADD. The key is fed as its mark says, and then its bridge, archive and witness.
+ *
+ * Only the key itself can make an add fail. A companion that cannot be fed is reported: a bridge or
+ * a witness is then deleted, since each is whole or absent, and an archive is left as it is.
  */
-static bool write_all(const struct add *add)
+#include "hardened/module/calls.h"
+#include "hardened/module/commands.h"
+#include "hardened/module/filter.h"
+#include "hardened/module/keys.h"
+#include "hardened/module/report.h"
+#include "hardened/module/sketch.h"
+#include "hardened/module/temporary.h"
+
+#define CANNOT_BE_FED "is corrupt, or is of another master key, scope or canonical form, so "
+
+static void look(const struct add *add, struct sketch *sketch, struct string *key, long expire)
 {
-    struct context *context = add->context;
-    const struct target *own = add->targets, *end = own + add->target_count;
-    bool has_work = is_plain(add);
-
-    for (const struct target *target = own; target < end; target++)
-        has_work |= target_has_work(target);
-    if (!has_work)
-        return api.ReplyWithLongLong(context, 0) == SERVER_OK;
-
-    struct reply *reply = is_plain(add) ? call_native(context, AS_CALLER, "PFADD", own->key,
-                                                      add->elements, add->count)
-                                        : target_write(context, own, AS_CALLER);
-    if (reply == NULL)
-        return false;
-    for (const struct target *target = own + 1; target < end; target++) {
-        if (!target_has_work(target))
-            continue;
-
-        struct reply *unused = target_write(context, target, AS_MODULE);
-        if (unused == NULL) {
-            api.FreeCallReply(reply);
-            return false;
-        }
-        api.FreeCallReply(unused);
-    }
-    return pass_on(context, reply) == SERVER_OK;
+    sketch->key = key;
+    sketch->expire = expire;
+    stored_look(add->context, key, OPEN_WRITE, &sketch->before);
 }
 
-static void count_add(const struct add *add, const struct string *key)
+static bool was_born(const struct sketch *sketch)
 {
-    if (is_plain(add)) {
-        report_warning(add->context, PLAIN_ADDS, key,
-                       "has no mark, so it stays plain and unprotected until it is deleted");
+    return sketch->was_written && head_is_new(sketch->before.head);
+}
+
+static void delete_sketch(struct add *add, struct sketch *sketch)
+{
+    if (sketch->before.head.state != HEAD_ABSENT && add_may_write(add))
+        call_unlink(add->context, sketch->key);
+    sketch->before = (struct stored){.milliseconds_left = -1};
+}
+
+static void report_companion(const struct add *add, const struct string *key, const char *what)
+{
+    if (!add->has_failed)
+        report_warning(add->context, FAULTY_COMPANIONS, key, what);
+}
+
+/* Feeds a bridge or a witness, or else deletes it. */
+static bool feed_or_delete(struct add *add, struct sketch *sketch)
+{
+    if (sketch->feed.kind != FEED_NONE && sketch_feed(add, sketch))
+        return true;
+    delete_sketch(add, sketch);
+    report_companion(add, sketch->key, CANNOT_BE_FED "it was deleted");
+    return false;
+}
+
+static unsigned seal_now(const struct add *add, struct string *key)
+{
+    struct stored stored;
+
+    stored_look(add->context, key, OPEN_WRITE, &stored);
+    return stored_seal(&stored);
+}
+
+static void begin_bridge(struct add *add, const struct policy_match *match, enum policy_kind role,
+                         const struct sketch *owner, struct string *name)
+{
+    const unsigned seal = seal_now(add, owner->key);
+    struct sketch bridge;
+
+    look(add, &bridge, name, match->counter->window);
+    delete_sketch(add, &bridge);
+    bridge.feed = keyring_bridge_birth(keyring, match, role);
+    bridge.feed.mark ^= seal;
+    if (bridge.feed.kind != FEED_NONE && !owner->was_disturbed)
+        feed_or_delete(add, &bridge);
+}
+
+static void continue_bridge(struct add *add, const struct policy_match *match,
+                            enum policy_kind role, const struct sketch *owner, struct string *name)
+{
+    struct sketch bridge;
+
+    look(add, &bridge, name, match->counter->window);
+    if (head_is_new(bridge.before.head))
+        return;
+    if (keyring->count == 1) { /* or it would come back stale if `previous` did */
+        delete_sketch(add, &bridge);
+        return;
+    }
+
+    const unsigned old_seal = stored_seal(&owner->before),
+                   mark = bridge.before.head.mark ^ old_seal;
+    bridge.feed = bridge.before.head.state == HEAD_FILLED
+                      ? keyring_bridge_feed(keyring, match, role, mark)
+                      : (struct feed){FEED_NONE};
+    if (!feed_or_delete(add, &bridge) || !owner->was_written)
+        return;
+
+    const unsigned seal = seal_now(add, owner->key);
+    if (seal != old_seal)
+        stamp(add->context, name, mark ^ seal);
+}
+
+/* `owner` has just been fed. */
+static void feed_bridge(struct add *add, const struct policy_match *match, enum policy_kind role,
+                        const struct sketch *owner)
+{
+    if (!keyring_may_bridge(keyring, match, role) ||
+        (!owner->was_written && (keyring->count == 1 || head_is_new(owner->before.head))))
+        return;
+
+    struct string *name = name_bridge(owner->key);
+    if (name != NULL)
+        (was_born(owner) ? begin_bridge : continue_bridge)(add, match, role, owner, name);
+    free_name(name);
+}
+
+/* Version 1's packages left their companions unmarked, and nothing fed one plain. */
+static struct feed companion_feed(const struct policy_match *match, enum policy_kind role,
+                                  struct head head)
+{
+    if (head.state > HEAD_FILLED)
+        return (struct feed){FEED_NONE};
+    if (head_is_new(head) || (head.mark == MARK_NONE && keyring->policy->version == 1))
+        return keyring_birth(keyring, match, role);
+    return keyring_feed(keyring, match, role, head.mark);
+}
+
+static void feed_archive(struct add *add, const struct policy_match *match, struct sketch *archive)
+{
+    archive->feed = companion_feed(match, POLICY_ARCHIVE, archive->before.head);
+    if (archive->feed.kind != FEED_NONE && sketch_feed(add, archive))
+        feed_bridge(add, match, POLICY_ARCHIVE, archive);
+    else
+        report_companion(add, archive->key, CANNOT_BE_FED "it misses adds until it is deleted");
+}
+
+/* A witness that lacked its key's earlier elements would accuse it. So one is made only with a
+ * keyed key, except in version 1, which makes one at any add and never replaces it. */
+static void feed_witness(struct add *add, const struct policy_match *match,
+                         const struct sketch *own, struct sketch *witness)
+{
+    const bool is_old_policy = keyring->policy->version == 1;
+
+    if (witness->before.head.state == HEAD_OTHER) {
+        report_companion(add, witness->key, "is not a sketch; delete it, or rename the witness");
+        return;
+    }
+    if (was_born(own) && !is_old_policy)
+        delete_sketch(add, witness);
+    if (own->feed.kind == FEED_PLAIN || (head_is_new(witness->before.head) && !is_old_policy &&
+                                         (!was_born(own) || own->was_disturbed)))
+        return;
+    witness->feed = companion_feed(match, POLICY_WITNESS, witness->before.head);
+    feed_or_delete(add, witness);
+}
+
+static void feed_companion(struct add *add, const struct policy_match *match,
+                           const struct sketch *own, enum policy_kind role)
+{
+    if (!has_companion(match, role) || add->has_failed)
+        return;
+
+    struct string *name = name_companion(match, role);
+    struct sketch companion;
+
+    if (name == NULL) {
+        report_companion(add, add->key,
+                         "has a brace that puts its companions in another slot, so it has none");
+        return;
+    }
+    look(add, &companion, name, match->counter->roles[role].expire);
+    if (role == POLICY_ARCHIVE)
+        feed_archive(add, match, &companion);
+    else
+        feed_witness(add, match, own, &companion);
+    free_name(name);
+}
+
+static void count_add(const struct add *add, const struct policy_match *match,
+                      const struct sketch *own)
+{
+    if (own->feed.kind == FEED_PLAIN) {
+        report_warning(add->context, PLAIN_ADDS, add->key,
+                       "is plain, and so unprotected. If it will not end by itself, see hllguard "
+                       "adopt --recount");
         return;
     }
     statistics[KEYED_ADDS]++;
-    statistics[KEYED_ELEMENTS] += add->count - add->skipped;
-    statistics[SKIPPED_ELEMENTS] += add->skipped;
-    if (add->skipped > 0)
-        report_warning(
-            add->context, SKIPPED_ADDS, key,
-            "was given an element that does not parse under its canon, which was skipped");
-    if (add->match.kind == POLICY_NEAR_MISS)
-        report_warning(add->context, NEAR_MISS_ADDS, key,
-                       "has a placeholder that is empty or holds a ':', so it is keyed under its "
-                       "own name, with no companions");
+    statistics[KEYED_ELEMENTS] += add->count;
+    for (size_t i = 0; i < own->unparsed; i++)
+        report_warning(add->context, UNPARSED_ELEMENTS, add->key,
+                       "was given an element that does not parse under its canon, which was "
+                       "counted as it stands");
+    if (match->kind == POLICY_NEAR_MISS)
+        report_warning(add->context, NEAR_MISS_ADDS, add->key,
+                       "nearly matches a counter's pattern, so it is keyed by itself, with no "
+                       "companions");
 }
 
-static void add_to_counter(struct add *add, struct string *key)
+/* Finds how the caller's key is fed, or refuses. */
+static bool choose_feed(struct context *context, const struct policy_match *match, bool covered,
+                        struct sketch *own)
 {
-    if (prepare(add, key) && write_all(add))
-        count_add(add, key);
-    for (size_t i = 0; i < add->target_count; i++) {
-        target_close(&add->targets[i]);
-        if (i > 0)
-            api.FreeString(NULL, add->targets[i].key);
+    const struct head head = own->before.head;
+
+    if (head.state > HEAD_FILLED)
+        return refuse_unreadable(context, REFUSED_ADDS, own->key);
+    if (!covered) {
+        own->feed = (struct feed){FEED_PLAIN};
+        return head.mark == MARK_NONE ||
+               refuse(context, REFUSED_ADDS,
+                      "%s holds tokens, but the policy does not cover that name, so an add could "
+                      "count someone twice. Add to the key that it came from, or cover this name "
+                      "with a counter of the same scope and canon",
+                      shown(own->key).text);
     }
+    if (match->kind == POLICY_BLOCKED)
+        return refuse(context, REFUSED_ADDS,
+                      "%s is empty or is another key's scope, so it takes no adds; use another "
+                      "name, or version 2 of the policy",
+                      shown(own->key).text);
+    if (policy_own_role(match) != POLICY_COUNTER)
+        return refuse(context, REFUSED_ADDS,
+                      "%s is a counter's %s, and takes only that counter's adds; add to the "
+                      "counter's key",
+                      shown(own->key).text, policy_kind_name(match->kind));
+    own->feed = head_is_new(head) ? keyring_birth(keyring, match, POLICY_COUNTER)
+                                  : keyring_feed(keyring, match, POLICY_COUNTER, head.mark);
+    return own->feed.kind != FEED_NONE ||
+           refuse(context, REFUSED_ADDS, "%s is marked " MARK_FORMAT ", " FOREIGN_CURE,
+                  shown(own->key).text, head.mark);
 }
 
-static void add_to_unguarded(const struct add *add, struct string *key)
+static void add_identifiers(struct add *add, const struct policy_match *match, bool covered)
 {
-    if (stored_look(add->context, key, OPEN_WRITE).mark == MARK_NONE)
-        pass_on(add->context,
-                call_native(add->context, AS_CALLER, "PFADD", key, add->elements, add->count));
+    struct sketch own;
+
+    if (covered && !companions_are_here(add->context, add->key))
+        return;
+    look(add, &own, add->key, 0);
+    if (!choose_feed(add->context, match, covered, &own) || !sketch_feed(add, &own))
+        return;
+    if (covered) {
+        feed_bridge(add, match, POLICY_COUNTER, &own);
+        feed_companion(add, match, &own, POLICY_ARCHIVE);
+        feed_companion(add, match, &own, POLICY_WITNESS);
+    }
+    if (add->has_failed)
+        return;
+    if (covered)
+        count_add(add, match, &own);
+    if (add->reply != NULL)
+        pass_on(add->context, add->reply);
     else
-        refuse(add->context, REFUSED_ADDS,
-               "%s holds tokens, but the policy does not cover that name, so an add could count "
-               "someone twice; add to the key that it came from",
-               shown(key).text);
+        api.ReplyWithLongLong(add->context, 0);
+}
+
+/* The sender has made the tokens. We trust a script, since hllguard's own check the marks. But they
+ * take a version 1 policy's unmarked keys for tokens, which we take for plain. */
+static void add_checked(const struct add *add, const struct policy_match *match)
+{
+    struct context *context = add->context;
+    struct stored stored;
+
+    if (!has_flag(context, CONTEXT_SCRIPT)) {
+        refuse(context, REFUSED_ADDS,
+               "this server's module keys %s itself, and would key these tokens a second time. "
+               "Send plain identifiers, or upgrade the hllguard package or program that sent them",
+               shown(add->key).text);
+        return;
+    }
+    stored_look(context, add->key, OPEN_WRITE, &stored);
+    if (policy_own_role(match) == POLICY_COUNTER && stored.head.state == HEAD_FILLED &&
+        stored.head.mark == MARK_NONE) {
+        refuse(context, REFUSED_ADDS,
+               "%s has no mark, so this server's module feeds it plain, and tokens could count "
+               "someone twice. If it holds only tokens, run hllguard adopt",
+               shown(add->key).text);
+        return;
+    }
+    if (stored.head.state == HEAD_ABSENT)
+        temporary_watch(context, add->key);
+    pass_on(context, call_as_caller(context, (struct call){CHECKED_PFADD, add->key, add->elements,
+                                                           add->count}));
 }
 
 int command_pfadd(struct context *context, struct string **words, int count)
 {
-    struct add add; /* not zeroed: it is large, and this is the path of every add */
-
     if (count < 2)
         return api.WrongArity(context);
 
-    struct string *key = words[1];
-    const bool has_tokens = filter_saw_tokens(words[0]);
-    add.context = context;
-    add.elements = words + 2;
-    add.count = (size_t)count - 2;
-    add.skipped = 0;
-    if (is_replayed(context)) {
-        pass_on(context, call_native(context, AS_MODULE, has_tokens ? PFADD_OF_TOKENS : "PFADD",
-                                     key, add.elements, add.count));
-    } else if (!key_match(key, &add.match)) {
-        add_to_unguarded(&add, key);
-    } else if (has_tokens) {
-        refuse(context, REFUSED_ADDS,
-               "this server's module keys %s itself, and would key these tokens a second time. "
-               "Send plain identifiers, without the hllguard package, or use HLLGUARD.TOKENS",
-               shown(key).text);
-    } else if (add.match.kind == POLICY_BLOCKED) {
-        refuse(context, REFUSED_ADDS, "%s " IS_BLOCKED, shown(key).text);
-    } else if (key_role(&add.match) != POLICY_COUNTER) {
-        refuse(context, REFUSED_ADDS,
-               "%s is a counter's %s, and takes only that counter's adds; add to the counter's key",
-               shown(key).text, policy_kind_name(add.match.kind));
-    } else {
-        add_to_counter(&add, key);
-    }
+    struct add add = {context, words[1], words + 2, (size_t)count - 2};
+    const bool is_checked = filter_saw_checked(words[0]);
+    struct policy_match match;
+
+    if (is_replayed(context))
+        return pass_on(context,
+                       call_as_module(context, (struct call){is_checked ? CHECKED_PFADD : "PFADD",
+                                                             add.key, add.elements, add.count}));
+
+    const bool covered = key_match(bytes_of(add.key), &match);
+    if (is_checked && (covered || has_flag(context, CONTEXT_SCRIPT)))
+        add_checked(&add, &match);
+    else
+        add_identifiers(&add, &match, covered);
     return SERVER_OK;
 }

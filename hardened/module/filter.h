@@ -1,5 +1,5 @@
 /*
- * The filter, which sends a command to ours by changing its name, and the calls that get past it.
+ * The filter, which sends PFADD and unions to our commands by changing their names.
  *
  * A filter cannot tell a client's command from a primary's, and some servers filter one command
  * twice. So it makes no tokens: renaming a second time changes nothing, and the command that it
@@ -11,35 +11,15 @@
 
 #include "hardened/module/server.h"
 
-/* How PFADD is spelled by whoever sends tokens. Servers ignore the case, and keep it. */
-#define PFADD_OF_TOKENS "pFADd"
+/* These spellings mean that the sender has checked the marks. Servers ignore the case, and keep it.
+ */
+#define CHECKED_PFADD "pFADd"
+#define CHECKED_PFCOUNT "pFCOUNt"
+#define CHECKED_PFMERGE "pFMERGe"
 
-/* With `every_key`, keys that the policy does not cover are sent to our commands too. */
-bool filter_start(struct context *context, bool every_key);
+bool filter_start(struct context *context);
 
-/* Tells whether our command's first word stands for PFADD_OF_TOKENS. */
-bool filter_saw_tokens(const struct string *word);
-
-/* Tells whether the command comes from a primary, the AOF or a slot migration. It was checked where
- * it began, and its elements are final. No client can claim this. */
-bool is_replayed(struct context *context);
-
-enum authority {
-    AS_CALLER, /* under the caller's ACL */
-    AS_READER, /* the same, for a command that changes nothing and so is not replicated */
-    AS_MODULE
-};
-
-/* Runs and replicates one of the server's own commands. Returns its reply, for pass_on. After a
- * failure it has already replied with the error, and returns NULL. */
-struct reply *call_native(struct context *context, enum authority authority, const char *command,
-                          struct string *key, struct string **words, size_t count);
-
-/* Gives the caller a reply from call_native, unless that failed, and frees it. */
-int pass_on(struct context *context, struct reply *reply);
-
-/* Runs a command of the module's own, and drops the reply. Otherwise it is like call_native. */
-bool call_quietly(struct context *context, const char *command, struct string *key,
-                  long long number, hlg_bytes bytes);
+/* Tells whether our command's first word stands for CHECKED_PFADD. */
+bool filter_saw_checked(const struct string *word);
 
 #endif

@@ -1,39 +1,41 @@
-/* What the policy and the master key say of a Redis key: its role, its companions and its scope. */
+/* The policy and the master keys that are in force, and what they say of a Redis key. */
 #ifndef HARDENED_MODULE_KEYS_H
 #define HARDENED_MODULE_KEYS_H
 
 #include "hardened/module/server.h"
-#include "hardened/policy/mark.h"
-#include "hardened/policy/policy.h"
+#include "hardened/policy/keyring.h"
 
-/* Reads the policy and the master key, and logs the cause of a failure. `key_file`, unless NULL,
- * overrides the policy's. */
-bool keys_load(struct context *context, const char *policy_file, const char *key_file);
+extern struct keyring *keyring; /* and, through it, the policy */
+
+/* Reads the policy and its master keys. `key_file`, unless NULL, overrides the policy's, and must
+ * stay allocated. After a failure, what was in force still is. */
+bool keys_load(struct context *context, const char *policy_file, const char *key_file,
+               struct problem *problem);
 void keys_unload(void);
 
-/* The same on two servers exactly if they have the same master key. It is not secret. */
-const char *keys_fingerprint(void);
+/* Tells whether the policy gives the name a sketch's role. The match points into `name`. */
+bool key_match(hlg_bytes name, struct policy_match *match);
 
-/* Tells whether the policy guards the key. The match points into `name`. */
-bool key_match(const struct string *name, struct policy_match *match);
-
-/* The matched key's own role: a near miss is a counter. */
-static inline enum policy_kind key_role(const struct policy_match *match)
+static inline bool is_covered(hlg_bytes name)
 {
-    return match->kind == POLICY_NEAR_MISS ? POLICY_COUNTER : match->kind;
+    struct policy_match match;
+
+    return key_match(name, &match);
 }
 
-/* Returns the name of a counter's companion, which the caller frees, or NULL if it has none. */
-struct string *key_companion(const struct policy_match *match, enum policy_kind role);
+static inline bool has_companion(const struct policy_match *match, enum policy_kind role)
+{
+    return match->kind == POLICY_COUNTER && match->counter->roles[role].name.text != NULL;
+}
 
-struct keying {
-    const hlg_scope *scope; /* NULL if the matched name does not determine it */
-    unsigned mark;
-};
+/* These return a name for free_name. It is NULL if there is no such key, or if a stray brace would
+ * put it in another slot of a cluster. */
+struct string *name_companion(const struct policy_match *match, enum policy_kind role);
+struct string *name_bridge(const struct string *key);
+void free_name(struct string *name);
 
-/* Finds how the key with `role` beside the matched one is keyed. A fresh key keeps `stored_mark`,
- * or starts a new life if that is MARK_NONE. The scope is good until the next call. */
-struct keying key_keying(const struct policy_match *match, enum policy_kind role,
-                         unsigned stored_mark);
+/* While a slot moves, a bridge or companion that is missing here may be on the other node. Returns
+ * false after replying with TRYAGAIN if that could be so. */
+bool companions_are_here(struct context *context, struct string *key);
 
 #endif

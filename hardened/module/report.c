@@ -1,6 +1,7 @@
 #include "hardened/module/report.h"
 
 #include "hardened/module/keys.h"
+#include "hardened/module/users.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,22 +13,49 @@ unsigned long long statistics[STATISTICS];
 
 static const char *const names[STATISTICS] = {
     [KEYED_ADDS] = "keyed_adds",
-    [TOKEN_ADDS] = "token_adds",
+    [KEYED_ELEMENTS] = "keyed_elements",
     [PLAIN_ADDS] = "plain_adds",
     [NEAR_MISS_ADDS] = "near_miss_adds",
-    [SKIPPED_ADDS] = "skipped_adds",
+    [UNPARSED_ELEMENTS] = "unparsed_elements",
     [REFUSED_ADDS] = "refused_adds",
     [REFUSED_UNIONS] = "refused_unions",
-    [KEYED_ELEMENTS] = "keyed_elements",
-    [SKIPPED_ELEMENTS] = "skipped_elements",
+    [FAULTY_COMPANIONS] = "faulty_companions",
+    [FAILED_RELOADS] = "failed_reloads",
 };
+
+const char *fingerprint_of(const struct master *master)
+{
+    return master->key != NULL ? master->fingerprint : POLICY_PLAIN;
+}
+
+static void report_other_masters(struct info *info)
+{
+    char list[MASTERS_MAX * (HLG_KEY_ID_LENGTH + 1)] = "";
+    const char *next = "";
+    size_t size = 0;
+
+    for (size_t i = 1; i < keyring->count; i++) {
+        const struct master *master = &keyring->masters[i];
+
+        if (master->path == keyring->policy->next)
+            next = fingerprint_of(master);
+        else
+            size += (size_t)snprintf(list + size, sizeof list - size, "%s%s", size > 0 ? "," : "",
+                                     fingerprint_of(master));
+    }
+    api.InfoAddFieldCString(info, "previous_fingerprints", list);
+    api.InfoAddFieldCString(info, "next_fingerprint", next);
+}
 
 void report_info(struct info *info, int in_crash_report)
 {
     (void)in_crash_report; /* nothing here is secret */
     api.InfoAddSection(info, "");
     api.InfoAddFieldCString(info, "version", HLG_VERSION);
-    api.InfoAddFieldCString(info, "key_fingerprint", keys_fingerprint());
+    api.InfoAddFieldULongLong(info, "policy_version", (unsigned)keyring->policy->version);
+    api.InfoAddFieldCString(info, "key_fingerprint", fingerprint_of(keyring->masters));
+    report_other_masters(info);
+    api.InfoAddFieldULongLong(info, "locked_out_users", lockouts.users);
     for (size_t i = 0; i < STATISTICS; i++)
         api.InfoAddFieldULongLong(info, names[i], statistics[i]);
 }

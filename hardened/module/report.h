@@ -4,21 +4,26 @@
 
 #include "hardened/module/server.h"
 
-/* Each is a field of INFO; docs/module.md says what it counts. */
+/* Each is a field of INFO; docs/deploy.md says what it counts. */
 enum statistic {
     KEYED_ADDS,
-    TOKEN_ADDS,
+    KEYED_ELEMENTS,
     PLAIN_ADDS,
     NEAR_MISS_ADDS,
-    SKIPPED_ADDS,
+    UNPARSED_ELEMENTS,
     REFUSED_ADDS,
     REFUSED_UNIONS,
-    KEYED_ELEMENTS,
-    SKIPPED_ELEMENTS,
+    FAULTY_COMPANIONS,
+    FAILED_RELOADS,
     STATISTICS
 };
 
 extern unsigned long long statistics[STATISTICS];
+
+struct master;
+
+/* Returns an identifier of the master that is not secret, or "plain". */
+const char *fingerprint_of(const struct master *master);
 
 void report_info(struct info *info, int in_crash_report);
 

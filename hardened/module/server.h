@@ -7,6 +7,8 @@
 
 #include <hllguard/base.h>
 
+#include <string.h>
+
 struct context; /* one call of a command */
 struct string;  /* counted by reference */
 struct reply;
@@ -14,13 +16,17 @@ struct handle;  /* an open key */
 struct pending; /* a command that has not yet been looked up */
 struct info;    /* the INFO that we write */
 struct server_info;
+struct user;
 
 typedef int command_function(struct context *context, struct string **words, int count);
+typedef int event_function(struct context *context, int type, const char *event,
+                           struct string *key);
 
 enum {
     SERVER_OK = 0,
     SERVER_FAILED = 1,
 
+    CONTEXT_SCRIPT = 1 << 0,
     CONTEXT_CLUSTER = 1 << 5,
     CONTEXT_REPLICATED = 1 << 12,
 
@@ -33,6 +39,8 @@ enum {
     TYPE_ABSENT = 0,
     TYPE_STRING = 1,
     REPLY_ERROR = 1,
+    REPLY_ARRAY = 3,
+    EVENTS_GENERIC = 1 << 2,
 
     KEY_READ_ONLY = 1 << 0,
     KEY_READ_WRITE = 1 << 1,
@@ -88,10 +96,14 @@ struct command_info {
     ROW(unsigned long long, GetClientId, struct context *) \
     ROW(struct reply *, Call, struct context *, const char *command, const char *format, ...) \
     ROW(int, CallReplyType, struct reply *) \
+    ROW(size_t, CallReplyLength, struct reply *) \
+    ROW(struct reply *, CallReplyArrayElement, struct reply *, size_t) \
+    ROW(const char *, CallReplyStringPtr, struct reply *, size_t *) \
     ROW(void, FreeCallReply, struct reply *) \
     ROW(int, ReplyWithCallReply, struct context *, struct reply *) \
     ROW(int, ReplyWithError, struct context *, const char *) \
     ROW(int, ReplyWithLongLong, struct context *, long long) \
+    ROW(int, ReplyWithSimpleString, struct context *, const char *) \
     ROW(int, WrongArity, struct context *) \
     ROW(struct handle *, OpenKey, struct context *, struct string *, int mode) \
     ROW(int, KeyType, struct handle *) \
@@ -107,6 +119,14 @@ struct command_info {
     ROW(struct server_info *, GetServerInfo, struct context *, const char *section) \
     ROW(const char *, ServerInfoGetFieldC, struct server_info *, const char *) \
     ROW(void, FreeServerInfo, struct context *, struct server_info *) \
+    ROW(struct context *, GetDetachedThreadSafeContext, struct context *) \
+    ROW(uint64_t, CreateTimer, struct context *, long long milliseconds, \
+        void (*)(struct context *, void *), void *) \
+    ROW(int, SubscribeToKeyspaceEvents, struct context *, int types, event_function *) \
+    ROW(int, Replicate, struct context *, const char *command, const char *format, ...) \
+    ROW(struct user *, GetModuleUserFromUserName, struct string *) \
+    ROW(int, ACLCheckCommandPermissions, struct user *, struct string **, int count) \
+    ROW(int, FreeModuleUser, struct user *) \
     ROW(void *, GetCommand, struct context *, const char *) \
     ROW(int, SetCommandInfo, void *command, const struct command_info *)
 
@@ -129,6 +149,18 @@ static inline hlg_bytes bytes_of(const struct string *string)
     const char *data = api.StringPtrLen(string, &size);
 
     return (hlg_bytes){data, size};
+}
+
+static inline bool is_same_name(const struct string *first, const struct string *second)
+{
+    const hlg_bytes one = bytes_of(first), other = bytes_of(second);
+
+    return one.size == other.size && memcmp(one.data, other.data, one.size) == 0;
+}
+
+static inline bool has_flag(struct context *context, int flag)
+{
+    return (api.GetContextFlags(context) & flag) != 0;
 }
 
 #endif

@@ -1,104 +1,131 @@
 #include "hardened/module/stored.h"
 
-#include "hardened/policy/mark.h"
+#include "hardened/module/calls.h"
+#include "hardened/module/temporary.h"
 
 #include <hllguard/murmur.h>
 
 #include <string.h>
 
-#define ALL_REGISTERS_ZERO "\x7f\xff" /* in the sparse encoding */
-
 enum {
-    HEADER_SIZE = 16,
     REGISTER_BITS = 6,
-    DENSE_SIZE = HEADER_SIZE + (REGISTER_BITS << HLG_REDIS_PRECISION) / 8
+    DENSE_SIZE = BODY_OFFSET + (REGISTER_BITS << HLG_REDIS_PRECISION) / 8,
+    ENCODING_OFFSET = 4,
+    ENCODING_DENSE = 0
 };
 
-/* The keys that are being made, innermost first. Between its making and its marking a key raises a
- * keyspace event, from which another module may add to it. It must not look plain to that add. */
-static const struct creation {
-    hlg_bytes key;
-    unsigned mark;
-    const struct creation *outer;
-} * creations;
+static struct birth *births; /* innermost first */
 
-static unsigned coming_mark(hlg_bytes key)
-{
-    for (const struct creation *each = creations; each != NULL; each = each->outer)
-        if (each->key.size == key.size && memcmp(each->key.data, key.data, key.size) == 0)
-            return each->mark;
-    return MARK_NONE;
-}
-
-static struct stored read_key(struct context *context, struct string *key, int mode)
+static void read_key(struct context *context, struct string *key, int mode, struct stored *stored)
 {
     struct handle *handle = api.OpenKey(context, key, mode);
     const int type = api.KeyType(handle);
-    struct stored stored = {type == TYPE_ABSENT ? STORED_NOTHING : STORED_OTHER,
-                            .milliseconds_left = -1};
-    size_t size = 0;
-    const char *value = type == TYPE_STRING ? api.StringDMA(handle, &size, OPEN_READ) : NULL;
+    hlg_bytes value = {type == TYPE_ABSENT ? NULL : ""};
 
-    if (size >= HEADER_SIZE && memcmp(value, "HYLL", 4) == 0) {
-        const bool dense = value[4] == 0 && size == DENSE_SIZE, sparse = value[4] == 1;
-        const bool empty = sparse && size == HEADER_SIZE + 2 &&
-                           memcmp(value + HEADER_SIZE, ALL_REGISTERS_ZERO, 2) == 0;
-
-        if (dense || sparse)
-            stored = (struct stored){STORED_SKETCH, mark_read(value, size),
-                                     dense ? (const uint8_t *)value + HEADER_SIZE : NULL,
-                                     api.GetExpire(handle), empty};
-    }
+    if (type == TYPE_STRING)
+        value.data = api.StringDMA(handle, &value.size, OPEN_READ);
+    stored->head = head_read(value.data, value.size);
+    stored->value = value;
+    stored->size = value.size < HEAD_SIZE ? value.size : HEAD_SIZE;
+    if (value.size > 0)
+        memcpy(stored->start, value.data, stored->size);
+    stored->milliseconds_left = type == TYPE_STRING ? api.GetExpire(handle) : -1;
     api.CloseKey(handle);
-    return stored;
 }
 
-struct stored stored_look(struct context *context, struct string *key, int mode)
+void stored_look(struct context *context, struct string *key, int mode, struct stored *stored)
 {
-    struct stored stored = read_key(context, key, mode);
-
-    if (stored.kind == STORED_SKETCH && stored.mark == MARK_NONE)
-        stored.mark = coming_mark(bytes_of(key));
-    return stored;
+    read_key(context, key, mode, stored);
+    for (struct birth *birth = births; birth != NULL; birth = birth->outer) {
+        if (!is_same_name(birth->key, key))
+            continue;
+        birth->was_disturbed |= mode == OPEN_WRITE;
+        if (stored->head.state == HEAD_FILLED && stored->head.mark == birth->old_mark) {
+            stored->head.mark = birth->mark;
+            mark_write(birth->mark, stored->start + MARK_OFFSET);
+        }
+        return;
+    }
 }
 
-bool stored_could_change(const struct stored *stored, const char *token)
+bool stored_could_change(const struct stored *stored, hlg_bytes element)
 {
-    if (stored->dense == NULL)
+    if (stored->head.state != HEAD_FILLED || stored->value.size != DENSE_SIZE ||
+        stored->start[ENCODING_OFFSET] != ENCODING_DENSE)
         return true;
 
-    const uint64_t hash = hlg_murmur64a(token, HLG_TOKEN_LENGTH, HLG_REDIS_SEED);
+    const uint8_t *registers = (const uint8_t *)stored->value.data + BODY_OFFSET;
+    const uint64_t hash = hlg_murmur64a(element.data, element.size, HLG_REDIS_SEED);
     const size_t index = hlg_hash_index(hash, HLG_REDIS_PRECISION);
-    const uint64_t four_registers = hlg_load(stored->dense + index / 4 * 3, 3);
+    const uint64_t four_registers = hlg_load(registers + index / 4 * 3, 3);
     const uint64_t rank = four_registers >> index % 4 * REGISTER_BITS & ((1U << REGISTER_BITS) - 1);
 
     return hlg_hash_rank(hash, HLG_REDIS_PRECISION) > rank;
 }
 
-bool stored_mark(struct context *context, struct string *key, unsigned mark)
+bool stored_is_sound(const struct stored *stored)
+{
+    hlg_value_info info;
+
+    if (stored->head.state != HEAD_FILLED)
+        return stored->head.state == HEAD_EMPTY;
+    hlg_value_inspect(stored->value.data, stored->value.size, &info);
+    return info.verdict <= HLG_VERDICT_IRREGULAR;
+}
+
+/* The time is renewed only once a second or 1% of it has passed, so that a busy key does not send
+ * its replicas an EXPIRE for every add. A longer time, as from an earlier policy, is cut. */
+bool stored_needs_renewal(const struct stored *stored, long seconds)
+{
+    const long long whole = seconds * 1000LL, slack = whole / 100 < 1000 ? whole / 100 : 1000;
+
+    return seconds > 0 &&
+           (stored->milliseconds_left < whole - slack || stored->milliseconds_left > whole + slack);
+}
+
+/* For what is no sketch at all, the server has its own error. */
+bool refuse_unreadable(struct context *context, enum statistic statistic, struct string *key)
+{
+    struct stored stored;
+
+    read_key(context, key, OPEN_READ, &stored);
+    if (stored.head.state == HEAD_OTHER &&
+        !succeeded(call_as_module(context, (struct call){"PFCOUNT", key, &key, 1, true})))
+        return false;
+    return refuse(context, statistic,
+                  "%s is in an encoding that this module does not know, so its mark cannot be "
+                  "read; upgrade hllguard, or delete the key",
+                  shown(key).text);
+}
+
+void stamp(struct context *context, struct string *key, unsigned mark)
 {
     uint8_t field[MARK_SIZE];
 
     mark_write(mark, field);
-    return call_quietly(context, "SETRANGE", key, MARK_OFFSET, (hlg_bytes){field, sizeof field});
+    call_setrange(context, key, MARK_OFFSET, (hlg_bytes){field, sizeof field});
 }
 
-struct reply *stored_create(struct context *context, enum authority authority, const char *command,
-                            struct string *key, struct string **words, size_t count, unsigned mark)
+void birth_begin(struct birth *birth, struct string *key, const struct stored *before,
+                 unsigned mark)
 {
-    const struct creation creation = {bytes_of(key), mark, creations};
+    *birth = (struct birth){key, mark, mark_read(before->start, before->size), .outer = births};
+    births = birth;
+}
 
-    creations = &creation;
-    struct reply *reply = call_native(context, authority, command, key, words, count);
-    creations = creation.outer;
-    if (reply == NULL)
-        return NULL;
+/* The keyspace event may also have led another module to delete or replace the key. */
+void birth_end(struct context *context, struct birth *birth, bool written)
+{
+    struct stored made;
 
-    /* The keyspace event may also have led another module to delete or replace the key. */
-    const struct stored made = read_key(context, key, OPEN_WRITE);
-    if (made.kind == STORED_SKETCH && made.mark == MARK_NONE && !stored_mark(context, key, mark)) {
-        api.FreeCallReply(reply);
-        return NULL;
-    }
-    return reply;
+    births = birth->outer;
+    if (!written)
+        return;
+    temporary_watch(context, birth->key);
+    if (birth->mark == birth->old_mark)
+        return;
+    read_key(context, birth->key, OPEN_WRITE, &made);
+    if ((made.head.state == HEAD_EMPTY || made.head.state == HEAD_FILLED) &&
+        mark_read(made.start, made.size) == birth->old_mark)
+        stamp(context, birth->key, birth->mark);
 }

@@ -2,31 +2,53 @@
 #ifndef HARDENED_MODULE_STORED_H
 #define HARDENED_MODULE_STORED_H
 
-#include "hardened/module/filter.h"
+#include "hardened/module/report.h"
+#include "hardened/policy/bridge.h"
 
 struct stored {
-    enum {
-        STORED_NOTHING,
-        STORED_SKETCH,
-        STORED_OTHER /* the server will refuse it with an error of its own */
-    } kind;
-    unsigned mark;
-    const uint8_t *dense; /* the registers, or NULL; good until a key is opened or a call is made */
+    struct head head;
+    uint8_t start[HEAD_SIZE];    /* a copy of the value's first bytes */
+    size_t size;                 /* of that copy */
+    hlg_bytes value;             /* all of it; good until a key is opened or a call is made */
     long long milliseconds_left; /* or negative, if it never expires */
-    bool is_empty;               /* as a command makes it that has nothing to put in it */
 };
 
 /* `mode` is OPEN_WRITE in a command that writes, so that expiry and statistics are as usual. */
-struct stored stored_look(struct context *context, struct string *key, int mode);
+void stored_look(struct context *context, struct string *key, int mode, struct stored *stored);
 
-/* Returns false only if adding the token is certain to change nothing. */
-bool stored_could_change(const struct stored *stored, const char *token);
+static inline unsigned stored_seal(const struct stored *stored)
+{
+    return bridge_seal(stored->start, stored->size);
+}
 
-/* Runs a native command that makes the key, and then marks it. It is otherwise like call_native. */
-struct reply *stored_create(struct context *context, enum authority authority, const char *command,
-                            struct string *key, struct string **words, size_t count, unsigned mark);
+/* Returns false only if adding the element is certain to change nothing. */
+bool stored_could_change(const struct stored *stored, hlg_bytes element);
 
-/* After a failure it has replied with the error. */
-bool stored_mark(struct context *context, struct string *key, unsigned mark);
+/* Tells whether the whole value is a sketch that the server can read. */
+bool stored_is_sound(const struct stored *stored);
+
+/* Tells whether a key that is to live for `seconds` after each write needs an EXPIRE now. */
+bool stored_needs_renewal(const struct stored *stored, long seconds);
+
+/* Replies with an error for a key that is not a sketch that we know. Returns false. */
+bool refuse_unreadable(struct context *context, enum statistic statistic, struct string *key);
+
+void stamp(struct context *context, struct string *key, unsigned mark);
+
+/*
+ * A write that gives a key its mark stands between birth_begin and birth_end, which stamps it. The
+ * write raises a keyspace event, from which another module may add to the key. That add must see
+ * the coming mark, and cannot feed the companions that are still to be made.
+ */
+struct birth {
+    struct string *key;
+    unsigned mark, old_mark;
+    bool was_disturbed; /* by such an add */
+    struct birth *outer;
+};
+
+void birth_begin(struct birth *birth, struct string *key, const struct stored *before,
+                 unsigned mark);
+void birth_end(struct context *context, struct birth *birth, bool written);
 
 #endif

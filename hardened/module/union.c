@@ -1,164 +1,264 @@
-/* PFMERGE, and PFCOUNT of several keys. Sketches with different marks hash one person differently,
- * so their union would count that person once for each. */
+/* PFCOUNT of several keys, and PFMERGE, whose destination's bridge, archive and witness follow it.
+ */
+#include "hardened/module/calls.h"
 #include "hardened/module/commands.h"
 #include "hardened/module/keys.h"
+#include "hardened/module/members.h"
 #include "hardened/module/report.h"
-#include "hardened/module/stored.h"
 
-#include <stdio.h>
-#include <string.h>
-
-struct member {
-    const struct string *key; /* NULL until a sketch is found */
-    unsigned mark;
-    bool is_destination;
-};
-
-struct cure {
-    char text[2 * sizeof(struct shown) + 128];
-};
-
-static bool has_archive(const struct policy_match *match)
+static struct call count_of(struct string **keys, size_t count)
 {
-    return match->kind == POLICY_COUNTER && match->counter->roles[POLICY_ARCHIVE].name.text != NULL;
+    /* PFCOUNT of one key would write its cache, so the first is named twice. */
+    return (struct call){"PFCOUNT", keys[0], keys, count, true};
 }
 
-static struct shown shown_archive(const struct policy_match *match)
+/* The caller needs no access to bridges, so its right to count is tried on one of its own keys. */
+static struct reply *count_by_bridges(struct members *members)
 {
-    struct string *archive = key_companion(match, POLICY_ARCHIVE);
-    const struct shown name = shown(archive);
+    const size_t count = members_select(members, members->mark);
 
-    api.FreeString(NULL, archive);
-    return name;
-}
-
-/* Returns why no archive would help with this member, or NULL. */
-static const char *flaw_of(struct member member)
-{
-    struct policy_match match;
-
-    if (member.mark == MARK_NONE)
-        return "has no mark, and plain identifiers never merge with tokens";
-    if (!key_match(member.key, &match))
-        return member.is_destination ? "still holds an earlier union" : NULL;
-    if (key_keying(&match, key_role(&match), member.mark).mark != member.mark)
-        return "was made under another master key, policy or name";
-    return NULL;
-}
-
-static struct cure find_cure(struct member first, struct member second)
-{
-    const struct member odd = second.mark == MARK_NONE || flaw_of(first) == NULL ? second : first;
-    const char *flaw = flaw_of(odd);
-    struct policy_match one, other;
-    struct cure cure;
-
-    key_match(first.key, &one);
-    key_match(second.key, &other);
-    if (flaw != NULL)
-        snprintf(cure.text, sizeof cure.text, "%s %s; %s", shown(odd.key).text, flaw,
-                 odd.is_destination ? "delete it, or merge into another name" : "leave it out");
-    else if (has_archive(&one) && has_archive(&other) &&
-             key_keying(&one, POLICY_ARCHIVE, MARK_NONE).mark ==
-                 key_keying(&other, POLICY_ARCHIVE, MARK_NONE).mark)
-        snprintf(cure.text, sizeof cure.text, "Use their archives instead: %s %s",
-                 shown_archive(&one).text, shown_archive(&other).text);
-    else
-        return (struct cure){
-            "For such a union, the policy must give both an \"archive\" under one scope"};
-    return cure;
-}
-
-/* A PFMERGE of keys that do not exist yet leaves such a sketch. It belongs to no scope so far. */
-static bool is_blank(const struct stored *stored)
-{
-    return stored->is_empty && stored->mark == MARK_NONE;
-}
-
-static bool is_same_name(const struct string *first, const struct string *second)
-{
-    const hlg_bytes one = bytes_of(first), other = bytes_of(second);
-
-    return one.size == other.size && memcmp(one.data, other.data, one.size) == 0;
-}
-
-/* Finds the mark that the sketches among the keys have in common, or refuses. `into` is a merge's
- * destination, or NULL for a count. */
-static bool agree(struct context *context, struct string **keys, size_t count,
-                  const struct string *into, struct member *first)
-{
-    for (size_t i = 0; i < count; i++) {
-        const struct stored stored =
-            stored_look(context, keys[i], into != NULL ? OPEN_WRITE : OPEN_READ);
-        const struct member member = {keys[i], stored.mark,
-                                      into != NULL && is_same_name(keys[i], into)};
-
-        if (stored.kind != STORED_SKETCH || is_blank(&stored))
-            continue;
-        if (first->key == NULL)
-            *first = member;
-        if (member.mark != first->mark)
-            return refuse(
-                context, REFUSED_UNIONS,
-                "%s and %s do not share a scope, so their union would count people twice. %s",
-                shown(first->key).text, shown(member.key).text, find_cure(*first, member).text);
-    }
-    return true;
+    return succeeded(call_as_caller(members->context, count_of(members->keys, 1)))
+               ? call_as_module(members->context, count_of(members->parts, count))
+               : NULL;
 }
 
 int command_pfcount(struct context *context, struct string **words, int count)
 {
-    struct member first = {0};
-
     if (count < 3) /* PFCOUNT of one key writes its cache, which this command may not do */
         return api.WrongArity(context);
-    if (!agree(context, words + 1, (size_t)count - 1, NULL, &first))
-        return SERVER_OK;
-    return pass_on(context, call_native(context, AS_READER, "PFCOUNT", words[1], words + 2,
-                                        (size_t)count - 2));
+
+    struct members members = {context, words + 1, (size_t)count - 1, OPEN_READ};
+    const enum union_state state = members_read(&members, false);
+    const struct call whole = {"PFCOUNT", words[1], words + 2, (size_t)count - 2, true};
+
+    if (members_accept(&members, state, false))
+        pass_on(context, state == UNION_AGREES ? call_as_caller(context, whole)
+                                               : count_by_bridges(&members));
+    members_free(&members);
+    return SERVER_OK;
 }
 
-/* A new key under a guarded name must have that name's mark, or it could take no adds. */
-static bool suits_name(struct context *context, const struct string *key, struct member *source)
+/* Runs a PFMERGE whose destination is to have `mark`. If `reply` is given, it runs as the caller.
+ */
+static bool merge_and_stamp(struct context *context, struct call call, unsigned mark,
+                            struct reply **reply)
+{
+    struct stored before;
+    struct birth birth;
+
+    stored_look(context, call.key, OPEN_WRITE, &before);
+    birth_begin(&birth, call.key, &before, mark);
+
+    const bool merged = reply != NULL ? (*reply = call_as_caller(context, call)) != NULL
+                                      : call_quietly(context, call);
+    birth_end(context, &birth, merged);
+    return merged;
+}
+
+/* Makes the first member the union of all. If it has the common mark only as its bridge's, the
+ * bridge's registers replace its own. */
+static bool merge_parts(struct members *members)
+{
+    struct context *context = members->context;
+    struct string *into = members->keys[0];
+    const size_t count = members_select(members, members->mark);
+
+    if (member_part(members->members[0], members->mark) == PART_BRIDGE &&
+        !(call_quietly(context, count_of(members->parts, count)) && call_empty(context, into)))
+        return false;
+    return merge_and_stamp(context, (struct call){"PFMERGE", into, members->parts, count},
+                           members->mark, NULL);
+}
+
+/* After a merge, the destination's bridge is the union of the same members under its own mark or,
+ * if the destination was new, under the previous master. If any lacks that, there is no bridge. */
+static void merge_bridge(struct members *members, const struct policy_match *match,
+                         enum policy_kind role)
+{
+    struct context *context = members->context;
+    struct string *into = members->keys[0];
+    struct string *name = keyring_may_bridge(keyring, match, role) ? name_bridge(into) : NULL;
+    const struct member old = members->members[0];
+    struct stored stored;
+
+    if (name == NULL)
+        return;
+
+    const struct feed feed = !old.filled ? keyring_bridge_birth(keyring, match, role)
+                             : old.bridged && keyring->count > 1
+                                 ? keyring_bridge_feed(keyring, match, role, old.bridge_mark)
+                                 : (struct feed){FEED_NONE};
+    const size_t count = feed.kind != FEED_NONE && !marks_agree(feed.mark, members->mark)
+                             ? members_select(members, feed.mark)
+                             : 0;
+
+    if (count == 0 || !old.filled)
+        call_unlink(context, name);
+    stored_look(context, into, OPEN_WRITE, &stored);
+    if (count > 0) {
+        if (merge_and_stamp(context, (struct call){"PFMERGE", name, members->parts, count},
+                            feed.mark ^ stored_seal(&stored), NULL))
+            call_expire(context, name, match->counter->window);
+        else
+            call_unlink(context, name);
+    }
+    free_name(name);
+}
+
+/* Names a member's companion, if that holds the member's elements and no other key's. */
+static struct string *own_companion(const struct string *key, enum policy_kind role)
 {
     struct policy_match match;
 
-    if (!key_match(key, &match))
-        return true;
+    if (!key_match(bytes_of(key), &match) || !has_companion(&match, role))
+        return NULL;
 
-    const struct keying own = key_keying(&match, key_role(&match), MARK_NONE);
-    if (own.scope != NULL && (source->key == NULL || source->mark == own.mark)) {
-        source->mark = own.mark;
-        return true;
-    }
-    return refuse(context, REFUSED_UNIONS,
-                  "the policy does not give %s the scope of the keys to be merged; merge into a "
-                  "name that it does not cover",
-                  shown(key).text);
+    const struct policy_role *roles = match.counter->roles;
+    return roles[role].name.uses == roles[POLICY_COUNTER].name.uses ? name_companion(&match, role)
+                                                                    : NULL;
+}
+
+/* Merges the companions, unless that would leave one that adds could not feed. */
+static bool unite(struct members *companions, enum union_state state,
+                  const struct policy_match *match, enum policy_kind role)
+{
+    const long expire = match->counter->roles[role].expire;
+
+    /* Version 1's unmarked companions are tokens of scopes that we cannot tell. */
+    if (state > UNION_BRIDGED || (companions->mark == MARK_NONE && keyring->policy->version == 1) ||
+        keyring_feed(keyring, match, role, companions->mark).kind == FEED_NONE ||
+        !merge_parts(companions))
+        return false;
+    merge_bridge(companions, match, role);
+    if (expire > 0)
+        call_expire(companions->context, companions->keys[0], expire);
+    return true;
+}
+
+static size_t count_filled(const struct members *members, size_t first)
+{
+    size_t count = 0;
+
+    for (size_t i = first; i < members->count; i++)
+        count += members->members[i].filled;
+    return count;
+}
+
+static void merge_archives(struct members *archives, const struct policy_match *match)
+{
+    const enum union_state state = members_read(archives, true);
+
+    if ((state == UNION_UNREADABLE || count_filled(archives, 1) > 0) &&
+        !unite(archives, state, match, POLICY_ARCHIVE))
+        report_warning(archives->context, FAULTY_COMPANIONS, archives->keys[0],
+                       "could not follow a PFMERGE, because the archives do not share a scope or "
+                       "one is corrupt");
+    members_free(archives);
+}
+
+/* A witness that lacked any member's elements would accuse its key. */
+static void merge_witnesses(struct members *witnesses, const struct members *keys,
+                            const struct policy_match *match)
+{
+    struct stored stored;
+
+    stored_look(keys->context, witnesses->keys[0], OPEN_WRITE, &stored);
+    if (stored.head.state == HEAD_OTHER) /* it is not ours to delete */
+        return;
+    if (!keys->members[0].filled)
+        call_unlink(keys->context, witnesses->keys[0]);
+
+    const enum union_state state = members_read(witnesses, false);
+    if (state != UNION_AGREES || keys->mark == MARK_NONE ||
+        count_filled(witnesses, 0) != count_filled(keys, 0) ||
+        !unite(witnesses, state, match, POLICY_WITNESS))
+        call_unlink(keys->context, witnesses->keys[0]);
+    members_free(witnesses);
+}
+
+static void merge_companions(const struct members *keys, const struct policy_match *match,
+                             enum policy_kind role)
+{
+    struct string *into = name_companion(match, role);
+
+    if (into == NULL)
+        return;
+
+    struct members companions = {keys->context, api.Alloc(keys->count * sizeof(struct string *)), 1,
+                                 OPEN_WRITE};
+    companions.keys[0] = into;
+    for (size_t i = 1; i < keys->count; i++)
+        if (keys->members[i].filled &&
+            (companions.keys[companions.count] = own_companion(keys->keys[i], role)) != NULL)
+            companions.count++;
+    if (role == POLICY_ARCHIVE)
+        merge_archives(&companions, match);
+    else
+        merge_witnesses(&companions, keys, match);
+    while (companions.count > 0)
+        free_name(companions.keys[--companions.count]);
+    api.Free(companions.keys);
+}
+
+/* Any mark passes on a fresh key, so later adds would not notice that it holds another scope. */
+static bool suits_destination(const struct members *members, const struct policy_match *match)
+{
+    return members->members[0].filled || members->mark == MARK_NONE ||
+           policy_own_role(match) != POLICY_COUNTER || !match->counter->fresh ||
+           refuse(members->context, REFUSED_UNIONS,
+                  "%s is fresh, so it cannot have the scope of the keys to be merged; merge into a "
+                  "name that the policy does not cover",
+                  shown(members->keys[0]).text);
+}
+
+/* The caller needs no access to bridges, so its right to merge is tried with no source. A corrupt
+ * member must fail the command before that makes the destination. */
+static struct reply *merge_by_bridges(struct members *members)
+{
+    struct context *context = members->context;
+    const size_t count = members_select(members, members->mark);
+
+    if (!succeeded(call_as_module(context, count_of(members->parts, count))))
+        return NULL;
+
+    struct reply *reply = call_as_caller(context, (struct call){"PFMERGE", members->keys[0]});
+    if (reply == NULL || merge_parts(members))
+        return reply;
+    api.FreeCallReply(reply);
+    refuse(context, REFUSED_UNIONS, "the server would not merge the bridges into %s",
+           shown(members->keys[0]).text);
+    return NULL;
 }
 
 int command_pfmerge(struct context *context, struct string **words, int count)
 {
-    struct member first = {0};
-
     if (count < 2)
         return api.WrongArity(context);
 
-    struct string *into = words[1], **sources = words + 2;
-    const size_t number = (size_t)count - 2;
+    const struct call whole = {"PFMERGE", words[1], words + 2, (size_t)count - 2};
     if (is_replayed(context))
-        return pass_on(context, call_native(context, AS_MODULE, "PFMERGE", into, sources, number));
-    if (!agree(context, sources, number, into, &first) || !agree(context, &into, 1, into, &first))
-        return SERVER_OK;
+        return pass_on(context, call_as_module(context, whole));
 
-    const struct stored stored = stored_look(context, into, OPEN_WRITE);
-    const bool is_new =
-        stored.kind == STORED_NOTHING || (is_blank(&stored) && first.mark != MARK_NONE);
-    if (is_new && !suits_name(context, into, &first))
-        return SERVER_OK;
-    return pass_on(
-        context,
-        is_new && first.mark != MARK_NONE
-            ? stored_create(context, AS_CALLER, "PFMERGE", into, sources, number, first.mark)
-            : call_native(context, AS_CALLER, "PFMERGE", into, sources, number));
+    struct policy_match match;
+    key_match(bytes_of(words[1]), &match);
+
+    const enum policy_kind role = policy_own_role(&match);
+    struct members members = {context, words + 1, (size_t)count - 1, OPEN_WRITE};
+    const enum union_state state =
+        members_read(&members, keyring_may_bridge(keyring, &match, role));
+    struct reply *reply = NULL;
+
+    if (members_accept(&members, state, true) && suits_destination(&members, &match)) {
+        if (state == UNION_AGREES)
+            merge_and_stamp(context, whole, members.mark, &reply);
+        else
+            reply = merge_by_bridges(&members);
+    }
+    if (reply != NULL) {
+        merge_bridge(&members, &match, role);
+        merge_companions(&members, &match, POLICY_ARCHIVE);
+        merge_companions(&members, &match, POLICY_WITNESS);
+    }
+    members_free(&members);
+    return pass_on(context, reply);
 }

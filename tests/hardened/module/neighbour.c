@@ -13,8 +13,6 @@
 
 HLG_API command_function RedisModule_OnLoad;
 
-typedef int event_function(struct context *, int type, const char *event, struct string *key);
-
 static int (*replicate_verbatim)(struct context *);
 static struct string *waiting[3];
 static long long longest_run;
@@ -88,13 +86,12 @@ int RedisModule_OnLoad(struct context *context, struct string **words, int count
     enum {
         STRING_EVENTS = 1 << 3
     };
-    int (*look_up)(const char *, void *), (*subscribe)(struct context *, int, event_function *);
+    int (*look_up)(const char *, void *);
 
     (void)words, (void)count;
     memcpy(&look_up, context, sizeof look_up);
     if (server_bind(context) != NULL ||
-        look_up("RedisModule_ReplicateVerbatim", &replicate_verbatim) ||
-        look_up("RedisModule_SubscribeToKeyspaceEvents", &subscribe))
+        look_up("RedisModule_ReplicateVerbatim", &replicate_verbatim))
         return SERVER_FAILED;
     api.SetModuleAttribs(context, "neighbour", 1, 1);
     return api.CreateCommand(context, "neighbour.call", call, "write", 1, 1, 1) ||
@@ -102,5 +99,5 @@ int RedisModule_OnLoad(struct context *context, struct string **words, int count
            api.CreateCommand(context, "neighbour.after", after, "", 0, 0, 0) ||
            api.CreateCommand(context, "neighbour.shared", shared, "", 0, 0, 0) ||
            api.RegisterCommandFilter(context, watch_names, 0) == NULL ||
-           subscribe(context, STRING_EVENTS, on_event);
+           api.SubscribeToKeyspaceEvents(context, STRING_EVENTS, on_event);
 }
