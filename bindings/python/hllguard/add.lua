@@ -3,8 +3,9 @@
 --   EVAL script NUMKEYS KEY... PLAN... N COLUMN...
 --
 -- The keys are the counter's key and then, where it has them, its bridge, its witness, its archive
--- and the archive's bridge, in that order. A column is N arguments: the N elements as they came, or
--- their tokens under one scope. Columns are numbered from 1. Each key has one plan:
+-- and the archive's bridge, in that order. On a cluster, an archive in another slot comes first in
+-- a call of its own. A column is N arguments: the N elements as they came, or their tokens under one
+-- scope. Columns are numbered from 1. Each key has one plan:
 --
 --   ROLE TTL BIRTH FEED...       such as: key 0 1a2b3c 1a2b3c=2 plain=1
 --
@@ -51,7 +52,7 @@ end
 local function inspect(key, plan, owner)
   local role, ttl, birth = match(plan, '^(.)%a* (%d+) (%w+)')
   local ended = role == 'b' and ttl == '0'
-  local head = ended and '' or (owner and redis.pcall or call)('GETRANGE', key, '0', '63')
+  local head = ended and '' or (role == 'k' and call or redis.pcall)('GETRANGE', key, '0', '63')
   head = head.err and '?' or head
   local born = head == '' or #head == 18 and match(head, '^HYLL\1.*\127\255$')
   local mark = not born and match(head, '^HYLL[%z\1]...........') and struct.unpack('>I3', head, 6)
@@ -102,7 +103,7 @@ local function feed(sketch)
   for from = first, last, 4000 do
     local values, to = ARGV, math.min(from + 3999, last)
     -- The server module takes pFADd for tokens, and refuses it on a key that holds identifiers.
-    if sketch.mark == 0 and not owner and (from > first or not sketch.born)
+    if sketch.mark == 0 and sketch.role == 'k' and (from > first or not sketch.born)
       and match(sketch.plan, 'plain=') then
       command = 'PFADD'
     end
@@ -126,48 +127,49 @@ local function feed(sketch)
   end
 end
 
+local function refuse(sketch)
+  local key = 'HLLGUARD "' .. sketch.key:sub(1, 200):gsub('[^ -~]', '?')
+  if not sketch.mark then
+    -- This raises the server's own error, unless the encoding is one that only the server knows.
+    call('pFADd', sketch.key)
+    error(key .. '" has an unknown encoding; upgrade hllguard', 0)
+  end
+  error(key .. '" is marked ' .. sketch.name .. ', which is of another master key, scope or canonical '
+    .. 'form, so an add could count someone twice. List the key file that made it in "previous", '
+    .. 'restore its name or its counter, or delete it', 0)
+end
+
+local function feed_companion(sketch)
+  if sketch.born or sketch.ended and sketch.owner.changed > 0 then
+    call('DEL', sketch.key)
+  end
+  if sketch.column then
+    local fed, problem = pcall(feed, sketch)
+    sketch.lost = not fed and (find(problem, 'WRONGTYPE') or find(problem, 'INVALIDOBJ')
+      or error(problem, 0))
+  end
+  if sketch.lost and sketch.role ~= 'a' then
+    call('DEL', sketch.key)
+  end
+end
+
 local function add()
-  local own = inspect(KEYS[1], ARGV[1])
-  local sketches, owner, partial = {own}, own, find(ARGV[1], ' partial', 1, true)
+  local sketches, owner, report = {}, nil, ''
   for i = 1, #KEYS do
-    local sketch = sketches[i] or inspect(KEYS[i], ARGV[i], owner)
-    sketches[i], owner = sketch, sketch.role == 'a' and sketch or owner
-    if partial and (sketch.born or sketch.lost) then
+    local sketch = inspect(KEYS[i], ARGV[i], owner)
+    sketches[i], owner = sketch, (i == 1 or sketch.role == 'a') and sketch or owner
+    if (sketch.born or sketch.lost) and find(ARGV[1], ' partial', 1, true) then
       error('HLLGUARD STALE', 0)
     end
   end
-  if not own.column then
-    local key = 'HLLGUARD "' .. own.key:sub(1, 200):gsub('[^ -~]', '?')
-    if not own.mark then
-      -- This raises the server's own error, unless the encoding is one that only the server knows.
-      call('pFADd', own.key)
-      error(key .. '" has an unknown encoding; upgrade hllguard', 0)
-    end
-    error(key .. '" is marked ' .. own.name .. ', which is of another master key, scope or canonical '
-      .. 'form, so an add could count someone twice. List the key file that made it in "previous", '
-      .. 'restore its name or its counter, or delete it', 0)
-  end
-  feed(own)
-  local report = own.name
-  for i = 2, #KEYS do
+  for i = 1, #KEYS do
     local sketch = sketches[i]
-    if sketch.born or sketch.ended and sketch.owner.changed > 0 then
-      call('DEL', sketch.key)
-    end
-    if sketch.column then
-      local fed, problem = pcall(feed, sketch)
-      sketch.lost = not fed and (match(problem, 'WRONGTYPE') or match(problem, 'INVALIDOBJ')
-        or error(problem, 0))
-    end
-    if sketch.lost and sketch.role ~= 'a' then
-      call('DEL', sketch.key)
-    end
+    local step = sketch.role ~= 'k' and feed_companion or sketch.column and feed or refuse
+    step(sketch)
     report = report .. ' ' .. (sketch.lost and 'lost' or sketch.column and sketch.name or 'none')
   end
-  if find(ARGV[1], ' report', 1, true) then
-    return (own.changed > 0 and '1 ' or '0 ') .. report
-  end
-  return own.changed
+  local changed = sketches[1].changed
+  return find(ARGV[1], ' report', 1, true) and (changed > 0 and '1' or '0') .. report or changed
 end
 
 -- Clients act on an error's first word, such as READONLY, so it must not be wrapped.
