@@ -27,8 +27,9 @@
 -- and an archive is left as it is. Two more words may end the key's plan:
 --
 --   report   The reply is text: PFADD's reply and, for each key, its mark, "none" or "lost".
---   partial  The plans give only the marks that an earlier report showed, to save columns. If a
---            sketch would be born or lost, the error is "HLLGUARD STALE", and nothing is written.
+--   partial  The plans give only the marks that the writer has seen, to save columns. If a sketch
+--            would be lost, or a key or an archive is new and its BIRTH is "none", the error is
+--            "HLLGUARD STALE", and nothing is written.
 --
 -- Lines of comment and indentation may be left out of the text that is sent.
 local call, find, match = redis.call, string.find, string.match
@@ -90,11 +91,14 @@ end
 
 local function feed(sketch)
   local key, owner, command = sketch.key, sketch.owner, 'pFADd'
-  -- The mark goes on before any token, so that no failure leaves tokens unmarked.
+  -- The mark and the expiry come before any token, so that no failure leaves tokens without them.
   if sketch.born then
     sketch.changed = call(command, key)
     if sketch.mark > 0 or sketch.head ~= '' then
       stamp(key, sketch.mark)
+    end
+    if sketch.ttl ~= '0' then
+      call('EXPIRE', key, sketch.ttl)
     end
   end
   local first = #KEYS + 2 + (sketch.column - 1) * size
@@ -122,7 +126,7 @@ local function feed(sketch)
   if sketch.role == 'b' and (sketch.born or owner.changed > 0) then
     stamp(key, bit.bxor(sketch.mark, seal(call('GETRANGE', owner.key, '0', '63'))))
   end
-  if sketch.ttl ~= '0' then
+  if sketch.ttl ~= '0' and not sketch.born then
     call('EXPIRE', key, sketch.ttl)
   end
 end
@@ -158,7 +162,7 @@ local function add()
   for i = 1, #KEYS do
     local sketch = inspect(KEYS[i], ARGV[i], owner)
     sketches[i], owner = sketch, (i == 1 or sketch.role == 'a') and sketch or owner
-    if (sketch.born or sketch.lost) and find(ARGV[1], ' partial', 1, true) then
+    if (sketch.lost or sketch == owner and not sketch.column) and find(ARGV[1], ' partial', 1, true) then
       error('HLLGUARD STALE', 0)
     end
   end

@@ -195,14 +195,18 @@ test_a_partial_plan_writes_nothing_unless_it_knows_every_mark() {
     bridged key 0 10 0a0a0a 000000
     WORDS=partial
     FEEDS='0a0a0a=2' fails '^HLLGUARD STALE' bridged key 10 20 0a0a0a 000000
-    fails '^HLLGUARD STALE' bridged absent 10 20 0a0a0a 000000
+    fails '^HLLGUARD STALE' bridged absent 10 20 none none
+    prints 1 bridged absent 10 20 0a0a0a 000000
     FEEDS='0a0a0a=2 plain=1' prints 1 bridged key 10 20 0a0a0a 000000
 }
 
-test_a_user_who_cannot_stamp_leaves_no_unmarked_token() {
+test_a_user_who_cannot_stamp_or_expire_leaves_no_token() {
     start_redis main
     r ACL SETUSER default -setrange
     if add key 0 10 0a0a0a; then complain 'the add passed'; fi
+    prints 0 r PFCOUNT key
+    r ACL SETUSER default +setrange -expire
+    if r EVAL "$ADD" 1 key 'key 100 0a0a0a 0a0a0a=1' 1 token; then complain 'the add passed'; fi
     prints 0 r PFCOUNT key
 }
 
