@@ -1,5 +1,8 @@
 #include "cli/command.h"
 
+#include "common/redis/uri.h"
+
+#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,14 +35,31 @@ static void print_help(const struct command *command)
     printf("\nexample:\n  %s\n", command->example);
 }
 
+/* The options are read from a copy of the words, which getopt_long may reorder. The originals lose
+ * their passwords, since the process list and each report show them. */
+static char **copy_words(int count, char **words, size_t *size)
+{
+    *size = ((size_t)count + 1) * sizeof *words;
+    for (int i = 0; i < count; i++)
+        *size += strlen(words[i]) + 1;
+
+    char **copy = calloc(1, *size), *next = copy != NULL ? (char *)(copy + count + 1) : NULL;
+    for (int i = 0; i < count && copy != NULL; i++) {
+        copy[i] = next;
+        next = stpcpy(next, words[i]) + 1;
+        uri_remove_password(words[i]);
+    }
+    return copy;
+}
+
 int run_command(const struct command *command, int count, char **words)
 {
     struct arguments arguments = {.word_count = count, .words = words};
-    char **reordered = calloc((size_t)count + 1, sizeof *reordered); /* getopt_long permutes */
+    size_t size;
+    char **reordered = copy_words(count, words, &size);
 
     if (reordered == NULL)
         return out_of_memory();
-    memcpy(reordered, words, (size_t)count * sizeof *words);
 
     bool help = false;
     int first = 0;
@@ -56,6 +76,7 @@ int run_command(const struct command *command, int count, char **words)
                     command->usage);
     else if (code == EXIT_DONE)
         code = command->run(&arguments);
+    sodium_memzero(reordered, size);
     free(reordered);
     return code;
 }
