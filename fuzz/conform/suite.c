@@ -4,6 +4,7 @@
  */
 #include "common/util/random.h"
 #include "fuzz/conform/conform.h"
+#include "fuzz/conform/opcodes.h"
 
 #include <hllguard/murmur.h>
 
@@ -71,23 +72,14 @@ static void start_redis(struct draft *draft, unsigned encoding)
     put(draft, 0x80);
 }
 
-static void long_zeros(struct draft *draft, unsigned run)
+static void ranks(struct draft *draft, unsigned rank, unsigned run)
 {
-    put(draft, 0x40 | (run - 1) >> 8);
-    put(draft, (run - 1) & 0xff);
+    draft->size += put_run(draft->bytes + draft->size, rank, run);
 }
 
 static void zeros(struct draft *draft, unsigned run)
 {
-    if (run > 64)
-        long_zeros(draft, run);
-    else if (run > 0)
-        put(draft, run - 1);
-}
-
-static void ranks(struct draft *draft, unsigned rank, unsigned run)
-{
-    put(draft, 0x80 | (rank - 1) << 2 | (run - 1));
+    ranks(draft, 0, run);
 }
 
 /* Empty registers, a run of rank 3, and empty registers again. */
@@ -113,10 +105,7 @@ static void dense(struct draft *draft, unsigned rank, unsigned last)
 
 static void entry(struct draft *draft, unsigned index, unsigned rank)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-
-    for (int shift = 18; shift >= 0; shift -= 6)
-        put(draft, (uint8_t)digits[(index << 6 | rank) >> shift & 63]);
+    draft->size += put_entry(draft->bytes + draft->size, index, rank);
 }
 
 static void honest(struct draft *draft, unsigned elements)
@@ -233,8 +222,10 @@ static void add_redis_oddities(struct draft *draft)
     zeros(draft, REGISTERS - 110);
     keep(draft, "split-zero-run");
     start_redis(draft, SPARSE);
-    for (unsigned i = 0; i < REGISTERS; i++)
-        long_zeros(draft, 1);
+    for (unsigned i = 0; i < REGISTERS; i++) { /* each register takes a two-byte opcode */
+        put(draft, 0x40);
+        put(draft, 0);
+    }
     keep(draft, "sparse-longest");
 
     dense(draft, 51, 51);
@@ -289,7 +280,7 @@ static void add_ascii_entries(struct draft *draft)
     }
 }
 
-/* Only the body changes, so that a fresh cache never answers in the decoder's place. */
+/* Only the body changes. The cache stays stale, so a server must decode the value. */
 static void add_mutations(struct draft *draft)
 {
     const size_t header = draft->encoding == HLG_ENCODING_REDIS ? HEADER : 5;

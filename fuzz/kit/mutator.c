@@ -5,6 +5,7 @@
  * This one works on units: an opcode, an ASCII entry, or a group of dense registers.
  */
 #include "common/util/random.h"
+#include "fuzz/conform/opcodes.h"
 #include "fuzz/fuzz.h"
 
 #include <sys/stat.h>
@@ -30,10 +31,10 @@ static size_t below(struct mutant *mutant, size_t limit)
 
 static size_t unit_length(const struct mutant *mutant, size_t at)
 {
-    const size_t whole = mutant->tag == 's'                                ? 4
-                         : mutant->tag == 0                                ? 3
-                         : mutant->tag == 1 && mutant->bytes[at] >> 6 == 1 ? 2
-                                                                           : 1;
+    const size_t whole = mutant->tag == 's' ? 4
+                         : mutant->tag == 0 ? 3
+                         : mutant->tag == 1 ? opcode_size(mutant->bytes[at])
+                                            : 1;
 
     return whole < mutant->size - at ? whole : mutant->size - at;
 }
@@ -113,35 +114,15 @@ static void swap(struct mutant *mutant)
     memcpy(mutant->bytes + mutant->at, both, length + mutant->length);
 }
 
-static size_t put_run(uint8_t *bytes, size_t rank, size_t run)
-{
-    if (run == 0)
-        return 0;
-    if (rank > 0 || run <= 64) {
-        bytes[0] = (uint8_t)(rank > 0 ? 0x80 | (rank - 1) << 2 | (run - 1) : run - 1);
-        return 1;
-    }
-    bytes[0] = (uint8_t)(0x40 | (run - 1) >> 8);
-    bytes[1] = (uint8_t)(run - 1);
-    return 2;
-}
-
-static size_t run_of(const uint8_t *opcode, size_t length)
-{
-    if (*opcode & 0x80)
-        return 1 + (*opcode & 3U);
-    return 1 + (length == 2 ? (*opcode & 63U) << 8 | opcode[1] : *opcode & 63U);
-}
-
 /* Most of a corpus is invalid. This cuts or pads the runs to the right total, to start afresh. */
 static void mend_runs(struct mutant *mutant)
 {
     size_t total = 0, at = mutant->header;
 
     for (size_t length; at < mutant->size; at += length) {
-        const size_t run = run_of(mutant->bytes + at, length = unit_length(mutant, at));
+        const size_t run = opcode_run(mutant->bytes + at, length = unit_length(mutant, at));
 
-        if (total + run > REGISTER_COUNT || (length == 1 && mutant->bytes[at] >> 6 == 1))
+        if (total + run > REGISTER_COUNT || length < opcode_size(mutant->bytes[at]))
             break;
         total += run;
     }
@@ -149,12 +130,12 @@ static void mend_runs(struct mutant *mutant)
         mutant->size = at + put_run(mutant->bytes + at, 0, REGISTER_COUNT - total);
 }
 
-/* Three runs in place of one. They cover the same registers, or once in a while one more. */
+/* Splits a run in three. They cover the same registers or, one time in four, one more. */
 static void split_opcode(struct mutant *mutant)
 {
     const uint8_t *opcode = mutant->bytes + mutant->at;
-    const size_t rank = *opcode & 0x80 ? (*opcode >> 2 & 31) + 1U : 0;
-    const size_t run = run_of(opcode, mutant->length);
+    const size_t rank = opcode_rank(*opcode);
+    const size_t run = opcode_run(opcode, mutant->length);
     const size_t middle = 1 + below(mutant, run < 3 ? run : 3);
     const size_t after = below(mutant, 2) * below(mutant, run - middle + 1);
     const size_t new_rank = below(mutant, 33);
@@ -176,7 +157,6 @@ static unsigned edge_rank(struct mutant *mutant)
 /* A unit at the edge of its range. */
 static void push_to_edge(struct mutant *mutant)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
     static const unsigned indices[] = {0, 16383, 16384, 65536, 262143};
     static const uint16_t runs[] = {1, 64, 65, 16383, 16384};
     const unsigned rank = edge_rank(mutant);
@@ -190,8 +170,7 @@ static void push_to_edge(struct mutant *mutant)
     } else if (mutant->tag == 1) {
         length = put_run(unit, 0, runs[edge]);
     } else if (mutant->tag == 's') {
-        for (length = 0; length < 4; length++)
-            unit[length] = (uint8_t)digits[(indices[edge] << 6 | rank) >> (18 - 6 * length) & 63];
+        length = put_entry(unit, indices[edge], rank);
     }
     replace(mutant, unit, length, 1);
 }
@@ -261,7 +240,7 @@ struct afl_mutator *afl_custom_init(void *afl, unsigned seed)
     return mutator;
 }
 
-/* A huge input is slow to run, and is one step from a small one anyway. */
+/* Skips huge inputs: they run slowly, and one mutation of a small input makes them again. */
 uint8_t afl_custom_queue_get(struct afl_mutator *mutator, const char *path)
 {
     struct stat status;
