@@ -120,9 +120,14 @@ test_a_missing_command_is_never_a_pass() {
     done
     expect 3 without SET --only values --json
     json out 'all(.values[]; .result == "incomplete")'
-    if server_before 6.2.19; then return; fi # it fails on the values that are left
-    expect 3 without PFMERGE --only values
-    has out 'NOT FULLY CHECKED'
+    if server_before 6.2.19; then
+        expect 1 without PFMERGE --only values
+        has out 'FAILS'
+    else
+        expect 3 without PFMERGE --only values
+        has out 'NOT FULLY CHECKED'
+    fi
+    has out 'INCOMPLETE, so this is not a pass: the server lacks PFMERGE'
     lacks out passes
 }
 
