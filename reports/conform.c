@@ -4,8 +4,8 @@ enum {
     ROWS_SHOWN = 12 /* of each kind of failure */
 };
 
-static const char *const headings[JUDGEMENTS] = {"Answered rightly",
-                                                 "Not asked, for want of a command",
+static const char *const headings[JUDGEMENTS] = {"Answered correctly",
+                                                 "Not checked, since a command is missing",
                                                  "Irregular or saturated, so only reported",
                                                  "Miscounted",
                                                  "Valid, but refused",
@@ -122,7 +122,7 @@ static void write_verdict(struct page *page, const struct conformance *conforman
         page_paragraph(page, "INCOMPLETE, so this is not a pass: %s.", cause.text);
     else if (conformance->judged > 0 && !conformance->accepted_any)
         page_paragraph(page,
-                       "It accepted no value at all, so its refusals show nothing. Run it by hand "
+                       "It accepted no value at all, so its refusals prove nothing. Run it by hand "
                        "on a valid value to see its own errors, and check --encoding.");
 }
 

@@ -69,10 +69,11 @@ static int configure(struct conformance *conformance, const struct arguments *ar
 static int run(const struct arguments *arguments)
 {
     struct conformance conformance;
+    struct problem problem;
     int code = configure(&conformance, arguments);
 
-    if (code == EXIT_DONE && !conform(&conformance))
-        code = fail(conformance.cannot_run ? EXIT_USAGE : EXIT_INCOMPLETE, "%s", conformance.error);
+    if (code == EXIT_DONE && !conform(&conformance, &problem))
+        code = report_problem(&problem);
     if (code == EXIT_DONE)
         code = publish(&options.report,
                        &(struct publication){"Does this decoder conform?", &conformance,

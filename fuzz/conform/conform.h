@@ -4,15 +4,16 @@
 
 #include "common/redis/private_server.h"
 #include "common/util/list.h"
+#include "common/util/problem.h"
 
 #include <hllguard/value.h>
 
 struct suite {
-    struct list names; /* each with its NUL; fit to be a file's name */
+    struct list names; /* each ends in NUL, and is safe as a file name */
     struct list values;
 };
 
-/* Fills a zeroed suite. Returns false if memory ran out; suite_free follows either way. */
+/* Fills a zeroed suite. Returns false if memory ran out. Call suite_free either way. */
 bool suite_generate(struct suite *suite, hlg_encoding encoding, uint64_t seed);
 void suite_free(struct suite *suite);
 
@@ -31,7 +32,7 @@ enum response {
 /* From best to worst. JUDGED_MISCOUNTS and those after it are failures. */
 enum judgement {
     JUDGED_PASSES,
-    JUDGED_INCOMPLETE, /* the server lacks or refuses the commands with which to ask */
+    JUDGED_INCOMPLETE, /* the server lacks or refuses a command that the check needs */
     JUDGED_NOTED,      /* the value is irregular or saturated, so any answer will do */
     JUDGED_MISCOUNTS,
     JUDGED_REFUSES_VALID,
@@ -114,14 +115,12 @@ struct conformance {
     char refusal[120]; /* the first SET or DEL that the server has, but refused */
     size_t failures;   /* values, and checks of writes */
     enum conform_result result;
-    bool accepted_any; /* if not, its refusals show nothing */
+    bool accepted_any; /* a decoder that refuses everything is probably set up wrongly */
     struct server server;
-    bool cannot_run; /* the error is that there is no such program */
-    char error[CLIENT_ERROR_SIZE];
 };
 
-/* On failure the cause is in `error`. Either way, conformance_free follows. */
-bool conform(struct conformance *conformance);
+/* Call conformance_free afterwards, even if this fails. */
+bool conform(struct conformance *conformance, struct problem *problem);
 void conformance_free(struct conformance *conformance);
 
 enum {
@@ -145,19 +144,22 @@ const char *server_command_name(enum server_command command);
 uint64_t estimate_of(const hlg_sketch *sketch, hlg_estimator estimator);
 bool counts_agree(double theirs, uint64_t ours);
 
-/* The two kinds of decoder. Each returns false, with the error set, if it could not ask. */
-bool ask_server(struct conformance *conformance, hlg_bytes value, struct examination *examination);
-bool ask_program(struct conformance *conformance, hlg_bytes value, struct examination *examination);
-/* The same for every check of writes. It follows ask_server on the whole suite. */
-bool check_writes(struct conformance *conformance);
+/* The two kinds of decoder. These fail only if the decoder could not be started. */
+bool ask_server(struct conformance *conformance, hlg_bytes value, struct examination *examination,
+                struct problem *problem);
+bool ask_program(struct conformance *conformance, hlg_bytes value, struct examination *examination,
+                 struct problem *problem);
+/* Runs the chosen checks of writes, after the check of values. */
+bool check_writes(struct conformance *conformance, struct problem *problem);
 
-/* Starts the server unless it is running. On success, client_close follows. */
-bool connect_to_server(struct conformance *conformance, struct client *client);
-/* Whether `reply` says that the server has no such command, or refuses one that only prepares a
- * check. If so, that is recorded. */
+/* Starts the server unless it is running. After a success, call client_close. */
+bool connect_to_server(struct conformance *conformance, struct client *client,
+                       struct problem *problem);
+/* Whether `reply` says that the server has no such command, or refuses a SET or DEL. If so, the run
+ * is marked incomplete. */
 bool lacks_command(struct conformance *conformance, const redisReply *reply,
                    enum server_command command);
-/* Why a failed client has no reply. NULL if the server died or hung. */
-const char *fault_of_reply(const struct client *client);
+/* What was wrong with the server's reply, or NULL if it died or hung instead. */
+const char *protocol_error(const struct client *client);
 
 #endif

@@ -2,7 +2,6 @@
 #include "fuzz/conform/conform.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 const char *judgement_name(enum judgement judgement)
@@ -38,7 +37,7 @@ uint64_t estimate_of(const hlg_sketch *sketch, hlg_estimator estimator)
     return hlg_estimate_count(&histogram, estimator, &count) == HLG_OK ? count : UINT64_MAX;
 }
 
-/* Exact below 10^12. Beyond it, the order of a sum in doubles shows in the last digits. */
+/* Exact below 10^12. Above it, the last digits depend on the order in which doubles are summed. */
 bool counts_agree(double theirs, uint64_t ours)
 {
     return fabs(theirs - (double)ours) <= (double)ours * 1e-12;
@@ -67,8 +66,8 @@ void examination_record(struct examination *examination, const struct answer *an
     }
 }
 
-static void work_out(struct examination *examination, hlg_bytes value, hlg_sketch *sketch,
-                     hlg_estimator estimator)
+static void set_expectation(struct examination *examination, hlg_bytes value, hlg_sketch *sketch,
+                            hlg_estimator estimator)
 {
     hlg_value_inspect(value.data, value.size, &examination->info);
     examination->judgement = JUDGED_INCOMPLETE;
@@ -77,21 +76,21 @@ static void work_out(struct examination *examination, hlg_bytes value, hlg_sketc
                              : UINT64_MAX;
 }
 
-/* A failure is certain whatever else could not be checked. */
+/* A failure outranks an incomplete check. */
 static enum conform_result result_of(const struct conformance *conformance)
 {
-    bool incomplete = *conformance->refusal != '\0';
+    bool has_gaps = *conformance->refusal != '\0';
 
     for (size_t i = 0; i < SERVER_COMMANDS; i++)
-        incomplete |= conformance->missing[i];
+        has_gaps |= conformance->missing[i];
     for (size_t i = 0; i < conformance->writes.count; i++)
-        incomplete |= conformance->writes.items[i].outcome == WRITE_INCOMPLETE;
+        has_gaps |= conformance->writes.items[i].outcome == WRITE_INCOMPLETE;
     return conformance->failures > 0 ? CONFORM_FAILS
-           : incomplete              ? CONFORM_INCOMPLETE
+           : has_gaps                ? CONFORM_INCOMPLETE
                                      : CONFORM_PASSES;
 }
 
-bool conform(struct conformance *conformance)
+bool conform(struct conformance *conformance, struct problem *problem)
 {
     const struct list *values = &conformance->suite.values;
     hlg_sketch *sketch = NULL;
@@ -101,24 +100,23 @@ bool conform(struct conformance *conformance)
                  hlg_sketch_new(&sketch, HLG_REDIS_PRECISION) == HLG_OK;
 
     if (!asked)
-        snprintf(conformance->error, sizeof conformance->error, "out of memory");
-
+        return no_memory(problem);
     for (size_t i = 0; asked && i < list_count(values); i++) {
         struct examination *examination = &conformance->examinations[i];
 
-        work_out(examination, list_at(values, i), sketch, conformance->estimator);
+        set_expectation(examination, list_at(values, i), sketch, conformance->estimator);
         if (!is_chosen(conformance, CHECK_OF_VALUES))
             continue;
         conformance->judged++;
         asked = (conformance->launch.binary != NULL ? ask_server : ask_program)(
-            conformance, list_at(values, i), examination);
+            conformance, list_at(values, i), examination, problem);
         conformance->totals[examination->judgement]++;
         conformance->failures += examination->judgement > JUDGED_NOTED;
         conformance->accepted_any |= examination->answer.response == RESPONSE_ACCEPTED;
         conformance->progress((double)(i + 1) / (double)list_count(values));
     }
     if (asked && conformance->launch.binary != NULL)
-        asked = check_writes(conformance);
+        asked = check_writes(conformance, problem);
     conformance->result = result_of(conformance);
     server_stop(&conformance->server);
     hlg_sketch_free(sketch);

@@ -193,18 +193,19 @@ static struct answer interpret(const struct conformance *conformance, const stru
     return answer;
 }
 
-bool ask_program(struct conformance *conformance, hlg_bytes value, struct examination *examination)
+bool ask_program(struct conformance *conformance, hlg_bytes value, struct examination *examination,
+                 struct problem *problem)
 {
     struct question question = {conformance->program, value, {{-1, -1}}, {{-1, -1}}};
     struct child child = {0};
 
-    if (pipe2(question.output.pipe, O_CLOEXEC) == 0 &&
-        pipe2(question.errors.pipe, O_CLOEXEC) == 0 &&
-        child_start(&child, become_decoder, &question))
+    const bool started = pipe2(question.output.pipe, O_CLOEXEC) == 0 &&
+                         pipe2(question.errors.pipe, O_CLOEXEC) == 0 &&
+                         child_start(&child, become_decoder, &question);
+    const int start_error = errno;
+
+    if (started)
         await_program(&child, &question, monotonic_seconds() + conformance->timeout_seconds);
-    else
-        snprintf(conformance->error, sizeof conformance->error,
-                 "cannot write a temporary file: %s; check TMPDIR", strerror(errno));
     child_stop(&child);
     for (size_t end = 0; end < 2; end++) {
         close(question.output.pipe[end]);
@@ -212,12 +213,16 @@ bool ask_program(struct conformance *conformance, hlg_bytes value, struct examin
     }
 
     const int error = child.ending.error;
-    conformance->cannot_run = error == ENOENT || error == EACCES || error == ENOEXEC;
-    if (error != 0)
-        snprintf(conformance->error, sizeof conformance->error, "cannot run %.400s: %s",
-                 conformance->program[0], strerror(error));
-    if (conformance->error[0] != '\0')
+    if (!started)
+        return incomplete(problem, "cannot write a temporary file: %s; check TMPDIR",
+                          strerror(start_error));
+    if (error != 0) {
+        problem_set(problem,
+                    error == ENOENT || error == EACCES || error == ENOEXEC ? CAUSE_INPUT
+                                                                           : CAUSE_INCOMPLETE,
+                    "cannot run %.400s: %s", conformance->program[0], strerror(error));
         return false;
+    }
 
     const struct answer answer = interpret(conformance, &child, &question);
     examination_record(examination, &answer);

@@ -11,7 +11,7 @@ static const struct probe {
     const char *words;
     enum server_command command;
     bool counts;       /* the reply is a count; otherwise the count of `merged` follows */
-    bool reads_cache;  /* so it says nothing of the decoder when the cache is fresh */
+    bool reads_cache;  /* a fresh cache would answer, so the probe is skipped for such values */
     bool crashes_only; /* it may stop before the fault, so its reply is not judged */
 } probes[] = {
     {"two-key PFCOUNT", "PFCOUNT value absent", SERVER_PFCOUNT, .counts = true},
@@ -45,19 +45,18 @@ bool lacks_command(struct conformance *conformance, const redisReply *reply,
     return true;
 }
 
-const char *fault_of_reply(const struct client *client)
+const char *protocol_error(const struct client *client)
 {
     return client->transient ? NULL : client->error + strlen(client->endpoint.path) + strlen(": ");
 }
 
-bool connect_to_server(struct conformance *conformance, struct client *client)
+bool connect_to_server(struct conformance *conformance, struct client *client,
+                       struct problem *problem)
 {
     struct server *server = &conformance->server;
 
-    if (server->child.keeper == 0 && !server_start_with(server, &conformance->launch)) {
-        snprintf(conformance->error, sizeof conformance->error, "%s", server->error);
-        return false;
-    }
+    if (server->child.keeper == 0 && !server_start_with(server, &conformance->launch))
+        return incomplete(problem, "%s", server->error);
     server->endpoint.timeout_seconds = conformance->timeout_seconds;
     client_open(client, &server->endpoint);
     return true;
@@ -100,9 +99,9 @@ static bool run_probe(struct conformance *conformance, struct client *client,
     *answer = (struct answer){RESPONSE_ACCEPTED, NAN, ""};
     if (reply == NULL) {
         answer->response = RESPONSE_CRASHED;
-        if (fault_of_reply(client) != NULL)
+        if (protocol_error(client) != NULL)
             snprintf(answer->detail, sizeof answer->detail, "%s: %.130s", probe->name,
-                     fault_of_reply(client));
+                     protocol_error(client));
         else
             snprintf(answer->detail, sizeof answer->detail,
                      "the server died or hung: %s got no reply", probe->name);
@@ -120,11 +119,11 @@ static bool run_probe(struct conformance *conformance, struct client *client,
 }
 
 static bool run_probes(struct conformance *conformance, hlg_bytes value,
-                       struct examination *examination)
+                       struct examination *examination, struct problem *problem)
 {
     struct client client;
 
-    if (!connect_to_server(conformance, &client))
+    if (!connect_to_server(conformance, &client, problem))
         return false;
     for (const struct probe *probe = probes;
          probe < probes + LENGTH(probes) && examination->judgement != JUDGED_CRASHES; probe++) {
@@ -143,15 +142,16 @@ static bool run_probes(struct conformance *conformance, hlg_bytes value,
 }
 
 /* An earlier value may have damaged the heap, so a crash is tried again on a new server. */
-bool ask_server(struct conformance *conformance, hlg_bytes value, struct examination *examination)
+bool ask_server(struct conformance *conformance, hlg_bytes value, struct examination *examination,
+                struct problem *problem)
 {
     struct examination again = *examination;
 
-    if (!run_probes(conformance, value, examination))
+    if (!run_probes(conformance, value, examination, problem))
         return false;
     if (examination->judgement != JUDGED_CRASHES)
         return true;
-    if (!run_probes(conformance, value, &again))
+    if (!run_probes(conformance, value, &again, problem))
         return false;
     snprintf(examination->answer.detail, sizeof examination->answer.detail,
              again.judgement == JUDGED_CRASHES

@@ -25,7 +25,7 @@ static bool *exists(struct session *session, char key)
     return &session->exists[key - *SESSION_KEYS];
 }
 
-/* A check keeps the words of its first case with the worst outcome. */
+/* A check keeps the message of the first case that had its worst outcome. */
 void session_record(struct session *session, enum write_outcome outcome, const char *format, ...)
 {
     struct write_check *check = session->check;
@@ -50,13 +50,13 @@ void session_record(struct session *session, enum write_outcome outcome, const c
 }
 
 /* Returns NULL if the case is over. */
-static const redisReply *hear(struct session *session, enum server_command command)
+static const redisReply *read_reply(struct session *session, enum server_command command)
 {
     const redisReply *reply = client_reply(&session->client);
 
-    if (reply == NULL && fault_of_reply(&session->client) != NULL)
+    if (reply == NULL && protocol_error(&session->client) != NULL)
         session_record(session, WRITE_CRASHES, "went wrong at %s: %.130s",
-                       server_command_name(command), fault_of_reply(&session->client));
+                       server_command_name(command), protocol_error(&session->client));
     else if (reply == NULL)
         session_record(session, WRITE_CRASHES, "left the server dead or hung, at %s",
                        server_command_name(command));
@@ -102,12 +102,12 @@ static const redisReply *ask(struct session *session, enum server_command comman
         client_queue_formatted(client, elements[i].data, elements[i].size);
         client_queue_formatted(client, "\r\n", 2);
     }
-    return hear(session, command);
+    return read_reply(session, command);
 }
 
 /* The same for the command that the case is about, which messages then name. */
-static const redisReply *act(struct session *session, enum server_command command, const char *keys,
-                             const hlg_bytes *elements, size_t count)
+static const redisReply *ask_as_subject(struct session *session, enum server_command command,
+                                        const char *keys, const hlg_bytes *elements, size_t count)
 {
     char *end = stpcpy(session->command, server_command_name(command));
 
@@ -133,8 +133,8 @@ bool session_begin_case(struct session *session, const char *format, ...)
     for (const char *key = SESSION_KEYS; *key != '\0'; key++) {
         hlg_sketch_clear(ours(session, *key));
         *exists(session, *key) = false;
-        require(session, act(session, SERVER_DEL, ONE(*key), NULL, 0), REDIS_REPLY_INTEGER,
-                SERVER_DEL);
+        require(session, ask_as_subject(session, SERVER_DEL, ONE(*key), NULL, 0),
+                REDIS_REPLY_INTEGER, SERVER_DEL);
     }
     return true;
 }
@@ -142,7 +142,8 @@ bool session_begin_case(struct session *session, const char *format, ...)
 void session_set(struct session *session, char key, hlg_bytes value)
 {
     *exists(session, key) = hlg_sketch_decode(ours(session, key), value.data, value.size) == HLG_OK;
-    require(session, act(session, SERVER_SET, ONE(key), &value, 1), REDIS_REPLY_STATUS, SERVER_SET);
+    require(session, ask_as_subject(session, SERVER_SET, ONE(key), &value, 1), REDIS_REPLY_STATUS,
+            SERVER_SET);
 }
 
 const redisReply *session_get(struct session *session, char key)
@@ -211,7 +212,7 @@ void session_verify(struct session *session, char key)
 const redisReply *session_try_add(struct session *session, char key, const hlg_bytes *elements,
                                   size_t count)
 {
-    return act(session, SERVER_PFADD, ONE(key), elements, count);
+    return ask_as_subject(session, SERVER_PFADD, ONE(key), elements, count);
 }
 
 void session_add(struct session *session, char key, const hlg_bytes *elements, size_t count)
@@ -250,7 +251,7 @@ void session_add_random(struct session *session, char key, size_t count)
 
 const redisReply *session_try_merge(struct session *session, const char *keys)
 {
-    return act(session, SERVER_PFMERGE, keys, NULL, 0);
+    return ask_as_subject(session, SERVER_PFMERGE, keys, NULL, 0);
 }
 
 /* It cannot fail, since every sketch has Redis's precision. */
@@ -278,21 +279,25 @@ void session_count_union(struct session *session, const char *keys)
 {
     hlg_sketch_clear(session->theirs);
     merge_ours(session, session->theirs, keys);
-    compare_count(session, act(session, SERVER_PFCOUNT, keys, NULL, 0), session->theirs, "that");
+    compare_count(session, ask_as_subject(session, SERVER_PFCOUNT, keys, NULL, 0), session->theirs,
+                  "that");
     verify_each(session, keys);
 }
 
 void session_restore(struct session *session, char from, char to)
 {
-    const redisReply *dump = require(session, act(session, SERVER_DUMP, ONE(from), NULL, 0),
-                                     REDIS_REPLY_STRING, SERVER_DUMP);
+    const redisReply *dump =
+        require(session, ask_as_subject(session, SERVER_DUMP, ONE(from), NULL, 0),
+                REDIS_REPLY_STRING, SERVER_DUMP);
 
     if (dump == NULL)
         return;
 
     const hlg_bytes arguments[] = {{"0", 1}, {dump->str, dump->len}, {"REPLACE", 7}};
-    require(session, act(session, SERVER_RESTORE, ONE(to), arguments, *exists(session, to) ? 3 : 2),
-            REDIS_REPLY_STATUS, SERVER_RESTORE);
+    require(
+        session,
+        ask_as_subject(session, SERVER_RESTORE, ONE(to), arguments, *exists(session, to) ? 3 : 2),
+        REDIS_REPLY_STATUS, SERVER_RESTORE);
     hlg_sketch_clear(ours(session, to));
     merge_ours(session, ours(session, to), ONE(from));
     *exists(session, to) = true;

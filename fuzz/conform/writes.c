@@ -1,4 +1,4 @@
-/* What a server must leave behind after PFADD, PFMERGE and RESTORE. docs/conform.md lists these. */
+/* What a server must leave behind after PFADD, PFMERGE and RESTORE. */
 #include "common/util/random.h"
 #include "common/util/table.h"
 #include "fuzz/conform/session.h"
@@ -92,7 +92,7 @@ static void add_empty(struct session *session)
 
 static void add_binary(struct session *session)
 {
-    /* A server may be tempted to cut, trim, fold, decode or parse these. */
+    /* A faulty server might truncate, trim, lower-case, decode or parse these. */
     static const hlg_bytes elements[] = {
         TEXT("\0"),  TEXT("a\0b"),     TEXT("\r\n"),      TEXT(" a "),
         TEXT("Aa"),  TEXT("\xff\xfe"), TEXT("e\xcc\x81"), TEXT("12"),
@@ -102,7 +102,7 @@ static void add_binary(struct session *session)
     for (size_t i = 0;
          i < LENGTH(elements) && session_begin_case(session, "odd element %zu", i + 1); i++)
         session_add(session, 'a', &elements[i], 1);
-    /* The hash has a branch for each size of its last word, where a signed byte would show. */
+    /* The hash has a branch for each size of its last word. High bytes catch sign extension. */
     random_fill(&session->random, bytes, sizeof bytes);
     for (size_t i = 0; i < 24; i++)
         bytes[i] |= 0x80;
@@ -334,12 +334,12 @@ const char *conform_check_name(int index)
 }
 
 /* Each check gets a new server, so that what an earlier one damaged is not blamed on it. */
-static bool run_check(struct session *session, size_t index)
+static bool run_check(struct session *session, size_t index, struct problem *problem)
 {
     struct conformance *conformance = session->conformance;
 
     server_stop(&conformance->server);
-    if (!connect_to_server(conformance, &session->client))
+    if (!connect_to_server(conformance, &session->client, problem))
         return false;
     session->check = &conformance->writes.items[conformance->writes.count++];
     *session->check = (struct write_check){checks[index].name};
@@ -350,7 +350,7 @@ static bool run_check(struct session *session, size_t index)
     return true;
 }
 
-bool check_writes(struct conformance *conformance)
+bool check_writes(struct conformance *conformance, struct problem *problem)
 {
     struct session session = {conformance};
     bool asked = array_reserve(&conformance->writes, LENGTH(checks)) &&
@@ -358,11 +358,10 @@ bool check_writes(struct conformance *conformance)
 
     for (size_t i = 0; asked && i < SESSION_KEY_COUNT; i++)
         asked = hlg_sketch_new(&session.ours[i], HLG_REDIS_PRECISION) == HLG_OK;
-    if (!asked)
-        snprintf(conformance->error, sizeof conformance->error, "out of memory");
+    asked = asked || no_memory(problem);
     for (size_t i = 0; asked && i < LENGTH(checks); i++)
         if (is_chosen(conformance, 1 + i))
-            asked = run_check(&session, i);
+            asked = run_check(&session, i, problem);
     for (size_t i = 0; i < SESSION_KEY_COUNT; i++)
         hlg_sketch_free(session.ours[i]);
     hlg_sketch_free(session.theirs);
