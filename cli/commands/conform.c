@@ -99,7 +99,7 @@ static const struct option_row rows[] = {
     TEXT("spawn", 0, options.spawn, "BINARY", "test a private server, such as redis-server"),
     TEXTS("spawn-arg", options.spawn_arguments, "ARG", "one more argument for it; may be repeated"),
     NUMBER("refusal-code", 0, options.refusal_code, 1, 255,
-           "the exit code by which COMMAND refuses; any other is a crash"),
+           "an exit code by which COMMAND refuses a value"),
     TEXTS("only", options.only, "CHECK", "run only this check; may be repeated"),
     CHOICE("encoding", options.encoding, "E", "format", encoding_name,
            "the values that it reads: redis (default) or ascii"),
@@ -119,8 +119,8 @@ const struct command conform_command = {
     .usage = "(--spawn BINARY | -- COMMAND @@)",
     .description =
         "COMMAND runs once for each value, with a file's name in place of @@ and the same\n"
-        "bytes on stdin. It prints the count and exits 0, or refuses with another exit\n"
-        "code. A signal, a time-out, a panic or an uncaught exception is a crash. Exits 1 if\n"
+        "bytes on stdin. It prints the count, or refuses by printing `invalid` or by the exit\n"
+        "code of --refusal-code. Any other failure is a crash. Exits 1 if\n"
         "the decoder accepts an invalid value, refuses a valid one, miscounts or crashes.\n"
         "A server's writes are read back and judged too. Exits 3 if it lacks a command.",
     .example = "hllguard conform --format junit -- ./my-decoder @@",

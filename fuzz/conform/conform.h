@@ -98,7 +98,7 @@ enum conform_result {
 struct conformance {
     struct launch launch; /* of a private server; without its `binary`, `program` is run */
     char *const *program; /* a command line, ended by NULL, in which @@ stands for a file */
-    int refusal_code;     /* the only exit code by which the program refuses, or 0 for any */
+    int refusal_code;     /* an exit code by which the program refuses, or 0 for none */
     unsigned timeout_seconds;
     hlg_encoding encoding;
     hlg_estimator estimator;

@@ -12,42 +12,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    RUST_PANIC_CODE = 101,
-    TIMEOUT_CODE = 124, /* of timeout(1) */
-    CANNOT_EXECUTE_CODE = 126,
-    NOT_FOUND_CODE = 127,
-    SIGN_MAX = 48
-};
-
-/* How runtimes end a program that panics, or does not catch an exception. */
-static const struct runtime_ending {
-    const char *what;
-    int code;         /* the runtime's own exit code for it */
-    const char *sign; /* some of what it prints */
-} endings[] = {
-    {"a Python exception", 1, "Traceback (most recent call last):"},
-    {"a Node.js exception", 1, "\nNode.js v"},
-    {"a Java exception", 1, "Exception in thread \""},
-    {"a Ruby exception", 1, ":in `"},
-    {"a Ruby exception", 1, ":in '"},
-    {"a Go panic", 2, "\ngoroutine "},
-    {"a Rust panic", RUST_PANIC_CODE, " panicked at "},
-    {"a PHP exception", 255, "Fatal error: Uncaught "},
-    {"a fatal error of PHP", 255, "PHP Fatal error: "},
-};
-
-struct stream {
-    int pipe[2];
-    char tail[SIGN_MAX]; /* of what has been read, since a sign may come in two parts */
-};
-
 struct question {
     char *const *program;
     hlg_bytes value;
-    struct stream output, errors;
-    char printed[64];                    /* the start of the output */
-    const struct runtime_ending *ending; /* the first whose sign was in either stream, or NULL */
+    int output[2], errors[2]; /* pipes */
+    char printed[64];         /* the start of the output */
 };
 
 /* A sanitizer's report would end in exit 1, and pass for a refusal. The last option wins. */
@@ -91,91 +60,51 @@ static void become_decoder(const char *folder, const void *context)
             return;
     }
     dup2(open(path, O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    dup2(question->output.pipe[1], STDOUT_FILENO);
-    dup2(question->errors.pipe[1], STDERR_FILENO);
+    dup2(question->output[1], STDOUT_FILENO);
+    dup2(question->errors[1], STDERR_FILENO);
     make_sanitizers_abort();
-    unsetenv("GOTRACEBACK"); /* which can hide the trace by which a panic is known */
     if (array_push(&words, NULL))
         execvp(*words.items, words.items);
 }
 
 /* Takes all that the pipe holds now. */
-static void read_stream(struct question *question, struct stream *stream)
+static void read_pipe(struct question *question, int pipe)
 {
-    char bytes[SIGN_MAX + (1 << 16)];
-    char *fresh = mempcpy(bytes, stream->tail, SIGN_MAX);
-
-    if (poll(&(struct pollfd){stream->pipe[0], POLLIN, 0}, 1, 0) <= 0)
-        return;
-
-    const ssize_t size = read(stream->pipe[0], fresh, sizeof bytes - SIGN_MAX);
+    char bytes[1 << 16];
+    const ssize_t size =
+        poll(&(struct pollfd){pipe, POLLIN, 0}, 1, 0) > 0 ? read(pipe, bytes, sizeof bytes) : 0;
     const size_t used = strlen(question->printed);
-    if (size <= 0)
-        return;
-    if (stream == &question->output)
+
+    if (size > 0 && pipe == question->output[0])
         snprintf(question->printed + used, sizeof question->printed - used, "%.*s", (int)size,
-                 fresh);
-    for (size_t i = 0; question->ending == NULL && i < LENGTH(endings); i++)
-        if (memmem(bytes, SIGN_MAX + (size_t)size, endings[i].sign, strlen(endings[i].sign)) !=
-            NULL)
-            question->ending = &endings[i];
-    memcpy(stream->tail, bytes + size, SIGN_MAX);
+                 bytes);
 }
 
 /* Returns when the program has ended and its output is read, or at the deadline. */
 static void await_program(struct child *child, struct question *question, double deadline)
 {
-    struct pollfd watched[] = {{question->output.pipe[0], POLLIN, 0},
-                               {question->errors.pipe[0], POLLIN, 0},
+    struct pollfd watched[] = {{question->output[0], POLLIN, 0},
+                               {question->errors[0], POLLIN, 0},
                                {child->news, POLLIN, 0}};
 
     while (!child->ended && monotonic_seconds() < deadline) {
         poll(watched, LENGTH(watched), 100);
         child_has_ended(child, 0);
-        read_stream(question, &question->output);
-        read_stream(question, &question->errors);
+        read_pipe(question, question->output[0]);
+        read_pipe(question, question->errors[0]);
     }
-}
-
-/* What a shell exits with when a signal has ended its command. */
-static bool relays_a_crash(int code)
-{
-    return code > 128 && code <= 128 + SIGSYS;
-}
-
-/* `code` is not 0. A decoder that has its own code for a refusal may well print the exception that
- * it caught, so with that code a runtime's sign counts only if the runtime uses the code too. */
-static void interpret_code(struct answer *answer, int code, const struct runtime_ending *ending,
-                           int refusal_code)
-{
-    const bool is_agreed = code == refusal_code;
-    char meaning[80] = "";
-
-    if (ending != NULL && (!is_agreed || ending->code == code))
-        snprintf(meaning, sizeof meaning, ", after %s", ending->what);
-    else if (!is_agreed && relays_a_crash(code))
-        snprintf(meaning, sizeof meaning, ", a shell's for: %s", strsignal(code - 128));
-    else if (!is_agreed && (code == CANNOT_EXECUTE_CODE || code == NOT_FOUND_CODE))
-        snprintf(meaning, sizeof meaning, ", a shell's for a command that it cannot run");
-    else if (!is_agreed && code == TIMEOUT_CODE)
-        snprintf(meaning, sizeof meaning, ", timeout's for a command that hung");
-    else if (!is_agreed && code == RUST_PANIC_CODE)
-        snprintf(meaning, sizeof meaning, ", Rust's for a panic");
-    else if (!is_agreed && refusal_code != 0)
-        snprintf(meaning, sizeof meaning, ", which is not the refusal code");
-    answer->response = *meaning != '\0' ? RESPONSE_CRASHED : RESPONSE_REFUSED;
-    snprintf(answer->detail, sizeof answer->detail, "exit %d%s", code, meaning);
 }
 
 static struct answer interpret(const struct conformance *conformance, const struct child *child,
                                struct question *question)
 {
-    const int status = child->ending.status;
+    const int status = child->ending.status, code = WEXITSTATUS(status);
     char *printed = question->printed;
     char *end;
 
     printed[strcspn(printed, "\r\n")] = '\0';
 
+    const bool says_invalid = strcmp(printed, "invalid") == 0;
     struct answer answer = {RESPONSE_CRASHED, strtod(printed, &end), ""};
     if (end == printed || end[strspn(end, " \t")] != '\0')
         answer.count = NAN;
@@ -184,11 +113,14 @@ static struct answer interpret(const struct conformance *conformance, const stru
                  conformance->timeout_seconds);
     } else if (WIFSIGNALED(status)) {
         snprintf(answer.detail, sizeof answer.detail, "%s", strsignal(WTERMSIG(status)));
-    } else if (WEXITSTATUS(status) != 0) {
-        interpret_code(&answer, WEXITSTATUS(status), question->ending, conformance->refusal_code);
-    } else {
+    } else if (code == 0 && !says_invalid) {
         answer.response = RESPONSE_ACCEPTED;
         snprintf(answer.detail, sizeof answer.detail, "printed \"%s\"", printed);
+    } else {
+        if (code == conformance->refusal_code || (says_invalid && code <= 1))
+            answer.response = RESPONSE_REFUSED;
+        snprintf(answer.detail, sizeof answer.detail, "%sexit %d",
+                 says_invalid ? "printed \"invalid\", " : "", code);
     }
     return answer;
 }
@@ -196,11 +128,11 @@ static struct answer interpret(const struct conformance *conformance, const stru
 bool ask_program(struct conformance *conformance, hlg_bytes value, struct examination *examination,
                  struct problem *problem)
 {
-    struct question question = {conformance->program, value, {{-1, -1}}, {{-1, -1}}};
+    struct question question = {conformance->program, value, {-1, -1}, {-1, -1}};
     struct child child = {0};
 
-    const bool started = pipe2(question.output.pipe, O_CLOEXEC) == 0 &&
-                         pipe2(question.errors.pipe, O_CLOEXEC) == 0 &&
+    const bool started = pipe2(question.output, O_CLOEXEC) == 0 &&
+                         pipe2(question.errors, O_CLOEXEC) == 0 &&
                          child_start(&child, become_decoder, &question);
     const int start_error = errno;
 
@@ -208,8 +140,8 @@ bool ask_program(struct conformance *conformance, hlg_bytes value, struct examin
         await_program(&child, &question, monotonic_seconds() + conformance->timeout_seconds);
     child_stop(&child);
     for (size_t end = 0; end < 2; end++) {
-        close(question.output.pipe[end]);
-        close(question.errors.pipe[end]);
+        close(question.output[end]);
+        close(question.errors[end]);
     }
 
     const int error = child.ending.error;

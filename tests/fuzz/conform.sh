@@ -14,9 +14,9 @@ test_our_own_command_passes_in_both_encodings() {
 results() { jq -r '[.values[].result] | unique | join(" ")' out; }
 
 test_each_kind_of_wrong_answer_fails() {
-    expect 1 hllguard conform --json -- false
+    expect 1 hllguard conform --json -- echo invalid
     equal "$(results)" 'noted passes refuses-valid'
-    expect 1 hllguard conform -- false
+    expect 1 hllguard conform --refusal-code 1 -- false
     has out 'accepted no value at all'
     expect 1 hllguard conform --json -- echo 1
     equal "$(results)" 'accepts-invalid miscounts noted passes'

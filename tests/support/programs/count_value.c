@@ -16,7 +16,8 @@ int main(int argc, char **argv)
     const size_t size = fread(value, 1, sizeof value, file);
     fclose(file);
     if (hlg_value_count(value, size, &count) != HLG_OK)
-        return 1;
-    printf("%" PRIu64 "\n", count);
+        puts("invalid");
+    else
+        printf("%" PRIu64 "\n", count);
     return 0;
 }
