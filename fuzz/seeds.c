@@ -1,6 +1,6 @@
 /* Writes each target's seed corpus under the current folder. */
 #include "common/util/random.h"
-#include "fuzz/conform/conform.h"
+#include "fuzz/conform/suite.h"
 #include "fuzz/fuzz.h"
 
 #include <sodium.h>

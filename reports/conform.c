@@ -1,8 +1,8 @@
 #include "reports/conform.h"
+#include "fuzz/conform/describe.h"
+#include "reports/conform_defects.h"
 
-enum {
-    ROWS_SHOWN = 12 /* of each kind of failure */
-};
+#include <string.h>
 
 static const char *const headings[JUDGEMENTS] = {"Answered correctly",
                                                  "Not checked, since a command is missing",
@@ -18,47 +18,21 @@ static const char *decoder_name(const struct conformance *conformance)
                                               : conformance->program[0];
 }
 
-struct expectation {
-    char text[64];
-};
-
-static struct expectation expectation(const struct examination *examination)
+static void write_noted(struct page *page, const struct conformance *conformance)
 {
-    const hlg_value_info *info = &examination->info;
-    struct expectation made;
-
-    if (info->verdict == HLG_VERDICT_VALID)
-        snprintf(made.text, sizeof made.text, "valid: %s", grouped(examination->count).text);
-    else
-        snprintf(made.text, sizeof made.text, "%s: %s", hlg_verdict_name(info->verdict),
-                 hlg_reason_name(info->reason));
-    return made;
-}
-
-static void write_values(struct page *page, const struct conformance *conformance,
-                         enum judgement judgement)
-{
-    const size_t total = conformance->totals[judgement];
-    const size_t most = judgement == JUDGED_NOTED ? total : ROWS_SHOWN;
-
-    if (total == 0)
-        return;
-    page_heading(page, headings[judgement]);
-    page_columns(page, "value|>bytes|it is|the decoder");
-    for (size_t i = 0, shown = 0; i < conformance->judged && shown < most; i++) {
+    page_heading(page, headings[JUDGED_NOTED]);
+    page_columns(page, "value|it is|the decoder");
+    for (size_t i = 0; i < list_count(&conformance->suite.values); i++) {
         const struct examination *examination = &conformance->examinations[i];
+        const hlg_reason reason = examination->info.reason;
 
-        if (examination->judgement != judgement)
+        if (examination->judgement != JUDGED_NOTED)
             continue;
         page_text(page, suite_name(&conformance->suite, i));
-        page_text(page, grouped(list_at(&conformance->suite.values, i).size).text);
-        page_text(page, expectation(examination).text);
+        page_text(page, reason == HLG_REASON_NONE ? "saturated" : hlg_reason_name(reason));
         page_text(page, examination->answer.detail);
-        shown++;
     }
     page_table_end(page);
-    if (total > most)
-        page_paragraph(page, "And %zu more, which --json lists.", total - most);
 }
 
 static size_t cases_of(const struct write_check *check)
@@ -99,6 +73,20 @@ struct cause why_incomplete(const struct conformance *conformance)
     return cause;
 }
 
+/* Whether the program crashed by an exit code, and never refused a value in the proper way. */
+static bool may_refuse_by_exit_code(const struct conformance *conformance)
+{
+    bool exits = false, refuses = false;
+
+    for (size_t i = 0; i < list_count(&conformance->suite.values); i++) {
+        const struct answer *answer = &conformance->examinations[i].answer;
+
+        exits |= answer->response == RESPONSE_CRASHED && strncmp(answer->detail, "exit ", 5) == 0;
+        refuses |= answer->response == RESPONSE_REFUSED;
+    }
+    return exits && !refuses && conformance->refusal_code == 0;
+}
+
 static void write_verdict(struct page *page, const struct conformance *conformance)
 {
     static const char *const verdicts[] = {[CONFORM_PASSES] = "passes",
@@ -116,14 +104,19 @@ static void write_verdict(struct page *page, const struct conformance *conforman
                    conformance->launch.binary != NULL ? "The server " : "",
                    decoder_name(conformance), verdicts[conformance->result],
                    conformance->failures - writes, conformance->judged, of_writes);
-    if (conformance->only != 0)
-        page_paragraph(page, "Only the checks named by --only were run.");
+    if (conformance->only_count > 0)
+        page_paragraph(page, "Only the checks and values named by --only were run.");
     if (*cause.text != '\0')
         page_paragraph(page, "INCOMPLETE, so this is not a pass: %s.", cause.text);
-    else if (conformance->judged > 0 && !conformance->accepted_any)
+    else if (is_chosen(conformance, CHECK_OF_VALUES) && !conformance->accepted_any)
         page_paragraph(page,
                        "It accepted no value at all, so its refusals prove nothing. Run it by hand "
                        "on a valid value to see its own errors, and check --encoding.");
+    if (may_refuse_by_exit_code(conformance))
+        page_paragraph(
+            page,
+            "An exit code other than 0 counts as a crash. To refuse a value, print \"invalid\", "
+            "or exit with a code that no crash gives and name it with --refusal-code.");
 }
 
 static void write_totals(struct page *page, const struct conformance *conformance)
@@ -158,7 +151,7 @@ static void write_checks(struct page *page, const struct conformance *conformanc
     page_table_end(page);
     for (const struct write_check *check = checks; check < checks + conformance->writes.count;
          check++)
-        if (check->outcome != WRITE_PASSES)
+        if (check->outcome == WRITE_NOTED || check->outcome == WRITE_INCOMPLETE)
             page_item(page, "%s, first in the case %s.", check->name, check->detail);
 }
 
@@ -170,11 +163,12 @@ void conform_page(struct page *page, const void *result)
     if (conformance->judged > 0)
         write_totals(page, conformance);
     if (conformance->failures > 0)
-        page_paragraph(page, "-o DIR saves each value that failed, as DIR/values/NAME.hll.");
+        page_paragraph(page, "-o DIR saves each value that failed in DIR/values/.");
+    defects_page(page, conformance);
     if (conformance->writes.count > 0)
         write_checks(page, conformance);
-    for (enum judgement i = JUDGED_CRASHES; i >= JUDGED_NOTED; i--)
-        write_values(page, conformance, i);
+    if (conformance->totals[JUDGED_NOTED] > 0)
+        write_noted(page, conformance);
 }
 
 static json_t *writes_json(const struct conformance *conformance)
@@ -214,44 +208,83 @@ json_t *conform_json(const void *result)
     const char *decoder = decoder_name(conformance);
     json_t *values = json_array();
 
-    for (size_t i = 0; i < conformance->judged; i++) {
+    for (size_t i = 0; i < list_count(&conformance->suite.values); i++) {
         const struct examination *examination = &conformance->examinations[i];
 
-        json_array_append_new(values,
-                              json_pack("{s:s, s:o, s:s, s:s, s:o, s:s, s:o, s:s}", "name",
-                                        suite_name(&conformance->suite, i), "size",
-                                        json_count(list_at(&conformance->suite.values, i).size),
-                                        "verdict", hlg_verdict_name(examination->info.verdict),
-                                        "reason", hlg_reason_name(examination->info.reason),
-                                        "count", json_count(examination->count), "response",
-                                        response_name(examination->answer.response), "detail",
-                                        json_phrase(examination->answer.detail), "result",
-                                        judgement_name(examination->judgement)));
+        if (!examination->asked)
+            continue;
+        json_array_append_new(
+            values, json_pack("{s:s, s:s, s:o, s:s, s:s, s:o, s:s, s:o, s:s}", "name",
+                              suite_name(&conformance->suite, i), "description",
+                              describe_value(list_at(&conformance->suite.values, i)).text, "size",
+                              json_count(list_at(&conformance->suite.values, i).size), "verdict",
+                              hlg_verdict_name(examination->info.verdict), "reason",
+                              hlg_reason_name(examination->info.reason), "count",
+                              json_count(examination->count), "response",
+                              response_name(examination->answer.response), "detail",
+                              json_phrase(examination->answer.detail), "result",
+                              judgement_name(examination->judgement)));
     }
-    return json_pack(
-        "{s:i, s:s, s:o, s:s, s:o, s:s, s:o, s:o, s:o, s:o}", "schema", 1, "version", HLG_VERSION,
-        "decoder", json_phrase(decoder), "encoding", hlg_encoding_name(conformance->encoding),
-        "seed", json_count(conformance->seed), "result", results[conformance->result], "failures",
-        json_count(conformance->failures), "missing", missing_json(conformance), "writes",
-        writes_json(conformance), "values", values);
+    return json_pack("{s:i, s:s, s:o, s:s, s:o, s:s, s:o, s:o, s:o, s:o, s:o}", "schema", 1,
+                     "version", HLG_VERSION, "decoder", json_phrase(decoder), "encoding",
+                     hlg_encoding_name(conformance->encoding), "seed",
+                     json_count(conformance->seed), "result", results[conformance->result],
+                     "failures", json_count(conformance->failures), "findings",
+                     defects_json(conformance), "missing", missing_json(conformance), "writes",
+                     writes_json(conformance), "values", values);
 }
 
-/* `element` is "failure" or "error", whose type is `result`; or NULL for a test that passed. */
-static void write_testcase(FILE *out, const char *group, const char *name, const char *element,
-                           const char *result, const char *message)
+static void open_testcase(FILE *out, const char *group, const char *name, const char *element,
+                          const char *type, const char *message)
 {
-    fprintf(out, "<testcase classname=\"%s\" name=\"%s\">", group, name);
-    if (element != NULL)
-        fprintf(out, "<%s type=\"%s\" message=\"", element, result);
+    fprintf(out, "<testcase classname=\"%s\" name=\"%s\"><%s", group, name, element);
+    if (type != NULL)
+        fprintf(out, " type=\"%s\" message=\"", type);
     else
-        fputs("<system-out>", out);
+        fputc('>', out);
     write_string(out, message, AS_XML);
-    fputs(element != NULL ? "\"/></testcase>\n" : "</system-out></testcase>\n", out);
+    fputs(type != NULL ? "\">" : "", out);
+}
+
+/* A failure's body is the finding that it belongs to. */
+static bool write_value_testcase(FILE *out, const struct conformance *conformance, size_t index)
+{
+    const struct examination *examination = &conformance->examinations[index];
+    const bool failed = examination->judgement > JUDGED_NOTED;
+    const bool has_type = failed || examination->judgement == JUDGED_INCOMPLETE;
+    const char *element = failed ? "failure" : has_type ? "error" : "system-out";
+
+    open_testcase(out, hlg_verdict_name(examination->info.verdict),
+                  suite_name(&conformance->suite, index), element,
+                  has_type ? judgement_name(examination->judgement) : NULL,
+                  examination->answer.detail);
+
+    const bool written = !failed || defect_xml(out, conformance, examination->defect);
+    fprintf(out, "</%s></testcase>\n", element);
+    return written;
+}
+
+static bool write_check_testcase(FILE *out, const struct conformance *conformance,
+                                 const struct write_check *check)
+{
+    const bool failed = check->outcome >= WRITE_FAILS;
+    const bool has_type = check->outcome >= WRITE_INCOMPLETE;
+    const char *element = failed ? "failure" : has_type ? "error" : "system-out";
+    bool written = true;
+
+    open_testcase(out, "write", check->name, element,
+                  has_type ? write_outcome_name(check->outcome) : NULL, check->detail);
+    for (size_t i = 0; i < conformance->defects.count; i++)
+        if (strcmp(conformance->defects.items[i].check, check->name) == 0)
+            written &= defect_xml(out, conformance, i);
+    fprintf(out, "</%s></testcase>\n", element);
+    return written;
 }
 
 bool conform_junit(FILE *out, const void *result)
 {
     const struct conformance *conformance = result;
+    bool written = true;
 
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
           "<testsuite name=\"hllguard conform ",
@@ -260,29 +293,11 @@ bool conform_junit(FILE *out, const void *result)
     fprintf(out, "\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\">\n",
             conformance->judged + conformance->writes.count, conformance->failures,
             conformance->totals[JUDGED_INCOMPLETE] + writes_with(conformance, WRITE_INCOMPLETE));
-    for (size_t i = 0; i < conformance->judged; i++) {
-        const struct examination *examination = &conformance->examinations[i];
-        const enum judgement judgement = examination->judgement;
-        char message[256];
-
-        snprintf(message, sizeof message, "%s; the decoder: %s", expectation(examination).text,
-                 examination->answer.detail);
-        write_testcase(out, hlg_verdict_name(examination->info.verdict),
-                       suite_name(&conformance->suite, i),
-                       judgement > JUDGED_NOTED         ? "failure"
-                       : judgement == JUDGED_INCOMPLETE ? "error"
-                                                        : NULL,
-                       judgement_name(judgement), message);
-    }
-    for (size_t i = 0; i < conformance->writes.count; i++) {
-        const struct write_check *check = &conformance->writes.items[i];
-
-        write_testcase(out, "write", check->name,
-                       check->outcome >= WRITE_FAILS        ? "failure"
-                       : check->outcome == WRITE_INCOMPLETE ? "error"
-                                                            : NULL,
-                       write_outcome_name(check->outcome), check->detail);
-    }
+    for (size_t i = 0; i < list_count(&conformance->suite.values); i++)
+        if (conformance->examinations[i].asked)
+            written &= write_value_testcase(out, conformance, i);
+    for (size_t i = 0; i < conformance->writes.count; i++)
+        written &= write_check_testcase(out, conformance, &conformance->writes.items[i]);
     fputs("</testsuite>\n</testsuites>\n", out);
-    return true;
+    return written;
 }

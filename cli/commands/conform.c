@@ -2,11 +2,13 @@
 #include "cli/command.h"
 #include "cli/output/publish.h"
 
+#include <errno.h>
 #include <limits.h>
+#include <string.h>
 #include <unistd.h>
 
 static struct {
-    const char *spawn;
+    const char *spawn, *export;
     struct texts spawn_arguments, only;
     struct choice encoding, estimator;
     struct number timeout, seed, refusal_code;
@@ -15,24 +17,92 @@ static struct {
 
 static const struct rendering renderings[] = {{"junit", "junit.xml", conform_junit}, {0}};
 
-static int save_failures(const struct conformance *conformance, const char *folder)
+static bool file_holds(const char *path, hlg_bytes value)
 {
-    char path[PATH_MAX];
+    FILE *file = fopen(path, "rbe");
+    size_t same = 0;
 
-    snprintf(path, sizeof path, "%s/values", folder);
+    if (file == NULL)
+        return false;
+    while (same < value.size && getc(file) == ((const uint8_t *)value.data)[same])
+        same++;
 
-    int code = conformance->failures > 0 ? prepare_folder(path) : EXIT_DONE;
-    for (size_t i = 0; i < list_count(&conformance->suite.values) && code == EXIT_DONE; i++) {
-        const hlg_bytes value = list_at(&conformance->suite.values, i);
+    const bool holds = same == value.size && getc(file) == EOF;
+    fclose(file);
+    return holds;
+}
 
-        snprintf(path, sizeof path, "%s/values/%s.hll", folder, suite_name(&conformance->suite, i));
+/* No file is replaced. If NAME.hll holds other bytes, the value goes to NAME.2.hll, and so on. */
+static int save_value(const char *folder, const char *prefix, const struct suite *suite,
+                      size_t index)
+{
+    const hlg_bytes value = list_at(&suite->values, index);
+    char path[PATH_MAX], number[16] = "";
+
+    for (unsigned copy = 2;; copy++) {
+        if (snprintf(path, sizeof path, "%s/%s%s%s.hll", folder, prefix, suite_name(suite, index),
+                     number) >= PATH_MAX)
+            return fail(EXIT_USAGE, "%s: %s", folder, strerror(ENAMETOOLONG));
+        if (access(path, F_OK) != 0)
+            return write_file(path, value.data, value.size);
+        if (file_holds(path, value))
+            return EXIT_DONE;
+        snprintf(number, sizeof number, ".%u", copy);
+    }
+}
+
+static int save_failures(const struct conformance *conformance)
+{
+    char folder[PATH_MAX];
+
+    snprintf(folder, sizeof folder, "%s/values", options.report.output);
+
+    int code = conformance->failures > 0 ? prepare_folder(folder) : EXIT_DONE;
+    for (size_t i = 0; i < list_count(&conformance->suite.values) && code == EXIT_DONE; i++)
         if (conformance->examinations[i].judgement > JUDGED_NOTED ||
             conformance->examinations[i].miswritten)
-            code = write_file(path, value.data, value.size);
-        else
-            unlink(path); /* an earlier run's */
-    }
+            code = save_value(folder, "", &conformance->suite, i);
     return code;
+}
+
+/* Writes both encodings, unless one was asked for. */
+static int export_values(const struct arguments *arguments)
+{
+    size_t count = 0;
+
+    if (options.spawn != NULL || arguments->count > 0 || options.only.count > 0 ||
+        options.report.output != NULL || options.report.format != NULL || options.report.json)
+        return fail(EXIT_USAGE,
+                    "--export only writes the values; it goes with --encoding and --seed");
+
+    int code = prepare_folder(options.export);
+    for (int encoding = 0; encoding_name(encoding) != NULL && code == EXIT_DONE; encoding++) {
+        struct suite suite = {0};
+
+        if (options.encoding.given && encoding != options.encoding.index)
+            continue;
+        if (!suite_generate(&suite, (hlg_encoding)encoding, number_or(options.seed, 1)))
+            code = out_of_memory();
+        for (size_t i = 0; i < list_count(&suite.values) && code == EXIT_DONE; i++, count++)
+            code = save_value(options.export, encoding == HLG_ENCODING_ASCII ? "ascii-" : "",
+                              &suite, i);
+        suite_free(&suite);
+    }
+    if (code == EXIT_DONE)
+        note("%s holds the %zu values", options.export, count);
+    return code;
+}
+
+static int check_only(const struct suite *suite, const char *name)
+{
+    for (size_t i = 0; i < list_count(&suite->values); i++)
+        if (strcmp(name, suite_name(suite, i)) == 0)
+            return EXIT_DONE;
+
+    const int check = parse_choice("check or value", name, conform_check_name);
+    if (check > 0 && options.spawn == NULL)
+        return fail(EXIT_USAGE, "only a server has writes to check; give --spawn BINARY");
+    return check < 0 ? EXIT_USAGE : EXIT_DONE;
 }
 
 static int configure(struct conformance *conformance, const struct arguments *arguments)
@@ -45,6 +115,8 @@ static int configure(struct conformance *conformance, const struct arguments *ar
         .encoding = (hlg_encoding)options.encoding.index,
         .estimator = (hlg_estimator)options.estimator.index,
         .seed = number_or(options.seed, 1),
+        .only = options.only.items,
+        .only_count = options.only.count,
         .progress = show_progress};
     if ((options.spawn != NULL) == (arguments->count > 0))
         return fail(EXIT_USAGE, "give either --spawn BINARY or -- COMMAND @@. Malformed values "
@@ -54,19 +126,15 @@ static int configure(struct conformance *conformance, const struct arguments *ar
                     "--refusal-code is for a COMMAND; a server refuses with an error reply");
     if (options.spawn == NULL && options.spawn_arguments.count > 0)
         return fail(EXIT_USAGE, "--spawn-arg is for the server of --spawn BINARY");
-    for (size_t i = 0; i < options.only.count; i++) {
-        const int check = parse_choice("check", options.only.items[i], conform_check_name);
-
-        if (check < 0)
+    if (!suite_generate(&conformance->suite, conformance->encoding, conformance->seed))
+        return out_of_memory();
+    for (size_t i = 0; i < options.only.count; i++)
+        if (check_only(&conformance->suite, options.only.items[i]) != EXIT_DONE)
             return EXIT_USAGE;
-        if (check != CHECK_OF_VALUES && options.spawn == NULL)
-            return fail(EXIT_USAGE, "only a server has writes to check; give --spawn BINARY");
-        conformance->only |= 1U << check;
-    }
     return prepare_publication(&options.report, renderings);
 }
 
-static int run(const struct arguments *arguments)
+static int test_decoder(const struct arguments *arguments)
 {
     struct conformance conformance;
     struct problem problem;
@@ -79,12 +147,17 @@ static int run(const struct arguments *arguments)
                        &(struct publication){"Does this decoder conform?", &conformance,
                                              conform_page, conform_json, renderings});
     if (code == EXIT_DONE && options.report.output != NULL)
-        code = save_failures(&conformance, options.report.output);
+        code = save_failures(&conformance);
     if (code == EXIT_DONE && conformance.result == CONFORM_INCOMPLETE)
         code =
             fail(EXIT_INCOMPLETE, "the check is incomplete: %s", why_incomplete(&conformance).text);
     conformance_free(&conformance);
     return code == EXIT_DONE && conformance.failures > 0 ? EXIT_FINDINGS : code;
+}
+
+static int run(const struct arguments *arguments)
+{
+    return (options.export != NULL ? export_values : test_decoder)(arguments);
 }
 
 static void more_help(void)
@@ -96,33 +169,37 @@ static void more_help(void)
 }
 
 static const struct option_row rows[] = {
+    HEADING("the decoder"),
     TEXT("spawn", 0, options.spawn, "BINARY", "test a private server, such as redis-server"),
     TEXTS("spawn-arg", options.spawn_arguments, "ARG", "one more argument for it; may be repeated"),
     NUMBER("refusal-code", 0, options.refusal_code, 1, 255,
            "an exit code by which COMMAND refuses a value"),
-    TEXTS("only", options.only, "CHECK", "run only this check; may be repeated"),
     CHOICE("encoding", options.encoding, "E", "format", encoding_name,
            "the values that it reads: redis (default) or ascii"),
     ESTIMATOR_OPTION(options.estimator),
+    HEADING("the run"),
+    TEXTS("only", options.only, "NAME", "run only this check or value; may be repeated"),
     NUMBER("timeout", 0, options.timeout, 1, 3600, "seconds to wait for each answer (default 10)"),
+    SEED_OPTION(options.seed),
+    HEADING("output"),
     TEXT("format", 0, options.report.format, "F", "text (default), json, junit or html"),
+    JSON_OPTION(options.report.json),
     TEXT("output", 'o', options.report.output, "DIR",
          "also write the reports, and the values that failed"),
-    SEED_OPTION(options.seed),
-    JSON_OPTION(options.report.json),
+    TEXT("export", 0, options.export, "DIR", "only write every value to DIR, as a fuzzer's corpus"),
     {0},
 };
 
 const struct command conform_command = {
     .name = "conform",
     .summary = "test a private server's reads and writes, or your own decoder, on malformed values",
-    .usage = "(--spawn BINARY | -- COMMAND @@)",
+    .usage = "(--spawn BINARY | -- COMMAND @@ | --export DIR)",
     .description =
         "COMMAND runs once for each value, with a file's name in place of @@ and the same\n"
         "bytes on stdin. It prints the count, or refuses by printing `invalid` or by the exit\n"
-        "code of --refusal-code. Any other failure is a crash. Exits 1 if\n"
-        "the decoder accepts an invalid value, refuses a valid one, miscounts or crashes.\n"
-        "A server's writes are read back and judged too. Exits 3 if it lacks a command.",
+        "code of --refusal-code. Any other failure is a crash. A server's writes are read back\n"
+        "and judged too. Exits 1 if the decoder accepts an invalid value, refuses a valid one,\n"
+        "miscounts or crashes, and 3 if a server lacks a command.",
     .example = "hllguard conform --format junit -- ./my-decoder @@",
     .options = rows,
     .most_operands = INT_MAX,

@@ -15,24 +15,10 @@
 struct question {
     char *const *program;
     hlg_bytes value;
-    int output[2], errors[2]; /* pipes */
-    char printed[64];         /* the start of the output */
+    int output[2], errors[2];      /* pipes */
+    char printed[64];              /* the start of the output */
+    struct transcript *transcript; /* of both pipes */
 };
-
-/* A sanitizer's report would end in exit 1, and pass for a refusal. The last option wins. */
-static void make_sanitizers_abort(void)
-{
-    static const char *const names[] = {"ASAN_OPTIONS", "UBSAN_OPTIONS", "MSAN_OPTIONS"};
-
-    for (size_t i = 0; i < LENGTH(names); i++) {
-        const char *given = getenv(names[i]);
-        char *options;
-
-        if (asprintf(&options, "%s=detect_leaks=0:%s:abort_on_error=1:halt_on_error=1", names[i],
-                     given != NULL ? given : "") >= 0)
-            putenv(options);
-    }
-}
 
 /* The value's file takes the place of @@ in the command line, and is stdin too. */
 static void become_decoder(const char *folder, const void *context)
@@ -62,22 +48,23 @@ static void become_decoder(const char *folder, const void *context)
     dup2(open(path, O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(question->output[1], STDOUT_FILENO);
     dup2(question->errors[1], STDERR_FILENO);
-    make_sanitizers_abort();
     if (array_push(&words, NULL))
         execvp(*words.items, words.items);
 }
 
-/* Takes all that the pipe holds now. */
+/* Takes what the pipe holds now, which is at most 64 KB. */
 static void read_pipe(struct question *question, int pipe)
 {
-    char bytes[1 << 16];
-    const ssize_t size =
-        poll(&(struct pollfd){pipe, POLLIN, 0}, 1, 0) > 0 ? read(pipe, bytes, sizeof bytes) : 0;
-    const size_t used = strlen(question->printed);
+    struct transcript *transcript = question->transcript;
 
-    if (size > 0 && pipe == question->output[0])
-        snprintf(question->printed + used, sizeof question->printed - used, "%.*s", (int)size,
-                 bytes);
+    for (size_t total = 0; total < 1 << 16 && poll(&(struct pollfd){pipe, POLLIN, 0}, 1, 0) > 0;
+         total += TRANSCRIPT_READ) {
+        const size_t size = transcript_read(transcript, pipe), used = strlen(question->printed);
+
+        if (pipe == question->output[0])
+            snprintf(question->printed + used, sizeof question->printed - used, "%.63s",
+                     transcript->text + transcript->size - size);
+    }
 }
 
 /* Returns when the program has ended and its output is read, or at the deadline. */
@@ -95,7 +82,7 @@ static void await_program(struct child *child, struct question *question, double
     }
 }
 
-static struct answer interpret(const struct conformance *conformance, const struct child *child,
+static struct answer interpret(struct conformance *conformance, const struct child *child,
                                struct question *question)
 {
     const int status = child->ending.status, code = WEXITSTATUS(status);
@@ -106,7 +93,7 @@ static struct answer interpret(const struct conformance *conformance, const stru
 
     const bool says_invalid = strcmp(printed, "invalid") == 0;
     struct answer answer = {RESPONSE_CRASHED, strtod(printed, &end), ""};
-    if (end == printed || end[strspn(end, " \t")] != '\0')
+    if (end == printed || end[strspn(end, " ")] != '\0')
         answer.count = NAN;
     if (!child->ended) {
         snprintf(answer.detail, sizeof answer.detail, "no answer in %u s",
@@ -122,14 +109,25 @@ static struct answer interpret(const struct conformance *conformance, const stru
         snprintf(answer.detail, sizeof answer.detail, "%sexit %d",
                  says_invalid ? "printed \"invalid\", " : "", code);
     }
+    /* A sanitizer's report is a crash, even if a script around the decoder has hidden the signal.
+     */
+    if (answer.response == RESPONSE_CRASHED ||
+        sanitizer_report(conformance->transcript.text) != NULL) {
+        conformance->crash = crash_of(answer.detail, conformance->transcript.text);
+        answer.response = RESPONSE_CRASHED;
+        snprintf(answer.detail, sizeof answer.detail, "%s", conformance->crash.title);
+    }
     return answer;
 }
 
 bool ask_program(struct conformance *conformance, hlg_bytes value, struct examination *examination,
                  struct problem *problem)
 {
-    struct question question = {conformance->program, value, {-1, -1}, {-1, -1}};
+    struct question question = {conformance->program,    value, {-1, -1}, {-1, -1}, "",
+                                &conformance->transcript};
     struct child child = {0};
+
+    conformance->transcript.text[conformance->transcript.size = 0] = '\0';
 
     const bool started = pipe2(question.output, O_CLOEXEC) == 0 &&
                          pipe2(question.errors, O_CLOEXEC) == 0 &&

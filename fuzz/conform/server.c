@@ -2,9 +2,11 @@
 #include "common/util/table.h"
 #include "fuzz/conform/conform.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct probe {
     const char *name;
@@ -45,9 +47,30 @@ bool lacks_command(struct conformance *conformance, const redisReply *reply,
     return true;
 }
 
-const char *protocol_error(const struct client *client)
+static int open_log(const struct server *server)
 {
-    return client->transient ? NULL : client->error + strlen(client->endpoint.path) + strlen(": ");
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%s/log", server->child.folder);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+void examine_server_crash(struct conformance *conformance, const struct client *client,
+                          const char *command)
+{
+    const int log = open_log(&conformance->server);
+    char ending[200];
+
+    if (client->transient)
+        snprintf(ending, sizeof ending, "the server died or hung: %s got no reply", command);
+    else
+        snprintf(ending, sizeof ending, "%s: %.130s", command,
+                 client->error + strlen(client->endpoint.path) + strlen(": "));
+    conformance->transcript.size = 0;
+    lseek(log, conformance->log_start, SEEK_SET);
+    transcript_read(&conformance->transcript, log);
+    close(log);
+    conformance->crash = crash_of(ending, conformance->transcript.text);
 }
 
 bool connect_to_server(struct conformance *conformance, struct client *client,
@@ -55,8 +78,14 @@ bool connect_to_server(struct conformance *conformance, struct client *client,
 {
     struct server *server = &conformance->server;
 
-    if (server->child.keeper == 0 && !server_start_with(server, &conformance->launch))
-        return incomplete(problem, "%s", server->error);
+    if (server->child.keeper == 0) {
+        if (!server_start_with(server, &conformance->launch))
+            return incomplete(problem, "%s", server->error);
+
+        const int log = open_log(server);
+        conformance->log_start = lseek(log, 0, SEEK_END);
+        close(log);
+    }
     server->endpoint.timeout_seconds = conformance->timeout_seconds;
     client_open(client, &server->endpoint);
     return true;
@@ -99,12 +128,8 @@ static bool run_probe(struct conformance *conformance, struct client *client,
     *answer = (struct answer){RESPONSE_ACCEPTED, NAN, ""};
     if (reply == NULL) {
         answer->response = RESPONSE_CRASHED;
-        if (protocol_error(client) != NULL)
-            snprintf(answer->detail, sizeof answer->detail, "%s: %.130s", probe->name,
-                     protocol_error(client));
-        else
-            snprintf(answer->detail, sizeof answer->detail,
-                     "the server died or hung: %s got no reply", probe->name);
+        examine_server_crash(conformance, client, probe->name);
+        snprintf(answer->detail, sizeof answer->detail, "%s", conformance->crash.title);
     } else if (reply->type == REDIS_REPLY_ERROR) {
         answer->response = RESPONSE_REFUSED;
         snprintf(answer->detail, sizeof answer->detail, "%s: %.100s", probe->name, reply->str);
@@ -156,7 +181,7 @@ bool ask_server(struct conformance *conformance, hlg_bytes value, struct examina
     snprintf(examination->answer.detail, sizeof examination->answer.detail,
              again.judgement == JUDGED_CRASHES
                  ? "%s"
-                 : "the server died here, but a new one did not; suspect an earlier value (%.60s)",
-             again.answer.detail);
+                 : "the server died here, but a new one did not; suspect an earlier value (%s)",
+             conformance->crash.title);
     return true;
 }

@@ -1,6 +1,8 @@
 #include "fuzz/conform/session.h"
 #include "common/util/random.h"
 
+#include <hllguard/murmur.h>
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -25,10 +27,28 @@ static bool *exists(struct session *session, char key)
     return &session->exists[key - *SESSION_KEYS];
 }
 
+/* Failed cases of one check have one cause if their messages have the same format. */
+static void record_failure(struct session *session, const char *format, const char *detail)
+{
+    struct conformance *conformance = session->conformance;
+    const char *check = session->check->name;
+    struct defect defect = {
+        hlg_murmur64a(format, strlen(format), hlg_murmur64a(check, strlen(check), 0)),
+        write_outcome_name(session->outcome), check, NO_VALUE};
+
+    if (session->examination != NULL) {
+        session->examination->miswritten = true;
+        defect.value = (size_t)(session->examination - conformance->examinations);
+    }
+    snprintf(defect.detail, sizeof defect.detail, "%s", detail);
+    record_defect(conformance, defect, session->outcome == WRITE_CRASHES);
+}
+
 /* A check keeps the message of the first case that had its worst outcome. */
 void session_record(struct session *session, enum write_outcome outcome, const char *format, ...)
 {
     struct write_check *check = session->check;
+    char detail[sizeof check->detail];
     va_list arguments;
 
     if (is_over(session) || outcome == session->outcome)
@@ -36,17 +56,18 @@ void session_record(struct session *session, enum write_outcome outcome, const c
     check->cases[session->outcome]--;
     check->cases[outcome]++;
     session->outcome = outcome;
-    if (session->examination != NULL)
-        session->examination->miswritten |= outcome >= WRITE_FAILS;
-    if (outcome <= check->outcome)
-        return;
-    check->outcome = outcome;
 
-    const int used = snprintf(check->detail, sizeof check->detail, "%s: %s ", session->case_name,
-                              session->command);
+    const int used =
+        snprintf(detail, sizeof detail, "%s: %s ", session->case_name, session->command);
     va_start(arguments, format);
-    vsnprintf(check->detail + used, sizeof check->detail - (size_t)used, format, arguments);
+    vsnprintf(detail + used, sizeof detail - (size_t)used, format, arguments);
     va_end(arguments);
+    if (outcome >= WRITE_FAILS)
+        record_failure(session, format, detail);
+    if (outcome > check->outcome) {
+        check->outcome = outcome;
+        memcpy(check->detail, detail, sizeof detail);
+    }
 }
 
 /* Returns NULL if the case is over. */
@@ -54,15 +75,13 @@ static const redisReply *read_reply(struct session *session, enum server_command
 {
     const redisReply *reply = client_reply(&session->client);
 
-    if (reply == NULL && protocol_error(&session->client) != NULL)
-        session_record(session, WRITE_CRASHES, "went wrong at %s: %.130s",
-                       server_command_name(command), protocol_error(&session->client));
-    else if (reply == NULL)
-        session_record(session, WRITE_CRASHES, "left the server dead or hung, at %s",
-                       server_command_name(command));
-    else if (lacks_command(session->conformance, reply, command))
+    if (reply == NULL) {
+        examine_server_crash(session->conformance, &session->client, server_command_name(command));
+        session_record(session, WRITE_CRASHES, "went wrong: %s", session->conformance->crash.title);
+    } else if (lacks_command(session->conformance, reply, command)) {
         session_record(session, WRITE_INCOMPLETE, "cannot be checked without %s",
                        server_command_name(command));
+    }
     return is_over(session) ? NULL : reply;
 }
 
@@ -118,11 +137,23 @@ static const redisReply *ask_as_subject(struct session *session, enum server_com
 
 #define ONE(key) ((const char[]){key, '\0'})
 
+/* A server that died is started again. One that hung would cost a time-out for each case. */
+static bool restart_server(struct session *session)
+{
+    struct server *server = &session->conformance->server;
+
+    if (server->child.keeper == 0 || !child_has_ended(&server->child, 1000))
+        return false;
+    client_close(&session->client);
+    server_stop(server);
+    return connect_to_server(session->conformance, &session->client, session->problem);
+}
+
 bool session_begin_case(struct session *session, const char *format, ...)
 {
     va_list arguments;
 
-    if (session->check->outcome == WRITE_CRASHES)
+    if (session->outcome == WRITE_CRASHES && !restart_server(session))
         return false;
     va_start(arguments, format);
     vsnprintf(session->case_name, sizeof session->case_name, format, arguments);

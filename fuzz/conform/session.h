@@ -15,6 +15,7 @@
 
 struct session {
     struct conformance *conformance;
+    struct problem *problem; /* its cause is set if the server could not be started again */
     struct write_check *check;
     struct client client;
     uint64_t random;

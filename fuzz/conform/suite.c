@@ -2,8 +2,8 @@
  * The values of the suite. Most stand for a kind of fault that has been reported in some decoder;
  * the rest are seeded mutations of honest values. The library says which of them are valid.
  */
+#include "fuzz/conform/suite.h"
 #include "common/util/random.h"
-#include "fuzz/conform/conform.h"
 #include "fuzz/conform/opcodes.h"
 
 #include <hllguard/murmur.h>

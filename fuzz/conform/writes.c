@@ -328,31 +328,33 @@ static const struct {
 
 const char *conform_check_name(int index)
 {
-    return index == CHECK_OF_VALUES          ? "values"
+    return index == 0                        ? CHECK_OF_VALUES
            : (size_t)index <= LENGTH(checks) ? checks[index - 1].name
                                              : NULL;
 }
 
 /* Each check gets a new server, so that what an earlier one damaged is not blamed on it. */
-static bool run_check(struct session *session, size_t index, struct problem *problem)
+static bool run_check(struct session *session, size_t index)
 {
     struct conformance *conformance = session->conformance;
 
     server_stop(&conformance->server);
-    if (!connect_to_server(conformance, &session->client, problem))
+    if (!connect_to_server(conformance, &session->client, session->problem))
         return false;
     session->check = &conformance->writes.items[conformance->writes.count++];
     *session->check = (struct write_check){checks[index].name};
     session->random = random_fork(conformance->seed, index);
+    session->outcome = WRITE_PASSES;
+    session->problem->cause = CAUSE_NONE;
     checks[index].run(session);
     client_close(&session->client);
     conformance->failures += session->check->outcome >= WRITE_FAILS;
-    return true;
+    return session->problem->cause == CAUSE_NONE;
 }
 
 bool check_writes(struct conformance *conformance, struct problem *problem)
 {
-    struct session session = {conformance};
+    struct session session = {conformance, problem};
     bool asked = array_reserve(&conformance->writes, LENGTH(checks)) &&
                  hlg_sketch_new(&session.theirs, HLG_REDIS_PRECISION) == HLG_OK;
 
@@ -360,8 +362,8 @@ bool check_writes(struct conformance *conformance, struct problem *problem)
         asked = hlg_sketch_new(&session.ours[i], HLG_REDIS_PRECISION) == HLG_OK;
     asked = asked || no_memory(problem);
     for (size_t i = 0; asked && i < LENGTH(checks); i++)
-        if (is_chosen(conformance, 1 + i))
-            asked = run_check(&session, i, problem);
+        if (is_chosen(conformance, checks[i].name))
+            asked = run_check(&session, i);
     for (size_t i = 0; i < SESSION_KEY_COUNT; i++)
         hlg_sketch_free(session.ours[i]);
     hlg_sketch_free(session.theirs);

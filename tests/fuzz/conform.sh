@@ -27,10 +27,50 @@ test_each_kind_of_wrong_answer_fails() {
 }
 
 test_what_a_decoder_prints_stays_text() {
-    expect 1 hllguard conform -o report -- printf '<b>\033[2J"\377'
+    # shellcheck disable=SC2016
+    expect 1 hllguard conform --only honest-1 -o report -- sh -c 'printf "$0"; exit 2' '<b>\033[2J"\377\n<b>\033'
     lacks out $'\e'
     lacks report/report.html '<b>'
     xmllint --noout report/junit.xml
+}
+
+test_export_writes_every_value_and_replaces_no_file() {
+    expect 0 hllguard conform --export corpus
+    for encoding in redis ascii; do
+        hllguard conform --encoding $encoding --json -- true >out || true
+        query out '.values[] | "\(.size) \(.name)"' >>judged
+    done
+    identical <(sort judged) <(stat -c '%s %n' corpus/* | sed -E 's|corpus/(ascii-)?||; s/.hll$//' | sort)
+    expect 0 hllguard conform --export ascii --encoding ascii
+    absent 'ascii/honest-*'
+    cp corpus/honest-10.hll before
+    expect 0 hllguard conform --export corpus --encoding redis --seed 2
+    identical before corpus/honest-10.hll
+    equal "$(echo corpus/{honest-10,extra-val}.*)" 'corpus/honest-10.2.hll corpus/honest-10.hll corpus/extra-val.hll'
+    refuses 2 'only writes the values' hllguard conform --export corpus -- true
+}
+
+# described ENCODING NAME TEXT
+described() {
+    hllguard conform --encoding "$1" --only "$2" --json -- echo invalid >out || true
+    equal "$(query out 'one(.values[]).description')" "$3"
+}
+
+test_a_value_is_described_by_its_opcodes() {
+    described redis runs-past-2e31 '262,163 bytes, Redis sparse: 131,073 runs of 16,384 empty registers, 1 register of rank 3; 2,147,500,033 registers in all'
+    described redis sparse-longer-than-dense '16,400 bytes, Redis sparse: 1 register of rank 1, 1 register of rank 2, 1 register of rank 3, 16,379 more, 1 register of rank 3, 1 register of rank 4; 16,384 registers in all'
+    described redis half-opcode-runs-whole '20 bytes, Redis sparse: 16,126 empty registers, 1 register of rank 3, only 1 byte of the next; 16,127 registers in all'
+    described redis dense-last-rank-52 '12,304 bytes, Redis dense: 16,383 empty registers, 1 register of rank 52'
+    described redis cache-fresh-no-body '16 bytes, Redis sparse, with a cached count of 123,456,789: no registers'
+    described redis integer-string '5 bytes, in hex: 31 32 33 34 35'
+    described ascii index-16384 '13 bytes, ASCII sparse: register 100 at rank 1, register 16,384 at rank 1'
+    described ascii sparse-character-2b '9 bytes, ASCII sparse: an entry with the byte 0x2b'
+}
+
+test_a_mismatch_says_what_was_expected_and_what_came_back() {
+    expect 1 hllguard conform --json --only honest-10 --only extra-val -- echo 7
+    json out '[.findings[] | [.value, .expected, .got]] == [["honest-10", "the count 10", "printed \"7\""],
+        ["extra-val", "a refusal: it is invalid at byte 18, since the runs cover more than 16,384 registers", "printed \"7\""]]'
 }
 
 test_an_interruption_leaves_no_file() {

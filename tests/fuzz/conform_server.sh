@@ -65,7 +65,7 @@ writes-short pfadd-reply left a invalid
 spoils-first-dense pfadd-sparse-to-dense element 1[67].. of a key: PFADD a left register
 caps-rank pfadd-high-rank at 32, not 33
 skips-empty pfadd-empty-element left register
-dies-on-empty pfadd-empty-element dead or hung
+dies-on-empty pfadd-empty-element died or hung
 cuts-at-nul pfadd-binary-element odd element 1: PFADD a left register
 loses-long-sparse pfadd-on-valid sparse-longer-than-dense: PFADD
 resets-invalid pfadd-on-invalid did not fail
@@ -99,9 +99,17 @@ test_a_harmless_difference_is_only_noted() {
 test_a_failed_write_is_reported_in_every_form_and_its_value_saved() {
     FAULT=loses-long-sparse expect 1 faulty --only pfadd-on-valid -o report
     has out 'FAILS: .*failed 1 of 1 checks of its writes'
-    has out 'Only the checks named by --only'
+    has out 'Only the checks and values named by --only'
     equal "$(xmllint --xpath 'string(//testcase[failure]/@name)' report/junit.xml)" pfadd-on-valid
     equal "$(cd report/values && echo *)" 'sparse-all-rank-32.hll sparse-longer-than-dense.hll'
+}
+
+test_a_check_of_writes_goes_on_after_a_crash_and_keeps_the_log() {
+    FAULT=dies-on-empty expect 1 faulty --only pfadd-empty-element --json
+    json out 'one(.findings[]) | .cases == 2 and .result == "crashes" and .output == ["faulty_server: an element is empty"]'
+    FAULT=dies-on-empty expect 1 bash -c "$(query out 'one(.findings[]).replay')"
+    has out 'pfadd-empty-element crashes, in 2 cases'
+    absent 'tmp/*'
 }
 
 without() {

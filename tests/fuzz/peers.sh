@@ -5,6 +5,7 @@
 test_redis_6_2_6_fails_and_is_restarted() {
     expect 1 hllguard conform --spawn redis-server-6.2.6 --json
     json out '[.values[] | select(.result == "crashes").name] == ["runs-past-2e31"]'
+    json out 'one(.findings[] | select(.result == "crashes")).output | any(test("crashed by signal: 11"))'
     json out 'value("runs-wrap-2e32", "extra-val").result == "accepts-invalid"'
     json out 'all(.values[] | select(.verdict == "valid"); .response == "accepted")'
     json out '[.writes[] | select(.result != "passes").name] == ["pfadd-on-invalid", "pfmerge-from-invalid", "pfmerge-into-invalid"]'

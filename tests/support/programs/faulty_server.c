@@ -9,6 +9,7 @@
 
 #include <hiredis/hiredis.h>
 
+#include <err.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -97,7 +98,7 @@ static bool add_element(const redisReply *element)
     const size_t size = has("cuts-at-nul") ? strlen(element->str) : element->len;
 
     if (size == 0 && has("dies-on-empty"))
-        exit(EXIT_FAILURE);
+        errx(EXIT_FAILURE, "an element is empty");
     if (size == 0 && has("skips-empty"))
         return false;
 
