@@ -4,7 +4,6 @@
 #include "cli/options/product.h"
 #include "cli/output/product_count.h"
 #include "cli/output/total.h"
-#include "common/input/spelling.h"
 
 #include <limits.h>
 #include <string.h>
@@ -19,24 +18,43 @@ static struct {
     struct number threads;
 } options;
 
-static int add_batch(void *context, struct batch *batch)
+static bool add_batch(void *context, struct batch *batch)
 {
-    struct total *total = context;
-    int code = EXIT_DONE;
+    const struct total *total = context;
 
-    watch_for_nat64(batch, (hlg_canon)options.key.canon.index);
     if (total->keyed == NULL)
         hlg_sketch_add_many(total->plain, batch->elements, batch->count);
-    for (size_t next = 0, added; total->keyed != NULL && next < batch->count && code == EXIT_DONE;
-         next += added + 1) {
+    for (size_t row = 0, added; total->keyed != NULL && row < batch->count; row++) {
         const hlg_status status =
-            hlg_keyed_add_many(total->keyed, batch->elements + next, batch->count - next, &added);
+            hlg_keyed_add_many(total->keyed, batch->elements + row, batch->count - row, &added);
 
-        if (status != HLG_OK)
-            code = reject_element(&options.key, batch, next + added, status);
+        row += added;
+        if (status != HLG_OK && status != HLG_ERR_ELEMENT)
+            return no_memory(&batch->problem);
+        if (status != HLG_OK && admit_unparsed(batch, row, (hlg_canon)options.key.canon.index))
+            hlg_keyed_add_verbatim(total->keyed, batch->elements[row].data,
+                                   batch->elements[row].size);
     }
-    total->skipped = batch->skipped;
-    return code;
+    return true;
+}
+
+static int read_files(const struct arguments *arguments, input_handler *handle,
+                      void *const *contexts, unsigned threads, uint64_t *skipped)
+{
+    struct input input = {.format = &options.input,
+                          .paths = arguments->operands,
+                          .path_count = arguments->count,
+                          .canon = (hlg_canon)options.key.canon.index,
+                          .handle = handle,
+                          .contexts = contexts,
+                          .threads = threads,
+                          .note = note};
+    struct problem problem;
+
+    if (!read_input(&input, &problem))
+        return report_problem(&problem);
+    *skipped = input.skipped;
+    return EXIT_DONE;
 }
 
 static int protect_inputs(const struct arguments *arguments)
@@ -72,14 +90,12 @@ static int count_lists(struct total *total, const struct arguments *arguments)
         parts[i].scope = NULL;
     }
     if (code == EXIT_DONE)
-        code = read_elements_in_parallel(&options.input, arguments->operands, arguments->count,
-                                         add_batch, contexts, threads);
+        code = read_files(arguments, add_batch, contexts, threads, &total->skipped);
     for (size_t i = 0; i < threads; i++) {
         if (code == EXIT_DONE &&
             (total->keyed != NULL ? hlg_keyed_merge(total->keyed, parts[i].keyed)
                                   : hlg_sketch_merge(total->plain, parts[i].plain)) != HLG_OK)
             code = fail(EXIT_INCOMPLETE, "the threads' sketches do not merge");
-        total->skipped += parts[i].skipped;
         total_close(&parts[i]);
     }
     return code;
@@ -140,9 +156,9 @@ static const struct option_row rows[] = {
     PRODUCT_OPTIONS(options.product),
     KEY_OPTIONS(options.key),
     CANON_OPTION(options.key),
-    INPUT_OPTIONS(options.input),
     THREADS_OPTION(options.threads),
     JSON_OPTION(options.total.json),
+    INPUT_OPTIONS(options.input),
     {0},
 };
 

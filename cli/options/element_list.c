@@ -1,5 +1,6 @@
 #include "cli/options/element_list.h"
 
+#include "cli/output/console.h"
 #include "common/input/files.h"
 
 struct loading {
@@ -7,7 +8,7 @@ struct loading {
     struct set seen;
 };
 
-static int load_batch(void *context, struct batch *batch)
+static bool load_batch(void *context, struct batch *batch)
 {
     struct loading *loading = context;
 
@@ -15,23 +16,29 @@ static int load_batch(void *context, struct batch *batch)
         if (set_add(&loading->seen, batch->elements[i])
                 ? !list_append(loading->list, batch->elements[i])
                 : loading->seen.out_of_memory)
-            return out_of_memory();
-    if (list_count(loading->list) > HELD_ELEMENTS_MAX || loading->list->bytes.count > UINT64_C(1)
-                                                                                          << 31)
-        return fail(EXIT_USAGE,
-                    "%s: this list is held in memory, so it may have at most %s distinct "
-                    "elements and 2 GiB; give a sample",
-                    batch->source, grouped(HELD_ELEMENTS_MAX).text);
-    return EXIT_DONE;
+            return no_memory(&batch->problem);
+    if (list_count(loading->list) > HELD_ELEMENTS_MAX || loading->list->bytes.count > INT32_MAX)
+        return bad_input(&batch->problem,
+                         "%s: this list is held in memory, so it may have at most %s distinct "
+                         "elements and 2 GiB; give a sample",
+                         batch->source, grouped(HELD_ELEMENTS_MAX).text);
+    return true;
 }
 
 int load_list(const struct input_format *format, const char *path, struct list *list)
 {
     struct loading loading = {.list = list};
+    struct input input = {format,
+                          (char *const *)&path,
+                          1,
+                          .handle = load_batch,
+                          .contexts = (void *[]){&loading},
+                          .note = note};
+    struct problem problem;
 
     set_open(&loading.seen, NULL);
 
-    const int code = read_elements(format, (char *const *)&path, 1, load_batch, &loading);
+    const int code = read_input(&input, &problem) ? EXIT_DONE : report_problem(&problem);
     set_close(&loading.seen);
     if (code == EXIT_DONE && list_count(list) == 0)
         return fail(EXIT_USAGE, "%s has no elements", input_name(path));

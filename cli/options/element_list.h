@@ -3,7 +3,7 @@
 #define CLI_OPTIONS_ELEMENT_LIST_H
 
 #include "attack/shapes/shape.h"
-#include "common/input/elements.h"
+#include "common/input/input.h"
 #include "common/util/set.h"
 
 /* Reads a file's distinct elements into an empty list. */

@@ -1,33 +1,73 @@
 #include "common/input/doubts.h"
 
-#include "cli/sketches/text.h"
-#include "common/input/logs.h"
+#include "common/input/addresses.h"
+#include "common/util/number.h"
 #include "common/util/table.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 
-void record_doubt(struct doubts *doubts, enum doubt doubt, uint64_t line, hlg_bytes text)
-{
-    struct doubtful *first = &doubts->first[doubt];
+/* A doubt is about the whole file if more than one row in this many votes for it. A few lists or
+ * rounded numbers already bend a count, whereas a few identifiers with commas are harmless. */
+static const unsigned one_row_in[DOUBTS] = {
+    [DOUBT_AMBIGUOUS] = 20, [DOUBT_FORWARDED] = 20, [DOUBT_WHOLE_ROW] = 2, [DOUBT_SEPARATOR] = 2,
+    [DOUBT_ROUNDED] = 20,   [DOUBT_CANON] = 2,      [DOUBT_UNPARSED] = 2};
 
-    if (first->line != 0)
+void cast_vote(struct doubts *doubts, enum doubt doubt, uint64_t line, hlg_bytes text,
+               const char *detail)
+{
+    struct votes *votes = &doubts->votes[doubt];
+
+    text.size = (size_t)smaller(text.size, sizeof votes->text - 1);
+    if (votes->count++ > 0) {
+        votes->differ = votes->differ || !is_text(text, votes->text);
         return;
-    first->line = line;
-    snprintf(first->text, sizeof first->text, "%.*s", quoted_size(text), (const char *)text.data);
+    }
+    votes->line = line;
+    snprintf(votes->text, sizeof votes->text, "%.*s", QUOTED(text));
+    snprintf(votes->detail, sizeof votes->detail, "%s", detail != NULL ? detail : "");
 }
 
+void merge_doubts(struct doubts *into, const struct doubts *from)
+{
+    into->rows += from->rows;
+    for (size_t i = 0; i < DOUBTS; i++) {
+        const struct votes ours = into->votes[i], *theirs = &from->votes[i];
+
+        if (theirs->count > 0 && (ours.count == 0 || theirs->line < ours.line))
+            into->votes[i] = *theirs;
+        into->votes[i].count = ours.count + theirs->count;
+        into->votes[i].differ =
+            ours.differ || theirs->differ ||
+            (ours.count > 0 && theirs->count > 0 && strcmp(ours.text, theirs->text) != 0);
+    }
+}
+
+const char *separator_in(hlg_bytes text, const char *separators)
+{
+    for (const char *at = text.data, *end = end_of(text); at < end; at++)
+        if (*at != '\0' && strchr(separators, *at) != NULL &&
+            (*at == '\t' || at + 1 == end || at[1] != ' '))
+            return *at == '\t' ? "tab" : *at == ';' ? "';'" : *at == ',' ? "','" : "'|'";
+    return NULL;
+}
+
+/* The dashes that a database client puts under a header are among these. */
 static bool is_null_mark(hlg_bytes element)
 {
-    static const char *const marks[] = {"\\N", "-",   "NULL",  "null",  "(null)",   "None",
-                                        "nil", "NA",  "N/A",   "n/a",   "#N/A",     "<NA>",
-                                        "NaN", "nan", "(nil)", "<nil>", "undefined"};
+    static const char *const marks[] = {"\\N", "NULL",  "null",  "(null)",   "None", "nil",
+                                        "NA",  "N/A",   "n/a",   "#N/A",     "<NA>", "NaN",
+                                        "nan", "(nil)", "<nil>", "undefined"};
+    const char *at = element.data, *end = end_of(element);
 
-    if (element.size == 0 || element.size > strlen("undefined") ||
-        strchr("\\-Nn(#<u", *(const char *)element.data) == NULL)
-        return false;
-    for (size_t i = 0; i < LENGTH(marks); i++)
-        if (is_text(element, marks[i]))
+    while (at < end &&
+           (*at == ' ' || *at == '-' || (*at == ':' && at[at + 1 < end ? 1 : 0] == '-')))
+        at++;
+    if (at == end)
+        return true;
+    for (size_t i = 0;
+         i < LENGTH(marks) && element.size <= strlen("undefined") && !isdigit((uint8_t)*at); i++)
+        if (*at == *marks[i] && is_text(element, marks[i]))
             return true;
     return false;
 }
@@ -42,52 +82,125 @@ static bool is_rounded(hlg_bytes element)
            (element.size == 5 || text[1] == '.' || text[1] == ',');
 }
 
-void examine_element(struct doubts *doubts, hlg_bytes element, uint64_t line)
+static bool parses(hlg_canon canon, hlg_bytes element)
 {
-    if (is_null_mark(element))
-        record_doubt(doubts, DOUBT_NULL, line, element);
-    else if (is_only_spaces(element))
-        record_doubt(doubts, DOUBT_SPACES, line, element);
-    else if (is_rounded(element))
-        record_doubt(doubts, DOUBT_ROUNDED, line, element);
+    uint8_t form[256];
+    size_t size;
+
+    return canon == HLG_CANON_NONE || canon == HLG_CANON_FOLD ||
+           hlg_canonical(canon, element.data, element.size, form, sizeof form, &size) == HLG_OK;
 }
 
-void merge_doubts(struct doubts *into, const struct doubts *from)
+void examine_element(struct doubts *doubts, const struct input *input, hlg_bytes element,
+                     uint64_t line)
 {
-    for (size_t i = 0; i < DOUBTS; i++)
-        if (from->first[i].line != 0 &&
-            (into->first[i].line == 0 || from->first[i].line < into->first[i].line))
-            into->first[i] = from->first[i];
+    const struct input_format *format = input->format;
+
+    if (is_null_mark(element)) {
+        cast_vote(doubts, DOUBT_NULL, line, element, NULL);
+    } else if (is_rounded(element)) {
+        cast_vote(doubts, DOUBT_ROUNDED, line, element, NULL);
+    } else if (is_address_list(element)) {
+        cast_vote(doubts, DOUBT_FORWARDED, line, element, NULL);
+    } else if (line <= BATCH_MAX) {
+        const char *log = log_option_for(element);
+
+        if (log != NULL || (format->column == NULL && separator_in(element, ",;\t") != NULL))
+            cast_vote(doubts, DOUBT_WHOLE_ROW, line, element, log);
+        else if (!format->skip_invalid && !parses(input->canon, element))
+            cast_vote(doubts, DOUBT_CANON, line, element, hlg_canon_name(input->canon));
+    }
 }
 
-void note_doubts(const struct doubts *doubts, const char *source)
+/* Says what the first vote's text is, and the cure. */
+static void describe(const struct votes *votes, enum doubt doubt, const struct input_format *format,
+                     char out[CAUSE_SIZE])
 {
-    const struct doubtful *null = &doubts->first[DOUBT_NULL];
-    const struct doubtful *spaces = &doubts->first[DOUBT_SPACES];
-    const struct doubtful *rounded = &doubts->first[DOUBT_ROUNDED];
+    const char *detail = votes->detail;
 
-    if (null->line != 0)
-        note("warning: %s: line %" PRIu64 ": %s is counted as an identifier. If it means \"no "
-             "value\", use --missing '%s'",
-             source, null->line, null->text, null->text);
-    if (spaces->line != 0)
-        note("warning: %s: line %" PRIu64 ": spaces alone are counted as an identifier. If they "
-             "mean \"no value\", use --missing '%s'",
-             source, spaces->line, spaces->text);
-    if (rounded->line != 0)
-        note("warning: %s: line %" PRIu64 ": %s looks like an identifier that a spreadsheet has "
-             "rounded, so that several count as one. Export the column again, as text",
-             source, rounded->line, rounded->text);
-    if (doubts->first[DOUBT_MARK].line != 0)
-        note("%s: line %" PRIu64 " starts with another byte-order mark, as where files were "
-             "joined; the mark is not taken as part of an identifier",
-             source, doubts->first[DOUBT_MARK].line);
+    if (doubt == DOUBT_AMBIGUOUS)
+        snprintf(out, CAUSE_SIZE, "cannot be read: %s", detail);
+    else if (doubt == DOUBT_FORWARDED)
+        snprintf(out, CAUSE_SIZE,
+                 "is a list of addresses. Say which one counts, with --forwarded "
+                 "first, last or N%s",
+                 format->column == NULL ? "; or name a table's column with --column" : "");
+    else if (doubt == DOUBT_WHOLE_ROW && format->column == NULL)
+        snprintf(out, CAUSE_SIZE,
+                 "is a whole row of a table or a log. Name the identifier's field "
+                 "with --column%s%s",
+                 *detail ? "; for a log, add " : "", detail);
+    else if (doubt == DOUBT_WHOLE_ROW && format->log != NULL && strcmp(format->log, "json") == 0)
+        snprintf(out, CAUSE_SIZE,
+                 "is a whole line of a log. Unwrap that log with jq -r .%s, and "
+                 "read the output with %s",
+                 format->column, detail);
+    else if (doubt == DOUBT_WHOLE_ROW)
+        snprintf(out, CAUSE_SIZE,
+                 "is a whole line of a log. Read such lines, on their own, with %s", detail);
+    else if (doubt == DOUBT_SEPARATOR)
+        snprintf(out, CAUSE_SIZE,
+                 "may be several cells. If so, give --separator %s; if not, name "
+                 "the separator in use with --separator",
+                 detail);
+    else if (doubt == DOUBT_ROUNDED)
+        snprintf(out, CAUSE_SIZE,
+                 "looks like an identifier that a spreadsheet has rounded, so "
+                 "that several count as one. Export the column again, as text");
+    else if (doubt == DOUBT_NULL)
+        snprintf(out, CAUSE_SIZE,
+                 "is counted as an identifier. If it means \"no value\", use "
+                 "--missing '%s'",
+                 votes->text);
+    else
+        snprintf(out, CAUSE_SIZE,
+                 "does not parse under the canonical form %s. Check the form and "
+                 "--column, or leave such rows out with --skip-invalid",
+                 detail);
 }
 
-static bool is_sketch(hlg_bytes start)
+bool judge_doubts(const struct doubts *doubts, const struct input_format *format,
+                  const char *source, struct problem *problem)
 {
-    return start.size > 4 && (has_start(start, "HYLL") || has_start(start, "HLGK")) &&
-           memchr("\1ds", ((const char *)start.data)[4], 4) != NULL;
+    for (enum doubt doubt = 0; doubt < DOUBTS; doubt++) {
+        const struct votes *votes = &doubts->votes[doubt];
+        const bool is_overridden =
+            doubt == DOUBT_AMBIGUOUS ? format->skip_invalid : format->verbatim;
+        char text[CAUSE_SIZE];
+
+        /* One identifier, however often it is repeated, must be in most rows. */
+        if (is_overridden || votes->count < 2 ||
+            votes->count * (votes->differ ? one_row_in[doubt] : smaller(one_row_in[doubt], 2)) <=
+                doubts->rows)
+            continue;
+        describe(votes, doubt, format, text);
+        return bad_input(problem, "%s: line %" PRIu64 ", like %s more: \"%s\" %s%s", source,
+                         votes->line, grouped(votes->count - 1).text, votes->text, text,
+                         doubt == DOUBT_AMBIGUOUS ? ""
+                                                  : ". If these are identifiers, use --verbatim");
+    }
+    return true;
+}
+
+void note_doubts(const struct doubts *doubts, const struct input *input, const char *source)
+{
+    for (enum doubt doubt = DOUBT_FORWARDED; doubt < DOUBTS; doubt++) {
+        const struct votes *votes = &doubts->votes[doubt];
+        char text[CAUSE_SIZE];
+
+        if (votes->count == 0 || doubt == DOUBT_CANON ||
+            ((doubt == DOUBT_WHOLE_ROW || doubt == DOUBT_SEPARATOR) && doubts->rows > 1))
+            continue;
+        describe(votes, doubt, input->format, text);
+        if (doubt == DOUBT_UNPARSED)
+            input->note(
+                "warning: %s: counted %s %s as %s; the first, on line %" PRIu64 ", \"%s\", %s",
+                source, grouped(votes->count).text, votes->count == 1 ? "element" : "elements",
+                votes->count == 1 ? "it stands" : "they stand", votes->line, votes->text, text);
+        else
+            input->note("warning: %s: line %" PRIu64 ": \"%s\" %s", source, votes->line,
+                        votes->text, text);
+    }
 }
 
 /* Under -z a NUL is no sign by itself. After a byte-order mark it must be half of the first
@@ -123,36 +236,41 @@ static const char *packer_of(hlg_bytes start)
                                                   : NULL;
 }
 
-int examine_start(struct batch *batch, hlg_bytes start)
+/* A stored value, raw, in redis-cli's quotes, in hex or in base64. */
+static bool is_sketch(hlg_bytes start)
 {
-    const struct input_format *format = batch->format;
-
-    if (packer_of(start) != NULL)
-        return refuse_file(batch, "it is packed by %s; unpack it, or save it as text",
-                           packer_of(start));
-    if ((format->nul || format->log != NULL) && is_utf16(start))
-        return refuse_file(batch, "it is UTF-16; convert it with iconv -f UTF-16 -t UTF-8%s",
-                           format->nul ? ", and if it then has an element a line, leave out -z"
-                                       : "");
-    if (!format->nul && is_sketch(start) && memchr(start.data, '\0', start.size) != NULL)
-        return refuse_file(batch, "it is a sketch, not a list; hllguard merge counts it");
-    return EXIT_DONE;
+    if (has_start(start, "HYLL") || has_start(start, "HLGK"))
+        return memchr(start.data, '\0', (size_t)smaller(start.size, 16)) != NULL;
+    return has_start(start, "\"HYLL\\x0") || has_start(start, "48594c4c0") ||
+           has_start(start, "SFlMTAAA") || has_start(start, "SFlMTAEA");
 }
 
-void examine_first_line(const struct batch *batch, hlg_bytes line)
+bool examine_start(const struct input_format *format, const char *source, hlg_bytes start,
+                   struct problem *problem)
 {
-    const struct log_kind *log = batch->format->column == NULL ? recognise_log(line) : NULL;
-    const bool may_end_in_cr = batch->format->column != NULL && line.size > 0; /* CR CR LF */
+    const char *text = start.data, *end = end_of(start), *feed = find_byte(text, end, '\n');
 
-    if (is_sketch(line) || is_spelt_value(line.data, line.size))
-        note("%s looks like a sketch, but is read as a list; hllguard merge counts a sketch",
-             batch->source);
-    else if (log != NULL)
-        note("warning: %s looks like a log, but each whole line is counted; --log %s --column NAME "
-             "counts one field",
-             batch->source, log->name);
-    else if (!batch->format->nul && memchr(line.data, '\r', line.size - may_end_in_cr) != NULL)
-        note("warning: %s: line 1 has a CR inside it. If that ends a line, convert the file with "
-             "tr '\\r' '\\n'",
-             batch->source);
+    if (packer_of(start) != NULL)
+        return bad_input(problem, "%s: it is packed by %s; unpack it, or save it as text", source,
+                         packer_of(start));
+    if ((format->nul || is_log(format)) && is_utf16(start))
+        return bad_input(problem, "%s: it is UTF-16; convert it with iconv -f UTF-16 -t UTF-8%s",
+                         source,
+                         format->nul ? ", and if it then has an element a line, leave out -z" : "");
+    if (format->verbatim)
+        return true;
+    if (!format->nul && is_sketch(start))
+        return bad_input(problem, "%s: it is a sketch, not a list; hllguard merge counts it",
+                         source);
+    if (format->nul && feed < end && find_byte(text, end, '\0') == end)
+        return bad_input(problem,
+                         "%s: it has lines and no NUL byte, so leave out -z. If all of it is "
+                         "one identifier, use --verbatim",
+                         source);
+    while (end > text && (end[-1] == '\r' || end[-1] == '\n'))
+        end--;
+    if (!format->nul && feed >= end && find_byte(text, end, '\r') < end)
+        return bad_input(problem, "%s: its lines end in a bare CR; convert it with tr '\\r' '\\n'",
+                         source);
+    return true;
 }

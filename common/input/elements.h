@@ -1,34 +1,82 @@
-/* Lists of elements, read the same way by every command, in constant memory. */
+/* The old interface, until its callers have moved. */
 #ifndef COMMON_INPUT_ELEMENTS_H
 #define COMMON_INPUT_ELEMENTS_H
 
-#include "common/input/batch.h"
+#include "cli/output/console.h"
+#include "common/input/input.h"
 
-enum {
-    READERS_MAX = 16,
-    STOP_READING = -1
-};
-
-/* A batch may be empty. Returns an exit code, or STOP_READING to end early without an error. */
+#define STOP_READING (-1)
 typedef int batch_handler(void *context, struct batch *batch);
-
-/* Reads each file in turn; none, or "-", is stdin. Before it waits for a pipe, it hands over all
- * the whole rows that it has, in a batch that is marked `starved`. */
-int read_elements(const struct input_format *format, char *const *paths, int count,
-                  batch_handler *handle, void *context);
-
-/* The same on up to READERS_MAX threads, with a context for each, where a file can be shared. The
- * batches then come in no order; notes and errors are those of one thread. */
-int read_elements_in_parallel(const struct input_format *format, char *const *paths, int count,
-                              batch_handler *handle, void *const *contexts, unsigned threads);
-
-/* Uses what the batch handler has put by in `context`. Returns an exit code. */
 typedef int turn_handler(void *context);
 
-/* The same again, for work of which a part depends on the order of the rows. After each few batches
- * a thread calls `take_turn`. Those calls come one at a time, in the order of the file. */
-int read_elements_in_turns(const struct input_format *format, char *const *paths, int count,
-                           batch_handler *handle, turn_handler *take_turn, void *const *contexts,
-                           unsigned threads);
+struct old_call {
+    batch_handler *handle;
+    turn_handler *turn;
+    void *context;
+    int code;
+};
+
+static inline size_t row_of_line(const struct batch *batch, uint64_t line)
+{
+    size_t row = 0;
+
+    while (batch->lines[row] != line)
+        row++;
+    return row;
+}
+
+#define reject_line(batch, line, ...)                                                              \
+    (reject_row(batch, row_of_line(batch, line), __VA_ARGS__) ? EXIT_DONE : EXIT_USAGE)
+
+static inline bool old_handle(void *context, struct batch *batch)
+{
+    struct old_call *call = context;
+
+    return (call->code = call->handle(call->context, batch)) == EXIT_DONE;
+}
+
+static inline bool old_turn(void *context, struct problem *problem)
+{
+    struct old_call *call = context;
+
+    (void)problem;
+    return (call->code = call->turn(call->context)) == EXIT_DONE;
+}
+
+static inline int check_format(const struct input_format *format)
+{
+    struct problem problem;
+
+    return format_check(format, &problem) ? EXIT_DONE : report_problem(&problem);
+}
+
+static inline int read_elements_in_turns(const struct input_format *format, char *const *paths,
+                                         int count, batch_handler *handle, turn_handler *turn,
+                                         void *const *contexts, unsigned threads)
+{
+    struct old_call calls[READERS_MAX];
+    void *wrapped[READERS_MAX];
+    struct input input = {format,     paths,   count,   HLG_CANON_NONE,
+                          old_handle, wrapped, threads, turn != NULL ? old_turn : NULL,
+                          note};
+    struct problem problem;
+
+    for (unsigned i = 0; i < threads; i++) {
+        calls[i] = (struct old_call){handle, turn, contexts[i]};
+        wrapped[i] = &calls[i];
+    }
+    if (!read_input(&input, &problem))
+        return report_problem(&problem);
+    for (unsigned i = 0; i < threads; i++)
+        if (calls[i].code > EXIT_DONE)
+            return calls[i].code;
+    return EXIT_DONE;
+}
+
+static inline int read_elements(const struct input_format *format, char *const *paths, int count,
+                                batch_handler *handle, void *context)
+{
+    return read_elements_in_turns(format, paths, count, handle, NULL, &context, 1);
+}
 
 #endif

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 const char *input_name(const char *path)
@@ -10,12 +11,18 @@ const char *input_name(const char *path)
     return strcmp(path, "-") == 0 ? "stdin" : path;
 }
 
-int open_input(const char *path, int *descriptor)
+bool is_regular_file(const char *path)
+{
+    struct stat status;
+
+    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool open_for_reading(const char *path, int *descriptor, struct problem *problem)
 {
     *descriptor = strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    if (*descriptor < 0)
-        return fail(EXIT_USAGE, "%s: cannot open it: %s; check the path", path, strerror(errno));
-    return EXIT_DONE;
+    return *descriptor >= 0 ||
+           bad_input(problem, "%s: cannot open it: %s; check the path", path, strerror(errno));
 }
 
 void close_input(int descriptor)
@@ -24,12 +31,13 @@ void close_input(int descriptor)
         close(descriptor);
 }
 
-int read_bytes(const char *path, int descriptor, void *bytes, size_t capacity, size_t *size)
+bool read_up_to(const char *path, int descriptor, void *bytes, size_t capacity, size_t *size,
+                struct problem *problem)
 {
     ssize_t got = 1;
 
     for (*size = 0; *size < capacity && got > 0; *size += (size_t)got)
         if ((got = read(descriptor, (char *)bytes + *size, capacity - *size)) < 0)
-            return fail(EXIT_USAGE, "%s: cannot read it: %s", input_name(path), strerror(errno));
-    return EXIT_DONE;
+            return bad_input(problem, "%s: cannot read it: %s", input_name(path), strerror(errno));
+    return true;
 }

@@ -1,60 +1,57 @@
-/* How the elements of a file are written. */
+/* The user's description of a file, and the fields that a command wants from it. */
 #ifndef COMMON_INPUT_FORMAT_H
 #define COMMON_INPUT_FORMAT_H
 
-#include "cli/options/options.h"
-
-#include <hllguard/base.h>
-
-#include <string.h>
+#include "common/input/bytes.h"
+#include "common/util/list.h"
+#include "common/util/problem.h"
 
 enum {
     FIELDS_MAX = 8,
     WANTED_MAX = 1 + FIELDS_MAX /* the element, and then the fields */
 };
 
-/* Zeroed, it is one element a line. */
+enum field_kind {
+    FIELD_TEXT,
+    FIELD_CLOCK, /* a time, whose date is not needed */
+    FIELD_DATE
+};
+
+/* Each member is the option of that name. Zeroed, it is one element a line. */
 struct input_format {
-    bool hex, nul, no_header, no_footer, no_quotes, ragged, strip_port, skip_invalid;
-    const char *column, *separator, *log;
-    struct number header_line;
+    bool hex, nul, no_header, no_footer, no_quotes, ragged, strip_port, skip_invalid, verbatim;
+    const char *column, *separator, *header_line, *log, *log_format, *forwarded;
+    const char *zone, *time, *time_format, *since, *until;
     struct texts missing;
-    const char *fields[FIELDS_MAX]; /* further columns or log fields, named as `column` is */
+
+    const char *fields[FIELDS_MAX];
+    enum field_kind kinds[FIELDS_MAX];
     size_t field_count;
 };
 
-/* Refuses options that do not go together. Returns an exit code. */
-int check_format(const struct input_format *format);
+/* Asks for a further column or log field, named as --column is. `index` is its place in a batch. */
+bool format_add_field(struct input_format *format, const char *name, enum field_kind kind,
+                      size_t *index, struct problem *problem);
 
-/* Whether --missing names this value. */
-bool is_missing(const struct input_format *format, hlg_bytes value);
+/* Refuses options that do not go together. */
+bool format_check(const struct input_format *format, struct problem *problem);
+
+/* Reads a whole number from 1 to `highest`. Returns 0 for anything else. */
+size_t ordinal(const char *text, size_t highest);
+
+static inline bool is_log(const struct input_format *format)
+{
+    return format->log != NULL || format->log_format != NULL;
+}
 
 static inline const char *wanted_name(const struct input_format *format, size_t index)
 {
     return index == 0 ? format->column : format->fields[index - 1];
 }
 
-static inline bool has_start(hlg_bytes value, const char *text)
+static inline bool wants_time(const struct input_format *format, size_t index)
 {
-    return value.size >= strlen(text) && memcmp(value.data, text, strlen(text)) == 0;
-}
-
-static inline bool is_text(hlg_bytes value, const char *text)
-{
-    return value.size == strlen(text) && (value.size == 0 || has_start(value, text));
-}
-
-static inline bool is_only_spaces(hlg_bytes value)
-{
-    while (value.size > 0 && ((const char *)value.data)[value.size - 1] == ' ')
-        value.size--;
-    return value.size == 0;
-}
-
-/* The precision for "%.*s", where a message quotes a value. */
-static inline int quoted_size(hlg_bytes value)
-{
-    return value.size < 64 ? (int)value.size : 64;
+    return index > 0 && format->kinds[index - 1] != FIELD_TEXT;
 }
 
 #endif

@@ -20,7 +20,7 @@ void stream_open(struct stream *stream, int descriptor)
 {
     struct stat status;
 
-    *stream = (struct stream){.descriptor = descriptor, .last_starved = monotonic_seconds()};
+    *stream = (struct stream){.descriptor = descriptor, .last_pause = monotonic_seconds()};
     stream->can_pause = fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode);
 }
 
@@ -107,7 +107,8 @@ static size_t read_packed(struct stream *stream, uint8_t *bytes, size_t capacity
     const size_t size = unpack(stream, bytes, capacity);
 
     /* The caller hears of a pause before the pipe is waited on. */
-    if (size > 0 || stream->ended || zlib->avail_in > 0 || (!stream->starved && has_paused(stream)))
+    if (size > 0 || stream->ended || zlib->avail_in > 0 ||
+        (!stream->input_paused && has_paused(stream)))
         return size;
     zlib->avail_in = (uInt)read_some(stream, zlib->next_in = stream->packed, PACKED_READ_SIZE);
     if (stream->ended && stream->fault[0] == '\0' && stream->state == STREAM_IN_MEMBER)
@@ -121,10 +122,10 @@ size_t stream_read(struct stream *stream, uint8_t *bytes, size_t capacity)
                         : stream->state == STREAM_PLAIN ? read_some(stream, bytes, capacity)
                                                         : read_packed(stream, bytes, capacity);
 
-    stream->starved =
+    stream->input_paused =
         (stream->zlib.avail_in == 0 && has_paused(stream)) ||
-        (stream->can_pause && monotonic_seconds() > stream->last_starved + TRICKLE_SECONDS);
-    if (stream->starved)
-        stream->last_starved = monotonic_seconds();
+        (stream->can_pause && monotonic_seconds() > stream->last_pause + TRICKLE_SECONDS);
+    if (stream->input_paused)
+        stream->last_pause = monotonic_seconds();
     return size;
 }

@@ -19,8 +19,8 @@ struct stream {
         STREAM_AFTER_MEMBER
     } state;
     bool ended, can_pause;
-    bool starved; /* a pipe has paused, or has flowed for a second since this was last set */
-    double last_starved;
+    bool input_paused; /* a pipe has paused, or has flowed for a second since this was last set */
+    double last_pause;
     char fault[160]; /* empty, or why it ended early */
     z_stream zlib;
     uint8_t packed[PACKED_READ_SIZE];

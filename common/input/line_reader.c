@@ -60,7 +60,7 @@ static size_t fill(struct line_reader *reader, struct block *block)
         if (reader->in_long_line)
             got = drop_long_line(reader, fresh, got);
         block->size += got;
-        block->starved = stream->starved;
+        block->input_paused = stream->input_paused;
         if (stream->ended) {
             block->fault = stream->fault[0] != '\0' ? stream->fault : NULL;
             reader->ended = true;
@@ -70,7 +70,7 @@ static size_t fill(struct line_reader *reader, struct block *block)
         const uint8_t *last = memrchr(fresh, reader->ending, got);
         if (last != NULL)
             return (size_t)(last + 1 - block->bytes);
-        if (block->starved && block->size <= LINE_SIZE_MAX)
+        if (block->input_paused && block->size <= LINE_SIZE_MAX)
             return 0;
     }
     reader->in_long_line = true;

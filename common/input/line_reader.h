@@ -30,7 +30,7 @@ struct block {
     uint64_t number; /* from 0 */
     uint64_t lines_before;
     size_t size;
-    bool starved;      /* as for the stream */
+    bool input_paused; /* as for the stream */
     const char *fault; /* why the file cannot be read, or NULL */
     _Alignas(16) uint8_t bytes[LINE_SIZE_MAX + READ_SIZE + STRIDE];
 };

@@ -1,69 +1,58 @@
-/* The kinds of log that --log names. Each splits a line into the fields that are wanted. */
+/* The kinds of log. Each splits a line into the fields that are wanted. */
 #ifndef COMMON_INPUT_LOGS_H
 #define COMMON_INPUT_LOGS_H
 
-#include "common/input/batch.h"
+#include "common/input/format.h"
 
 enum {
-    MARK_SIZE = 32,
-    SPELLING_SIZE = 48
+    CAUSE_SIZE = 768,
+    MADE_VALUE_MAX = 64 /* the most bytes by which a value can be longer than its line */
 };
 
 enum log_line {
     LINE_ROW,
     LINE_DIRECTIVE,
-    LINE_BAD,    /* `fault` says why */
-    LINE_MISREAD /* the same, but the options are more likely at fault than the line */
+    LINE_BAD,      /* `fault` says why */
+    LINE_MISREAD,  /* the same, but the options are more likely at fault than the line */
+    LINE_AMBIGUOUS /* the same, but an outsider's text can cause it, so it must not stop a run */
 };
 
 /* One thread's reading of one file. */
 struct log {
     const struct log_kind *kind;
     const struct input_format *format;
-    size_t count;              /* of the wanted fields */
-    size_t places[WANTED_MAX]; /* where each stands in a row */
-    hlg_bytes values[WANTED_MAX];
-    char spellings[WANTED_MAX][SPELLING_SIZE]; /* of values that the line does not hold as text */
-    unsigned absent; /* a bit for each wanted field that no row has had, not even as null */
+    size_t count;                 /* of the wanted fields */
+    hlg_bytes values[WANTED_MAX]; /* of the latest row; size 0 is "no value" */
+    char *decoded, *decoded_end;  /* the values that the line does not hold as they are */
+    unsigned absent;              /* a bit for each wanted field that no row has had */
     char fault[CAUSE_SIZE];
-
-    /* What the latest directives said. */
-    size_t width; /* 0 while rows cannot be read, and `header_fault` then says why */
-    char header_fault[CAUSE_SIZE];
-    size_t date_place, time_place;
-    char separator[MARK_SIZE], unset[MARK_SIZE], empty[MARK_SIZE];
-
-    json_t *object; /* the latest row, into which `values` point */
+    void *state; /* the kind's own, of `state_size` bytes, and zeroed at first */
 };
 
 struct log_kind {
     const char *name;
     bool has_directives; /* so that a line's meaning depends on the lines before it */
-    /* Whether a file whose first line is this is likely to be of this kind. */
-    bool (*begins)(hlg_bytes line);
-    /* Returns an exit code. */
-    int (*open)(struct log *log);
-    /* Fills `values`, which last until the next call; one of size 0 is "no value". It may change
-     * the line, which is not empty. */
-    enum log_line (*split)(struct log *log, uint8_t *line, size_t size);
+    size_t state_size;
+    bool (*open)(struct log *log, struct problem *problem);
+    enum log_line (*split)(struct log *log, hlg_bytes line);
 };
 
-extern const struct log_kind combined_log, w3c_log, zeek_log, json_log;
+extern const struct log_kind text_log, w3c_log, zeek_log, json_log;
 
-/* Returns an exit code. A log must be closed, and may be closed if it is zeroed. */
-int log_open(struct log *log, const struct input_format *format);
-enum log_line log_split(struct log *log, uint8_t *line, size_t size);
+/* A log must be closed even if this fails, and may be closed if it is zeroed. */
+bool log_open(struct log *log, const struct input_format *format, struct problem *problem);
+/* The line is not empty, has no NUL byte, and is at most ELEMENT_MAX long. */
+enum log_line log_split(struct log *log, hlg_bytes line);
 void log_close(struct log *log);
 
-/* The kind of log that begins with this line, or NULL. */
-const struct log_kind *recognise_log(hlg_bytes line);
+/* The option that reads lines like this one, such as "--log json"; NULL if it is like no log. */
+const char *log_option_for(hlg_bytes line);
 
 /* For the kinds. */
-enum log_line log_fault(struct log *log, enum log_line outcome, const char *format, ...)
-    PRINTF_LIKE(3);
-/* Undoes, in place, \xNN and those of C's escapes whose letter is in `letters`. */
-hlg_bytes unescape_field(uint8_t *bytes, size_t size, const char *letters);
-/* Returns the first of the wanted fields that has the same place as this one. */
-size_t first_at_place(const struct log *log, size_t index);
+__attribute__((format(printf, 3, 4))) enum log_line
+log_fault(struct log *log, enum log_line outcome, const char *format, ...);
+/* These two return bytes that last until the next line. */
+hlg_bytes log_copy(struct log *log, hlg_bytes value);
+hlg_bytes log_unescape(struct log *log, hlg_bytes value, const char *escapes);
 
 #endif

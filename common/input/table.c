@@ -1,384 +1,440 @@
 #include "common/input/table.h"
 
-#include "common/input/logs.h"
+#include "common/util/number.h"
 #include "common/util/table.h"
 
+#include <csv.h>
 #include <ctype.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 
 enum {
-    COLUMN_MAX = 100000,
-    FOOTER_ROWS = 5,    /* more such rows together are data */
-    NAMES_COMPARED = 64 /* of a header, with a row that may repeat it */
+    TITLE_ROWS_MAX = 20,
+    COLUMN_MAX = 100000
 };
 
-int table_open(struct table *table, struct batch *batch, row_handler *handle, void *context)
-{
-    const struct input_format *format = batch->format;
+struct row {
+    struct list cells;
+    size_t filled, width; /* the cells that are not empty, and the number of the last of them */
+    uint64_t line;
+};
 
-    table->batch = batch;
-    table->handle = handle;
-    table->context = context;
-    table->narrowest = SIZE_MAX;
+struct table {
+    struct reader *reader;
+    const struct input_format *format;
+    uint64_t header_line;       /* as stated, or 0 */
+    size_t columns[WANTED_MAX]; /* from 1; 0 until a name is found */
+    const char *log_option;     /* if the first line is like a log's */
+
+    struct csv_parser parser;
+    char separator;
+    bool separator_is_stated, in_quotes, has_begun, stopped;
+    size_t row_bytes;
+    struct row row;
+
+    bool has_header;
+    struct row header; /* under --no-header, the first row; until it is found, the likeliest */
+    size_t title_rows;
+    struct row footer; /* a row that is held back, because it is a footer if it is the last */
+    uint64_t first_repeat, first_joined;
+};
+
+static hlg_bytes cell_of(const struct row *row, size_t number)
+{
+    return number >= 1 && number <= row->width ? list_at(&row->cells, number - 1)
+                                               : (hlg_bytes){"", 0};
+}
+
+static void swap_rows(struct row *first, struct row *second)
+{
+    const struct row held = *first;
+
+    *first = *second;
+    *second = held;
+}
+
+/* The number of the first cell after `after` that has this name, or 0. */
+static size_t find_name(const struct row *row, const char *name, size_t after)
+{
+    for (size_t number = after + 1; number <= row->width; number++)
+        if (is_name(without_spaces(cell_of(row, number)), name) ||
+            is_name(cell_of(row, number), name))
+            return number;
+    return 0;
+}
+
+/* Returns the separator that the row's first cells seem to hold, or NULL. */
+static const char *other_separator(const struct table *table, const struct row *row, size_t cells,
+                                   const char *others)
+{
+    const char *other = NULL;
+
+    for (size_t number = 1; number <= cells && other == NULL; number++)
+        if (memchr(cell_of(row, number).data, table->separator, cell_of(row, number).size) == NULL)
+            other = separator_in(cell_of(row, number), others);
+    return other;
+}
+
+/* Every failure of a file that starts like a log is put down to that. */
+static bool blame_log(struct table *table)
+{
+    return bad_input(&table->reader->batch.problem,
+                     "%s: it looks like a log, which is not read rightly as a table; use %s",
+                     table->reader->batch.source, table->log_option);
+}
+
+static bool no_such_column(struct table *table, const char *column)
+{
+    const struct row *row = &table->header;
+    const char *other = other_separator(table, row, row->width, "\t;,|");
+    char names[400] = "";
+
+    if (table->log_option != NULL)
+        return blame_log(table);
+    for (size_t number = 1; number <= row->width && strlen(names) + 1 < sizeof names; number++)
+        snprintf(strchr(names, '\0'), sizeof names - strlen(names), "%s\"%.*s\"",
+                 number > 1 ? ", " : "", QUOTED(cell_of(row, number)));
+    return bad_input(&table->reader->batch.problem,
+                     "%s: there is no column %s; line %" PRIu64 " has %s%s%s",
+                     table->reader->batch.source, column, row->line, names,
+                     other != NULL ? ". The likely cause is the separator: try --separator " : "",
+                     other != NULL ? other : "");
+}
+
+static bool take_columns(struct table *table)
+{
+    const struct input_format *format = table->format;
+
     for (size_t i = 0; i <= format->field_count; i++) {
-        const char *column = wanted_name(format, i);
-        const bool numbered = column[strspn(column, "0123456789")] == '\0';
-        uint64_t number = 0;
+        const char *name = wanted_name(format, i);
+        const bool is_named = table->columns[i] == 0;
 
-        if (numbered && parse_number("column", column, 1, COLUMN_MAX, &number) != EXIT_DONE)
-            return EXIT_USAGE;
-        if (!numbered && format->no_header)
-            return fail(EXIT_USAGE, "without a header, --column takes a number; not \"%s\"",
-                        column);
-        table->columns[i] = (size_t)number;
+        if (is_named)
+            table->columns[i] = find_name(&table->header, name, 0);
+        if (table->columns[i] == 0 || (table->columns[i] > list_count(&table->header.cells) &&
+                                       !(format->ragged && format->no_header)))
+            return no_such_column(table, name);
+        if (is_named && find_name(&table->header, name, table->columns[i]) != 0)
+            return fail_at_line(table->reader, table->header.line,
+                                "two columns are called %s; give its number, with --header-line",
+                                name);
     }
-    table->name = table->columns[0] == 0 ? format->column : NULL;
-    return EXIT_DONE;
+    return table->has_header = true;
 }
 
-int table_blame_log(struct table *table)
+/* Text under a cell that has no name suggests that a title was taken for the header. */
+static bool has_header_width(const struct table *table, const struct row *row)
 {
-    return refuse_file(
-        table->batch, "it looks like a log, which is not read rightly as a table; use --log %s%s",
-        table->log->name, table->log == &combined_log ? ", with a field such as --column ip" : "");
+    return list_count(&row->cells) == list_count(&table->header.cells) &&
+           (row->width <= table->header.width || table->header_line != 0 ||
+            table->format->no_header);
 }
 
-/* An access log that is split at spaces is read for as long as that works. */
-int table_examine_first_line(struct table *table, hlg_bytes line)
+static bool take_data(struct table *table, const struct row *row)
 {
-    table->log = recognise_log(line);
-    if (table->log == NULL || (table->log == &combined_log && table->separator == ' '))
-        return EXIT_DONE;
-    if (table->log->has_directives || !table->separator_is_stated)
-        return table_blame_log(table);
-    table->log = NULL; /* a log's line may be a cell, under a separator that the user chose */
-    return EXIT_DONE;
-}
-
-/* Rows with the cells of a header: one that repeats it, and one that is another table's. */
-enum likeness {
-    UNLIKE,
-    SAME_HEADER,
-    OTHER_HEADER
-};
-
-static enum likeness likeness(const struct table *table, const struct row *row)
-{
-    const struct row *header = &table->header;
-    const size_t compared = (size_t)smaller(header->width, NAMES_COMPARED);
-    size_t named = 0, found = 0, in_place = 0;
-
-    if (find_name(row, cell_of(header, table->columns[0]), 0) == 0)
-        return UNLIKE;
-    for (size_t number = 1; number <= compared; number++) {
-        const hlg_bytes name = cell_of(header, number);
-
-        named += name.size > 0;
-        found += find_name(row, name, 0) != 0;
-        in_place += find_name(row, name, number - 1) == number;
-    }
-    if (in_place == named && row->filled == header->filled)
-        return SAME_HEADER;
-    return found >= 2 && 2 * found > named ? OTHER_HEADER : UNLIKE;
-}
-
-/* Whether this row, near the top, is as good a header as the one that was taken. */
-static bool rivals_header(const struct table *table, const struct row *row)
-{
-    const struct row *header = &table->header;
-    const bool first_gap = row->after_blank && !table->has_gaps && row->filled >= header->filled;
-
-    if (table->batch->format->header_line.given || table->rows > HEAD_ROWS)
-        return false;
-    if (table->name == NULL)
-        return first_gap && row->width > header->width && table->rows <= 3;
-    return (row->width > header->width || first_gap) &&
-           find_name(row, cell_of(header, table->columns[0]), 0) != 0;
-}
-
-/* The dashes that database clients and Markdown put under a header. A client's are as wide as the
- * name, and Markdown's have more than one cell, so a lone "--" is data. */
-static bool is_rule(const struct table *table, const struct row *row)
-{
-    const byte_array *text = &row->cells.bytes;
-
-    if (list_count(&row->cells) == 1 && text->count < cell_of(&table->header, 1).size)
-        return false;
-    for (size_t i = 0; i < text->count; i++)
-        if (strchr("-=+: ", text->items[i]) == NULL)
-            return false;
-    for (size_t number = 1; number <= list_count(&row->cells); number++)
-        if (is_text(cell_of(row, number), "::")) /* an address */
-            return false;
-    return text->count >= 2 * row->filled &&
-           (row->filled == list_count(&row->cells) || row->filled == table->header.filled);
-}
-
-static bool starts_with_word(hlg_bytes cell, const char *word)
-{
-    const char *text = cell.data;
-    const size_t size = strlen(word);
-
-    return cell.size >= size && strncasecmp(text, word, size) == 0 &&
-           (cell.size == size || strchr(": )", text[size]) != NULL);
-}
-
-/* With other words after it, "Total visits" is a label, but "total recall" and "Sum Yi" are data.
- */
-static bool is_label(hlg_bytes cell, const char *word)
-{
-    const uint8_t *text = cell.data;
-    const size_t size = strlen(word);
-    const bool is_phrase = cell.size > size + 1 && text[size] == ' ' && isalpha(text[size + 1]) &&
-                           memchr(text, ':', cell.size) == NULL;
-
-    return starts_with_word(cell, word) &&
-           (!is_phrase || (isupper(*text) && strcmp(word, "sum") != 0));
-}
-
-/* Such as "Total:", "(3 rows)" or "3 rows affected". */
-static bool is_summary(hlg_bytes cell)
-{
-    static const char *const words[] = {"total",    "totals", "grand total",
-                                        "subtotal", "sum",    "sum of"};
-    const uint8_t *text = cell.data;
-    size_t end = *text == '(';
-
-    while (end < cell.size && isdigit(text[end]))
-        end++;
-    if (end > 0 && isdigit(text[end - 1])) {
-        const hlg_bytes rest = {text + end, cell.size - end};
-
-        return has_start(rest, " r") &&
-               (starts_with_word(rest, " rows") || starts_with_word(rest, " row"));
-    }
-    for (size_t i = 0; i < LENGTH(words) && strchr("TtGgSs", *text) != NULL; i++)
-        if (is_label(cell, words[i]))
-            return true;
-    return false;
-}
-
-/* A summary, or prose that does not have the shape of the rows above it. */
-static bool may_be_footer(const struct table *table, const struct row *row)
-{
-    const struct input_format *format = table->batch->format;
-    hlg_bytes first = cell_of(row, 1);
-
-    if (format->no_footer || format->no_header)
-        return false;
-    for (size_t number = 2; first.size == 0; number++)
-        first = cell_of(row, number);
-
-    const bool narrow = list_count(&row->cells) < list_count(&table->header.cells) &&
-                        list_count(&row->cells) < table->narrowest && !format->ragged;
-    const bool apart = row->after_blank && !table->has_gaps && row->filled < table->header.filled;
-    return is_summary(first) || ((narrow || apart || table->held_count > 0) && row->filled == 1 &&
-                                 table->rows > 1 && memchr(first.data, ' ', first.size) != NULL);
-}
-
-static int reject_uneven(struct table *table, const struct row *row)
-{
-    const size_t cells = list_count(&row->cells), expected = list_count(&table->header.cells);
-    /* A cell too many may have moved any column but the first. */
-    const bool may_be_ragged = table->columns[0] == 1 && table->batch->format->field_count == 0 &&
-                               !table->has_title &&
-                               (table->batch->format->no_header || table->narrowest != SIZE_MAX);
-
-    if (table->log != NULL)
-        return table_blame_log(table);
-    if (cells < table->columns[0])
-        return reject_misread_line(table->batch, row->line,
-                                   "the row ends before column %zu. If such a row has no "
-                                   "identifier, use --ragged",
-                                   table->columns[0]);
-    return reject_misread_line(
-        table->batch, row->line,
-        "the row has %zu cells and line %" PRIu64 " has %zu, so a separator in a cell may lack its "
-        "quotes, or %s",
-        row->width, table->header.line, expected,
-        may_be_ragged ? "the rows are lists; for those, --ragged reads the first cell of each"
-                      : "that line is not the header, whose number --header-line takes");
-}
-
-static void take_data(struct table *table, const struct row *row)
-{
-    const struct input_format *format = table->batch->format;
-    const size_t cells = list_count(&row->cells), expected = list_count(&table->header.cells);
-    /* A row of one cell shows that those above the header may have been data too. */
-    const bool doubts_title =
-        table->has_title && table->name == NULL && table->columns[0] == 1 && cells == 1;
+    const struct input_format *format = table->format;
     hlg_bytes values[WANTED_MAX];
 
-    if (table->code != EXIT_DONE)
-        return;
-    if (doubts_title || (!format->ragged && (cells < table->columns[0] || row->width > expected))) {
-        table->code = reject_uneven(table, row);
-        return;
-    }
-    if (!format->ragged && cells > expected && table->first_wider == 0)
-        table->first_wider = row->line;
-    if (!format->ragged && cells < table->header.width && table->first_narrower == 0)
-        table->first_narrower = row->line;
-    table->narrowest = (size_t)smaller(table->narrowest, cells);
-    table->has_gaps |= row->after_blank;
+    if (!format->ragged && !has_header_width(table, row) && table->log_option != NULL)
+        return blame_log(table);
+    if (!format->ragged && !has_header_width(table, row))
+        return reject_at_line(
+            table->reader, row->line, "the row has %zu cells and line %" PRIu64 " has %zu. %s",
+            list_count(&row->cells), table->header.line,
+            row->width > table->header.width ? table->header.width
+                                             : list_count(&table->header.cells),
+            row->width > table->header.width
+                ? "Quote any cell that holds the separator, or say with --header-line which line "
+                  "is "
+                  "the header. If the rows are lists of any length, use --ragged"
+                : "If rows may differ in their empty last cells, use --ragged; if this one is not "
+                  "data, use --skip-invalid");
+
+    /* With no name to prove the separator right, another may be meant. */
+    const char *other = table->separator_is_stated || !isdigit((uint8_t)*format->column)
+                            ? NULL
+                            : other_separator(table, row, table->columns[0], "\t;,");
+    if (other != NULL)
+        cast_vote(&table->reader->doubts, DOUBT_SEPARATOR, row->line, cell_of(row, 1), other);
     for (size_t i = 0; i <= format->field_count; i++)
         values[i] = cell_of(row, table->columns[i]);
-    table->code = table->handle(table->context, values, row->line);
+    return take_row(table->reader, values, row->line);
 }
 
-static void hold(struct table *table, struct row *row)
+static bool look_for_header(struct table *table, struct row *row)
 {
-    table->held[table->held_count++] = *row;
-    row->cells = (struct list){0};
+    const struct input_format *format = table->format;
+    const bool is_header =
+        format->no_header || table->header_line != 0 || find_name(row, format->column, 0) != 0;
+
+    if (table->header_line != 0 && row->line != table->header_line)
+        return fail_at_line(table->reader, table->header_line,
+                            "it is blank, so it is not the header");
+    /* For the message: the fullest row, or the first that has the name inside a cell. */
+    if (is_header || row->filled > table->header.filled ||
+        memmem(row->cells.bytes.items, row->cells.bytes.count, format->column,
+               strlen(format->column)))
+        swap_rows(row, &table->header);
+    if (!is_header)
+        return ++table->title_rows < TITLE_ROWS_MAX || no_such_column(table, format->column);
+    if (table->title_rows > 0)
+        table->reader->input->note("%s: what is above line %" PRIu64 " is taken as a title",
+                                   table->reader->batch.source, table->header.line);
+    return take_columns(table) && (!format->no_header || take_data(table, &table->header));
 }
 
-/* `at_foot` says that no data follows the held rows. One with no identifier does no harm. */
-static void release(struct table *table, bool at_foot)
+static bool repeats_header(const struct table *table, const struct row *row)
 {
-    for (size_t i = 0; i < table->held_count; i++) {
-        struct row *row = &table->held[i];
-        const hlg_bytes cell = cell_of(row, table->columns[0]);
+    size_t number = row->width;
 
-        if (!at_foot)
-            take_data(table, row);
-        else if (table->code == EXIT_DONE && cell.size > 0 &&
-                 !is_missing(table->batch->format, cell))
-            table->code = reject_misread_line(
-                table->batch, row->line,
-                "\"%.*s\" looks like part of a footer. If it is, use --skip-invalid; if it is an "
-                "identifier, use --no-footer",
-                quoted_size(cell), (const char *)cell.data);
-        list_free(&row->cells);
-    }
-    table->held_count = 0;
+    while (number > 0 && same_bytes(cell_of(row, number), cell_of(&table->header, number)))
+        number--;
+    return number == 0 && row->width == table->header.width;
 }
 
-static void take_repeat(struct table *table, const struct row *row)
+static bool is_known_footer(const struct row *row)
 {
-    const hlg_bytes name = cell_of(row, table->columns[0]);
+    static const char footers[] =
+        "@(@(?(grand |sub)total?(s)|sum)?(:)|?(\\()+([0-9]) row?(s)?( affected)?(\\)))";
+    hlg_bytes first = cell_of(row, 1);
+    char text[32];
 
-    release(table, true);
-    if (table->header.filled > 1 && table->first_repeat == 0)
-        table->first_repeat = row->line;
-    if (table->header.filled == 1 && table->code == EXIT_DONE &&
-        !is_missing(table->batch->format, name))
-        table->code = reject_misread_line(
-            table->batch, row->line,
-            "it repeats the header. If files were joined there, use --missing '%.*s'; if it is an "
-            "identifier, give the column by number, with --no-header",
-            quoted_size(name), (const char *)name.data);
+    for (size_t number = 2; first.size == 0; number++)
+        first = cell_of(row, number);
+    if (first.size >= sizeof text || strchr("lLsSmM:w)dD", end_of(first)[-1]) == NULL)
+        return false;
+    *(char *)mempcpy(text, first.data, first.size) = '\0';
+    return (strchr("TtSsGg", *text) != NULL || strstr(text, " row") != NULL) &&
+           fnmatch(footers, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
-static void take_below_header(struct table *table, struct row *row)
+static bool take_filled_row(struct table *table, struct row *row)
 {
-    const bool has_header = !table->batch->format->no_header;
-    const enum likeness like = has_header ? likeness(table, row) : UNLIKE;
+    const struct input_format *format = table->format;
 
-    table->rows++;
-    if (like == SAME_HEADER) {
-        take_repeat(table, row);
-    } else if (has_header && rivals_header(table, row)) {
-        table->code = refuse_file(table->batch,
-                                  "line %" PRIu64 " and line %" PRIu64 " could each be the header. "
-                                  "If the first is a title, that line is not the header; say which "
-                                  "is with --header-line",
-                                  table->header.line, row->line);
-    } else if (like == OTHER_HEADER) {
-        table->code =
-            refuse_file(table->batch,
-                        "line %" PRIu64 " is a header with other columns than line %" PRIu64
-                        "; give each table as a file of its own",
-                        row->line, table->header.line);
-    } else if (has_header && table->rows == 1 && is_rule(table, row)) {
-        note("%s: line %" PRIu64 " is taken as a rule under the header", table->batch->source,
-             row->line);
-    } else if (table->held_count < FOOTER_ROWS && may_be_footer(table, row)) {
-        hold(table, row);
-    } else {
-        release(table, false);
-        take_data(table, row);
-    }
+    if (!table->has_header)
+        return look_for_header(table, row);
+    if (table->footer.filled > 0 && !take_data(table, &table->footer))
+        return false;
+    table->footer.filled = 0;
+    if (!format->no_header && repeats_header(table, row))
+        table->first_repeat = table->first_repeat != 0 ? table->first_repeat : row->line;
+    else if (!format->no_header && !format->no_footer && !format->verbatim && is_known_footer(row))
+        swap_rows(row, &table->footer);
+    else
+        return take_data(table, row);
+    return true;
 }
 
-static void settle(struct table *table, bool last)
+static void end_cell(void *cell, size_t size, void *context)
 {
-    const struct input_format *format = table->batch->format;
-    const size_t header = find_header(table, last), count = table->held_count;
-    struct row head[HEAD_ROWS];
+    struct table *table = context;
+    struct row *row = &table->row;
 
-    if (header == HEAD_ROWS)
-        return;
-    memcpy(head, table->held, sizeof head);
-    table->held_count = 0;
-    table->header = head[header];
-    table->settled = true;
-    table->has_title = header > 0;
-    if (table->has_title)
-        note("%s: what is above line %" PRIu64 " is taken as a title", table->batch->source,
-             table->header.line);
-    if (table->name == NULL && !format->no_header && !format->header_line.given)
-        note("%s: line %" PRIu64 " is taken as the header; if it is data, use --no-header",
-             table->batch->source, table->header.line);
-    if (format->no_header)
-        take_data(table, &table->header);
-    for (size_t i = 0; i < count; i++) {
-        if (i > header && table->code == EXIT_DONE)
-            take_below_header(table, &head[i]);
-        if (i != header)
-            list_free(&head[i].cells);
+    if (!table->stopped && !list_append(&row->cells, (hlg_bytes){cell, size}))
+        table->stopped = !no_memory(&table->reader->batch.problem);
+    if (size > 0) {
+        row->filled++;
+        row->width = list_count(&row->cells);
     }
 }
 
-static bool head_is_full(const struct table *table)
+static void end_row(int terminator, void *context)
 {
-    size_t size = 0;
+    struct table *table = context;
+    struct row *row = &table->row;
 
-    for (size_t i = 0; i < table->held_count; i++)
-        size += table->held[i].cells.bytes.count + list_count(&table->held[i].cells);
-    return table->held_count == HEAD_ROWS || size > (size_t)2 * ELEMENT_MAX;
+    (void)terminator;
+    table->stopped = table->stopped || (row->filled > 0 && !take_filled_row(table, row));
+    row->cells.bytes.count = row->cells.ends.count = row->filled = row->width = 0;
+    table->row_bytes = 0;
 }
 
-void table_take(struct table *table, struct row *row)
+static int is_line_feed(unsigned char character)
 {
-    if (table->code != EXIT_DONE)
-        return;
-    if (table->settled) {
-        take_below_header(table, row);
-    } else {
-        hold(table, row);
-        settle(table, head_is_full(table));
+    return character == '\n';
+}
+
+static int is_never_trimmed(unsigned char character)
+{
+    (void)character;
+    return 0;
+}
+
+static bool choose_separator(struct table *table, struct problem *problem)
+{
+    const char *given = table->format->separator;
+
+    table->separator_is_stated = given != NULL;
+    if (given == NULL)
+        given =
+            fnmatch("*.tsv?(.gz)", table->reader->batch.source, FNM_EXTMATCH | FNM_CASEFOLD) == 0
+                ? "\t"
+                : ",";
+    if (strcmp(given, "tab") == 0 || strcmp(given, "\\t") == 0)
+        given = "\t";
+    table->separator = *given;
+    return (strlen(given) == 1 && strchr("\"\r\n", *given) == NULL) ||
+           bad_input(problem, "--separator takes one character, or the word tab; not \"%s\"",
+                     given);
+}
+
+bool table_open(struct reader *reader)
+{
+    const struct input_format *format = reader->input->format;
+    struct problem *problem = &reader->batch.problem;
+    struct table *table = reader->table = calloc(1, sizeof *table);
+
+    if (table == NULL)
+        return no_memory(problem);
+    *table = (struct table){
+        reader, format, format->header_line != NULL ? ordinal(format->header_line, INT32_MAX) : 0};
+    csv_init(&table->parser, CSV_STRICT | CSV_STRICT_FINI);
+    csv_set_quote(&table->parser, format->no_quotes ? '\0' : '"'); /* no line has a NUL */
+    csv_set_space_func(&table->parser, is_never_trimmed);
+    csv_set_term_func(&table->parser, is_line_feed);
+    for (size_t i = 0; i <= format->field_count; i++) {
+        const char *column = wanted_name(format, i);
+        const bool is_number = column[strspn(column, "0123456789")] == '\0';
+
+        if (is_number && (table->columns[i] = ordinal(column, COLUMN_MAX)) == 0)
+            return bad_input(problem, "a column's number is from 1 to 100,000; not \"%s\"", column);
+        if (!is_number && format->no_header)
+            return bad_input(problem, "without a header, --column takes a number; not \"%s\"",
+                             column);
     }
+    if (table->columns[0] != 0 && !format->no_header && table->header_line == 0)
+        return bad_input(problem, "a column's number does not show where the data starts. Give "
+                                  "--no-header if the first row is data, or else --header-line 1");
+    return choose_separator(table, problem);
 }
 
-int table_finish(struct table *table)
+static bool misquoted(struct table *table)
 {
-    const char *source = table->batch->source;
-    const struct number header_line = table->batch->format->header_line;
+    if (table->log_option != NULL)
+        return blame_log(table);
+    return fail_at_line(table->reader, table->row.line, "a quote is unclosed or out of place. %s",
+                        table->has_header
+                            ? "Quote the whole cell and double the quotes inside it. If no "
+                              "quote in the file encloses a cell, use --no-quotes"
+                            : "The likely cause is the separator: see --separator");
+}
 
-    if (table->code == EXIT_DONE && !table->settled && table->held_count > 0)
-        settle(table, true);
-    if (table->code == EXIT_DONE && !table->settled && header_line.given)
-        return refuse_file(table->batch, "it has no header on line %" PRIu64, header_line.value);
-    release(table, true);
-    if (table->code != EXIT_DONE)
-        return table->code;
-    if (table->first_repeat > 0)
-        note("%s: line %" PRIu64 " repeats the header, and is left out, as are any like it", source,
-             table->first_repeat);
-    if (table->first_wider > 0)
-        note("warning: %s: line %" PRIu64 " has more cells than the header. If a separator in a "
-             "cell lacks its quotes, the wrong column was read",
-             source, table->first_wider);
-    if (table->first_narrower > 0)
-        note("warning: %s: line %" PRIu64 " has fewer cells than line %" PRIu64 ", and is counted "
-             "as data",
-             source, table->first_narrower, table->header.line);
-    return EXIT_DONE;
+/* Excel's first line, such as sep=; */
+static bool take_stated_separator(struct table *table, hlg_bytes line)
+{
+    const char *text = line.data;
+    const size_t quotes = line.size == 7 && text[0] == '"' && text[6] == '"';
+
+    if (line.size != 5 + 2 * quotes || strncasecmp(text + quotes, "sep=", 4) != 0 ||
+        strchr("\"\r", text[quotes + 4]) != NULL)
+        return false;
+    if (!table->separator_is_stated)
+        table->separator = text[quotes + 4];
+    return table->separator_is_stated = true;
+}
+
+/* Spaces do not keep a log's fields apart: an outsider can move them. */
+static bool begin(struct table *table, hlg_bytes line)
+{
+    const char *option = log_option_for(line);
+    const bool is_split_log = table->separator == ' ' && memchr(line.data, '"', line.size) != NULL;
+
+    table->has_begun = true;
+    csv_set_delim(&table->parser, (unsigned char)table->separator);
+    if (option != NULL &&
+        (is_split_log || has_start(line, "{") || has_start(line, "#") || !table->format->no_header))
+        table->log_option = option;
+    return option == NULL || !is_split_log || table->format->verbatim || blame_log(table);
+}
+
+static bool parse(struct table *table, hlg_bytes text)
+{
+    return csv_parse(&table->parser, text.data, text.size, end_cell, end_row, table) == text.size;
+}
+
+bool table_take_line(struct table *table, hlg_bytes line, uint64_t number)
+{
+    const bool starts_row = table->row_bytes == 0;
+    hlg_bytes text = line;
+
+    while (text.size > 0 && end_of(text)[-1] == '\r')
+        text.size--;
+    if ((number == 1 && take_stated_separator(table, text)) || number < table->header_line ||
+        (starts_row && without_spaces(text).size == 0))
+        return true;
+    if (!table->has_begun && !begin(table, text))
+        return false;
+    if (starts_row)
+        table->row.line = number;
+    else if (table->first_joined == 0)
+        table->first_joined = table->row.line;
+
+    /* A title's prose need not obey CSV's rules for quotes. */
+    if (starts_row && !table->has_header && !has_start(text, "\"") &&
+        memchr(text.data, table->separator, text.size) == NULL) {
+        end_cell((void *)text.data, text.size, table);
+        end_row('\n', table);
+        return !table->stopped;
+    }
+    for (const char *at = text.data;
+         !table->format->no_quotes && (at = find_byte(at, end_of(text), '"')) < end_of(text); at++)
+        table->in_quotes = !table->in_quotes;
+    if (table->in_quotes) /* so the line's ending is text */
+        text = line;
+    table->row_bytes += text.size + 1;
+    if (table->row_bytes > ELEMENT_MAX + 1)
+        return fail_at_line(table->reader, table->row.line,
+                            "the row is longer than 1 MiB; is a quote unclosed?");
+
+    const bool parsed = parse(table, text) && parse(table, (hlg_bytes){"\n", 1});
+    if (table->stopped || parsed)
+        return !table->stopped;
+    return csv_error(&table->parser) == CSV_EPARSE ? misquoted(table)
+                                                   : no_memory(&table->reader->batch.problem);
+}
+
+bool table_finish(struct table *table)
+{
+    struct reader *reader = table->reader;
+    const hlg_bytes last = cell_of(&table->footer, table->columns[0]);
+
+    if (table->in_quotes)
+        return misquoted(table);
+    if (!table->has_header && table->header_line != 0)
+        return bad_input(&reader->batch.problem, "%s: it has no header on line %" PRIu64,
+                         reader->batch.source, table->header_line);
+    if (!table->has_header && table->title_rows > 0)
+        return no_such_column(table, table->format->column);
+    if (table->first_repeat != 0)
+        reader->input->note("%s: line %" PRIu64
+                            " repeats the header, and is left out, as are any like it",
+                            reader->batch.source, table->first_repeat);
+    if (table->first_joined != 0)
+        reader->input->note("%s: line %" PRIu64
+                            ": a quoted cell runs on to later lines. If each line "
+                            "is a row, use --no-quotes",
+                            reader->batch.source, table->first_joined);
+    return table->footer.filled == 0 || last.size == 0 || is_missing(table->format, last) ||
+           reject_at_line(
+               reader, table->footer.line,
+               "\"%.*s\" looks like part of a footer. If it is, use --skip-invalid; if it "
+               "is an identifier, use --no-footer",
+               QUOTED(last));
+}
+
+bool table_is_between_rows(const struct table *table)
+{
+    return table->row_bytes == 0;
 }
 
 void table_close(struct table *table)
 {
+    if (table == NULL)
+        return;
+    csv_free(&table->parser);
+    list_free(&table->row.cells);
     list_free(&table->header.cells);
-    while (table->held_count > 0)
-        list_free(&table->held[--table->held_count].cells);
+    list_free(&table->footer.cells);
+    free(table);
 }

@@ -2,6 +2,7 @@
 #include "common/util/number.h"
 #include "common/util/table.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define DIGITS "0123456789"
@@ -11,12 +12,11 @@ enum {
     DAY = 24 * 60 * 60
 };
 
-/* Each may be followed by a fraction and a zone. None can take a day for a month. */
-static const char *const layouts[] = {
-    "%Y-%m-%dT%T", "%Y-%m-%d %T",   "%d/%b/%Y:%T",    "%Y/%m/%d %T", "%a, %d %b %Y %T",
-    "%d/%b/%Y %T", "%d-%b-%Y %T",   "%d %b %Y %T",    "%Y-%m-%dT%R", "%Y-%m-%d %R",
-    "%Y/%m/%d %R", "%Y%m%dT%H%M%S", "%a %b %d %T %Y", "%Y-%m-%d",    "%Y/%m/%d",
-};
+/* None of these can take a day for a month. Each date may be followed by one of the clocks. */
+static const char *const dates[] = {"%Y-%m-%d", "%d/%b/%Y",      "%Y/%m/%d",       "%d-%b-%Y",
+                                    "%d %b %Y", "%a, %d %b %Y",  "%a %b %d %T %Y", "%b %d, %Y",
+                                    "%b %d %Y", "%a, %b %d, %Y", "%Y%m%dT%H%M%S",  "%Y-%b-%d"};
+static const char *const clocks[] = {"T%T", ":%T", " %T", "T%R", " %R"};
 
 static const char *skip_fraction(const char *text)
 {
@@ -27,50 +27,72 @@ static const char *skip_fraction(const char *text)
 
 /* Reads all that follows a time. A zone's name, such as CST, can mean several offsets, so it is
  * allowed only after one, as Go writes it. */
-static bool read_zone(const char *text, long *offset)
+static bool read_zone(const char *text, struct timestamp *time)
 {
     struct tm zone = {0};
 
     text = skip_fraction(text);
     text += *text == ' ';
+    time->has_offset |= *text != '\0';
     if (strncmp(text, "UTC", 3) == 0 || strncmp(text, "GMT", 3) == 0)
         text += 3;
     if (*text == '\0')
         return true;
     text = strptime(text, "%z", &zone);
-    *offset = zone.tm_gmtoff;
+    time->offset = zone.tm_gmtoff;
     if (text != NULL && *text == ' ')
         text += 1 + strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
     return text != NULL && *text == '\0';
 }
 
-static bool read_layout(const char *text, const char *layout, time_t *seconds)
+static const char *read_clock(const char *text, struct tm *parts)
 {
+    for (size_t i = 0; i < LENGTH(clocks); i++) {
+        struct tm with_clock = *parts;
+        const char *rest = strptime(text, clocks[i], &with_clock);
+
+        if (rest != NULL) {
+            *parts = with_clock;
+            return rest;
+        }
+    }
+    return text;
+}
+
+/* `rest` is what strptime left unread, or NULL if it failed. */
+static bool finish(const char *rest, struct tm *parts, struct timestamp *time)
+{
+    const int day = parts->tm_mday;
+
+    if (rest == NULL || parts->tm_year < 70 || parts->tm_year > 9999 - 1900)
+        return false;
+    if (parts->tm_sec > 59) /* a leap second belongs to the day that it ends */
+        parts->tm_sec = 59;
+    time->offset = parts->tm_gmtoff;
+    time->wall = timegm(parts);
+    return parts->tm_mday == day && read_zone(rest, time); /* timegm moves 30 February on */
+}
+
+static bool read_layout(const char *text, const char *layout, struct timestamp *time)
+{
+    const bool is_seconds = strstr(layout, "%s") != NULL;
     struct tm parts = {0};
 
-    text = strptime(text, layout, &parts);
-    if (text == NULL || parts.tm_year < 70 || parts.tm_year > 9999 - 1900)
+    *time = (struct timestamp){.has_offset = is_seconds || strstr(layout, "%z"), .has_date = true};
+    if (!finish(strptime(text, layout, &parts), &parts, time))
         return false;
-
-    const int day = parts.tm_mday;
-    long offset = parts.tm_gmtoff;
-
-    if (parts.tm_sec > 59) /* a leap second belongs to the day that it ends */
-        parts.tm_sec = 59;
-    *seconds = timegm(&parts);
-    if (parts.tm_mday != day || !read_zone(text, &offset)) /* timegm moves 30 February on */
-        return false;
-    *seconds -= offset;
+    if (is_seconds) /* which strptime has put in the zone of this process */
+        *time = (struct timestamp){time->wall - time->offset, 0, true, true};
     return true;
 }
 
 /* The number of digits tells the unit, for any time from 1973 to 2286. */
-static bool read_number(const char *text, size_t digits, time_t *seconds)
+static bool read_number(const char *text, size_t digits, struct timestamp *stamp)
 {
     uint64_t value;
 
     if (digits == 8 || digits == 14)
-        return read_layout(text, digits == 8 ? "%Y%m%d" : "%Y%m%d%H%M%S", seconds);
+        return read_layout(text, digits == 8 ? "%Y%m%d" : "%Y%m%d%H%M%S", stamp);
     if (digits < 9 || digits > 19 || digits % 3 == 2)
         return false;
     parse_decimal(text, UINT64_MAX, &value);
@@ -80,50 +102,43 @@ static bool read_number(const char *text, size_t digits, time_t *seconds)
         return false;
     for (; digits > 10; digits -= 3)
         value /= 1000;
-    *seconds = (time_t)value;
+    *stamp = (struct timestamp){(time_t)value, 0, true, true};
     return true;
 }
 
-static bool read_clock(const char *text, time_t *seconds)
-{
-    struct tm parts = {0};
-    long offset = 0;
-
-    text = strptime(text, "%T", &parts);
-    if (text == NULL || !read_zone(text, &offset))
-        return false;
-    *seconds = parts.tm_hour * 3600L + parts.tm_min * 60L + (parts.tm_sec > 59 ? 59 : parts.tm_sec);
-    *seconds = (*seconds - offset + 5L * DAY) % DAY; /* no offset is as large as five days */
-    return true;
-}
-
-static bool read_dated(const char *text, time_t *seconds)
+static bool read_usual_form(const char *text, struct timestamp *time)
 {
     const size_t digits = strspn(text, DIGITS);
+    struct tm parts;
 
     if (*skip_fraction(text + digits) == '\0')
-        return read_number(text, digits, seconds);
-    for (size_t i = 0; i < LENGTH(layouts); i++)
-        if (read_layout(text, layouts[i], seconds))
+        return read_number(text, digits, time);
+    for (size_t i = 0; i < LENGTH(dates); i++) {
+        parts = (struct tm){0};
+        *time = (struct timestamp){.has_date = true};
+
+        const char *rest = strptime(text, dates[i], &parts);
+        if (rest != NULL && finish(read_clock(rest, &parts), &parts, time))
             return true;
-    return false;
+    }
+    parts = (struct tm){.tm_year = 70, .tm_mday = 1};
+    *time = (struct timestamp){0};
+    return finish(strptime(text, "%T", &parts), &parts, time);
 }
 
-enum timestamp_kind parse_timestamp(hlg_bytes text, const char *layout, time_t *seconds)
+bool read_timestamp(hlg_bytes text, const char *layout, struct timestamp *time)
 {
-    char copy[TEXT_MAX + 1], *start = copy, *end;
+    char copy[TEXT_MAX + 1], *end;
 
     if (text.size == 0 || text.size > TEXT_MAX || memchr(text.data, '\0', text.size) != NULL)
-        return TIMESTAMP_INVALID;
-    memcpy(copy, text.data, text.size);
-    end = copy + text.size;
+        return false;
+    end = mempcpy(copy, text.data, text.size);
     *end = '\0';
     if (layout != NULL)
-        return read_layout(copy, layout, seconds) ? TIMESTAMP_DATED : TIMESTAMP_INVALID;
-    start += strspn(start, " [");
-    while (end > start && (end[-1] == ' ' || end[-1] == ']'))
+        return read_layout(copy, layout, time);
+    while (end > copy && (end[-1] == ' ' || end[-1] == ']'))
         *--end = '\0';
-    if (read_dated(start, seconds))
-        return TIMESTAMP_DATED;
-    return read_clock(start, seconds) ? TIMESTAMP_CLOCK : TIMESTAMP_INVALID;
+    for (char *at = copy; at < end; at++) /* RFC 3339 allows t and z */
+        *at = (char)toupper((uint8_t)*at);
+    return read_usual_form(copy + strspn(copy, " ["), time);
 }

@@ -1,19 +1,38 @@
-/* Times as logs write them. docs/add.md lists the forms. */
+/* Times as logs write them. docs/cli.md lists the forms. */
 #ifndef COMMON_UTIL_TIMESTAMP_H
 #define COMMON_UTIL_TIMESTAMP_H
 
 #include <hllguard/base.h>
 
+#include <stdbool.h>
 #include <time.h>
 
+struct timestamp {
+    time_t wall;     /* the date and time as written, in seconds since 1970 */
+    long offset;     /* in seconds east of UTC; 0 if there is none */
+    bool has_offset; /* it states its zone, or is a number of seconds */
+    bool has_date;   /* otherwise it is given as on 1 January 1970 */
+};
+
+/* `layout` is for strptime, or NULL for any of the usual forms. The result does not depend on the
+ * zone of this process. */
+bool read_timestamp(hlg_bytes text, const char *layout, struct timestamp *time);
+
+/* The old form, until its callers have moved. */
 enum timestamp_kind {
     TIMESTAMP_INVALID,
-    TIMESTAMP_CLOCK, /* a time of day with no date, given as on 1 January 1970 */
+    TIMESTAMP_CLOCK,
     TIMESTAMP_DATED
 };
 
-/* Gives the seconds since 1970. `layout` is for strptime, or NULL for any of the usual forms. A
- * time with no zone is in UTC, whatever the zone of this process. */
-enum timestamp_kind parse_timestamp(hlg_bytes text, const char *layout, time_t *seconds);
+static inline enum timestamp_kind parse_timestamp(hlg_bytes text, const char *layout, time_t *at)
+{
+    struct timestamp time;
+
+    if (!read_timestamp(text, layout, &time))
+        return TIMESTAMP_INVALID;
+    *at = time.has_date ? time.wall - time.offset : (time.wall - time.offset + 432000) % 86400;
+    return time.has_date ? TIMESTAMP_DATED : TIMESTAMP_CLOCK;
+}
 
 #endif

@@ -1,0 +1,267 @@
+#include "common/input/layout.h"
+
+#include "common/util/escapes.h"
+#include "common/util/table.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+
+#define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+/* nginx's variables, as patterns. The first list may hold any text. Any variable in none of the
+ * lists is free where quotes or tabs enclose it, and a word elsewhere. */
+static const char free_names[] =
+    "@(http_*|sent_*|upstream_*|cookie_*|arg_*|args|query_string|request|request_uri|request_body|"
+    "request_filename|uri|document_uri|remote_user|content_*|proxy_add_x_forwarded_for|"
+    "ssl_client_*|ssl_server_name|fastcgi_*|geoip*|jwt_*)";
+static const char number_names[] = "@(status|body_bytes_sent|bytes_sent|request_length)";
+static const char word_names[] = "@(remote_addr|request_method|server_protocol|host|scheme|time_*)";
+
+/* Apache's letters, and the prefixes of those that take a name in braces. */
+static const char *const apache_names[128] = {['a'] = "remote_addr",
+                                              ['A'] = "server_addr",
+                                              ['b'] = "body_bytes_sent",
+                                              ['B'] = "body_bytes_sent",
+                                              ['C'] = "cookie_",
+                                              ['D'] = "request_time",
+                                              ['e'] = "",
+                                              ['f'] = "request_filename",
+                                              ['h'] = "remote_addr",
+                                              ['H'] = "server_protocol",
+                                              ['i'] = "http_",
+                                              ['I'] = "request_length",
+                                              ['k'] = "connection_requests",
+                                              ['l'] = "remote_ident",
+                                              ['L'] = "request_id",
+                                              ['m'] = "request_method",
+                                              ['n'] = "",
+                                              ['o'] = "sent_http_",
+                                              ['O'] = "bytes_sent",
+                                              ['p'] = "server_port",
+                                              ['P'] = "pid",
+                                              ['q'] = "query_string",
+                                              ['r'] = "request",
+                                              ['R'] = "handler",
+                                              ['s'] = "status",
+                                              ['S'] = "bytes_transferred",
+                                              ['t'] = "time_local",
+                                              ['T'] = "request_time",
+                                              ['u'] = "remote_user",
+                                              ['U'] = "uri",
+                                              ['v'] = "server_name",
+                                              ['V'] = "host",
+                                              ['x'] = "",
+                                              ['X'] = "connection_status",
+                                              ['c'] = ""};
+
+static bool is_among(const char *name, const char *pattern)
+{
+    return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+}
+
+/* Past PARTS_MAX the last part is used again, and layout_compile fails. */
+static struct part *add_part(struct layout *layout, enum shape_of_part shape)
+{
+    layout->part_count += layout->part_count < PARTS_MAX;
+    layout->parts[layout->part_count - 1] = (struct part){shape, layout->text + layout->text_size};
+    layout->sections[layout->section_count - 1].end = layout->part_count;
+    return &layout->parts[layout->part_count - 1];
+}
+
+static void add_section(struct layout *layout, bool in_quotes)
+{
+    layout->section_count += layout->section_count < PARTS_MAX;
+    layout->sections[layout->section_count - 1] =
+        (struct section){layout->part_count, .in_quotes = in_quotes};
+    add_part(layout, PART_TEXT);
+}
+
+static void add_text(struct layout *layout, char byte)
+{
+    struct section *section = &layout->sections[layout->section_count - 1];
+    struct part *part = &layout->parts[layout->part_count - 1];
+
+    if (byte == '"' || byte == '\t') {
+        section->bound = byte;
+        add_section(layout, section->in_quotes != (byte == '"'));
+    } else if (byte != ' ' || part->text_size == 0 || part->text[part->text_size - 1] != ' ') {
+        layout->text[layout->text_size++] = byte;
+        part->text_size++;
+    }
+}
+
+static struct part *add_variable(struct layout *layout, const char *prefix, hlg_bytes name)
+{
+    struct part *part = &layout->parts[layout->part_count - 1];
+    const bool is_enclosed =
+        layout->has_tabs || layout->sections[layout->section_count - 1].in_quotes;
+
+    if (part->shape != PART_TEXT && part->text_size == 0) {
+        part->shape = PART_FREE;
+        part->is_joined = true;
+        return part;
+    }
+    part = add_part(layout, PART_WORD);
+    snprintf(part->name, sizeof part->name, "%s%.*s", prefix, QUOTED(name));
+    for (char *at = part->name; *at != '\0'; at++)
+        *at = (char)(*at == '-' ? '_' : tolower((uint8_t)*at));
+    part->spaces = strcmp(part->name, "time_local") == 0;
+    if (strcmp(part->name, "remote_ident") == 0)
+        part->shape = PART_IDENT;
+    else if (is_among(part->name, number_names))
+        part->shape = PART_NUMBER;
+    else if (is_among(part->name, free_names) || (is_enclosed && !is_among(part->name, word_names)))
+        part->shape = PART_FREE;
+    return part;
+}
+
+/* Each of these two reads the variable at `at`, and returns what follows it, or NULL. */
+static const char *add_nginx_variable(struct layout *layout, const char *at)
+{
+    const size_t braces = at[1] == '{', size = strspn(at + 1 + braces, NAME_BYTES);
+
+    add_variable(layout, "", (hlg_bytes){at + 1 + braces, size});
+    at += 1 + braces + size;
+    return size == 0 || (braces && *at != '}') ? NULL : at + braces;
+}
+
+static const char *add_apache_variable(struct layout *layout, const char *at)
+{
+    hlg_bytes inside = {"", 0};
+
+    at += 1 + strspn(at + 1, "<>!,0123456789");
+    if (*at == '{' && strchr(at, '}') != NULL) {
+        inside = bytes_between(at + 1, strchr(at, '}'));
+        at = end_of(inside) + 1;
+    }
+
+    const char *name = (uint8_t)*at < LENGTH(apache_names) ? apache_names[(uint8_t)*at] : NULL;
+    if (name == NULL)
+        return NULL;
+    if (*at == 'p' && is_text(inside, "remote"))
+        name = "remote_port";
+    if (*at == 'a' && is_text(inside, "c"))
+        name = "realip_remote_addr";
+    if (*at == 't' && inside.size == 0)
+        add_text(layout, '[');
+
+    const bool is_prefix = *name == '\0' || name[strlen(name) - 1] == '_';
+    struct part *part = add_variable(layout, name, is_prefix ? inside : (hlg_bytes){"", 0});
+    if (is_prefix && *at != 'x' &&
+        *at != 'c') /* a note or an environment variable may be copied from a header */
+        part->shape = PART_FREE;
+    if (*at == 't' && inside.size == 0)
+        add_text(layout, ']');
+    else if (*at == 't')
+        for (part->spaces = 0; inside.size > 0; inside.size--)
+            part->spaces += end_of(inside)[-1] == ' ';
+    return at + 1;
+}
+
+/* Takes the string out of a directive, or out of the quotes that it has in one. nginx joins several
+ * strings. Other text is the string itself. */
+static void unwrap(const char *format, char *out)
+{
+    const char *at = format + strspn(format, " \t\n"), *end = strchr(at, '\0');
+    const bool is_directive =
+        strncasecmp(at, "log_format ", 11) == 0 || strncasecmp(at, "LogFormat ", 10) == 0;
+    const bool is_quoted = is_directive || *at == '\'' || (*at == '"' && strstr(at, "\\\""));
+    size_t size = 0;
+
+    if (!is_quoted)
+        unescape(bytes_between(format, end), "\"'\\t", NO_QUOTE, out, &size);
+    for (at += strcspn(at, "\"'"); is_quoted && (*at == '"' || *at == '\'');) {
+        out += size;
+        at += 1 + unescape(bytes_between(at + 1, end), "\"'\\t", *at, out, &size);
+        at += at < end;
+        at += strspn(at, " \t\r\n");
+    }
+    out[size] = '\0';
+}
+
+static bool ends_at_colon(const struct part *part)
+{
+    return has_start((hlg_bytes){part->text, part->text_size}, ":") &&
+           (part->text_size == 1 || part->text[1] == ' ');
+}
+
+/* Works out where a word ends, from the text around it. `bracket` is open before it, or 0. */
+static void set_stops(struct part *part, const struct part *end, char bracket)
+{
+    const struct part *before = part - 1, *last = part;
+
+    while (last->text_size == 1 && ends_at_colon(last) && last + 1 < end)
+        last++;
+    part->colons = (unsigned)(last - part) + ends_at_colon(last);
+    part->stops['\t'] = true;
+    part->stops[(uint8_t)bracket] = true;
+    part->stops[' '] = bracket == '\0' || last->text_size == 0 || ends_at_colon(last);
+    if (last->text_size > 0 && !ends_at_colon(last))
+        part->stops[(uint8_t)*last->text] = true;
+    if (before->shape != PART_TEXT && before->text_size == 1 && part->colons == 0 &&
+        strchr("|,;:", *before->text) != NULL)
+        part->stops[(uint8_t)*before->text] = true;
+    if (!part->stops[' '])
+        part->spaces = 0;
+}
+
+static void finish_section(struct layout *layout, struct section *section)
+{
+    char bracket = '\0';
+
+    section->first_free = section->end;
+    for (size_t i = section->first + 1; i < section->end; i++) {
+        struct part *part = &layout->parts[i], *before = part - 1;
+
+        for (size_t at = 0; at < before->text_size; at++)
+            if (strchr("[{(]})", before->text[at]) != NULL)
+                bracket = (char)(strchr("[{(", before->text[at]) != NULL ? before->text[at] : '\0');
+        before->before_free = part->shape == PART_FREE;
+        part->after_space =
+            before->text_size > 0 ? before->text[before->text_size - 1] == ' ' : i == 1;
+        if (part->shape == PART_FREE && section->first_free == section->end)
+            section->first_free = i;
+        set_stops(part, &layout->parts[section->end], bracket);
+        part->may_be_list = part->shape == PART_WORD && i < section->first_free &&
+                            !part->stops[','] && strcmp(part->name, "host") != 0;
+    }
+}
+
+bool layout_compile(struct layout *layout, const char *format, struct problem *problem)
+{
+    char text[LAYOUT_TEXT_MAX];
+
+    if (strlen(format) >= sizeof text)
+        return bad_input(problem, "--log-format is longer than %d bytes", LAYOUT_TEXT_MAX - 1);
+    unwrap(format, text);
+
+    const char sigil = strchr(text, '$') != NULL ? '$' : '%';
+    layout->has_tabs = strchr(text, '\t') != NULL;
+    add_section(layout, false);
+    for (const char *at = text, *next; *at != '\0'; at = next) {
+        next = at + 1 + (sigil == '%' && at[0] == '%' && at[1] == '%');
+        if (*at != sigil || next > at + 1)
+            add_text(layout, *at);
+        else if ((next = (sigil == '$' ? add_nginx_variable : add_apache_variable)(layout, at)) ==
+                 NULL)
+            return bad_input(problem, "--log-format has no variable that is known at \"%.20s\"",
+                             at);
+    }
+    if (layout->part_count == PARTS_MAX)
+        return bad_input(problem, "--log-format has too many fields; leave out the last ones");
+    if (layout->part_count == layout->section_count)
+        return bad_input(problem, "--log-format has no variable such as $remote_addr or %%h; put "
+                                  "it in single quotes, or the shell removes each $name");
+    for (size_t i = 0; i < layout->section_count; i++)
+        finish_section(layout, &layout->sections[i]);
+    return true;
+}
+
+size_t layout_find(const struct layout *layout, const char *name)
+{
+    for (size_t i = 1; i < layout->part_count; i++)
+        if (layout->parts[i].shape != PART_TEXT && !layout->parts[i].is_joined &&
+            strcasecmp(layout->parts[i].name, name) == 0)
+            return i;
+    return 0;
+}

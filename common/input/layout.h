@@ -1,0 +1,62 @@
+/*
+ * A text log's layout, compiled from nginx's log_format or Apache's LogFormat.
+ *
+ * An outsider can put spaces, brackets and most other text in some fields, but both servers escape
+ * quotes and tabs there. So those two cut a line into sections whose bounds no outsider can move.
+ */
+#ifndef COMMON_INPUT_LAYOUT_H
+#define COMMON_INPUT_LAYOUT_H
+
+#include "common/input/format.h"
+
+enum {
+    PARTS_MAX = 256,
+    NAME_SIZE = 64,
+    LAYOUT_TEXT_MAX = 4096
+};
+
+enum shape_of_part {
+    PART_TEXT,   /* no variable: the text that starts a section */
+    PART_WORD,   /* ends at the first of its `stops` */
+    PART_NUMBER, /* a word of digits, or a hyphen */
+    PART_IDENT,  /* Apache's %l: a word, and nearly always a hyphen */
+    PART_FREE    /* an outsider's text */
+};
+
+/* A variable, and the text that follows it. */
+struct part {
+    enum shape_of_part shape;
+    const char *text; /* in which a space stands for a run of them */
+    size_t text_size;
+    bool after_space; /* the text before it ends in one, or the line starts with it */
+    bool before_free; /* the next part is PART_FREE */
+    bool may_be_list; /* of addresses, with a space after each comma */
+    bool is_joined;   /* several variables with no text between them */
+    unsigned spaces;  /* inside it, as in a time */
+    unsigned colons;  /* as in $a:$b, it ends at this colon from its word's end */
+    char name[NAME_SIZE];
+    bool stops[256];
+};
+
+struct section {
+    size_t first, end; /* its parts */
+    size_t first_free; /* or `end` */
+    char bound;        /* the quote or tab that ends it; 0 for the last */
+    bool in_quotes;
+};
+
+struct layout {
+    size_t part_count, section_count, text_size;
+    bool has_tabs;
+    struct part parts[PARTS_MAX];
+    struct section sections[PARTS_MAX];
+    char text[LAYOUT_TEXT_MAX];
+};
+
+/* `layout` is zeroed. `format` is the string alone, or the directive with its quotes. */
+bool layout_compile(struct layout *layout, const char *format, struct problem *problem);
+
+/* Returns the index of the first part that has this name, or 0. */
+size_t layout_find(const struct layout *layout, const char *name);
+
+#endif

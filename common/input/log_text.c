@@ -1,0 +1,395 @@
+/*
+ * Matches a text log's lines against its layout, a section at a time.
+ *
+ * Where an outsider's text stands before a wanted field in its section, every place at which that
+ * text could end is tried. The true reading is among those that fit. So if they all agree, the
+ * outsider has moved nothing; and if they do not, the line is not used.
+ */
+#include "common/input/addresses.h"
+#include "common/input/layout.h"
+#include "common/input/logs.h"
+#include "common/util/table.h"
+
+#define COMMON_FORMAT "%h %l %u %t \"%r\" %>s %b"
+#define COMBINED_FORMAT COMMON_FORMAT " \"%{Referer}i\" \"%{User-Agent}i\""
+
+enum {
+    TRIES_MAX = 20000 /* for one line, so that none takes long */
+};
+
+enum piece {
+    WHOLE,
+    METHOD,
+    PATH
+};
+
+/* Names that may stand for a variable that the layout has, or for a piece of it. */
+static const struct alias {
+    const char *name, *variable;
+    enum piece piece;
+} aliases[] = {{"ip", "remote_addr"},
+               {"user", "remote_user"},
+               {"time", "time_local"},
+               {"time", "time_iso8601"},
+               {"method", "request_method"},
+               {"method", "request", METHOD},
+               {"request_method", "request", METHOD},
+               {"path", "request_uri"},
+               {"path", "request", PATH},
+               {"request_uri", "request", PATH},
+               {"referer", "http_referer"},
+               {"agent", "http_user_agent"}};
+
+struct matcher {
+    struct layout layout;
+    size_t places[WANTED_MAX], count; /* the part of each wanted field */
+    enum piece pieces[WANTED_MAX];
+    size_t client, user;                /* the parts of remote_addr and remote_user, or 0 */
+    bool needs_all_readings[PARTS_MAX]; /* by section */
+
+    /* The line in hand. Apache may log an ident, and writes an empty user as "". Only a line that
+     * fits in no other way is read so, and its user is then one word. */
+    bool is_unusual, is_ambiguous;
+    unsigned tries;
+    const char *stopped_at; /* the furthest mismatch */
+    const struct part *stopped_in;
+    hlg_bytes values[PARTS_MAX];
+
+    /* The section in hand. */
+    const struct part *last;
+    const char *end;
+    bool must_reach_end, tries_all, has_reading;
+    hlg_bytes first_reading[WANTED_MAX];
+};
+
+static bool find_field(struct matcher *matcher, size_t index, const char *name)
+{
+    size_t *place = &matcher->places[index];
+
+    *place = layout_find(&matcher->layout, name + (*name == '$'));
+    for (size_t i = 0; i < LENGTH(aliases) && *place == 0; i++) {
+        if (strcmp(aliases[i].name, name) == 0) {
+            *place = layout_find(&matcher->layout, aliases[i].variable);
+            matcher->pieces[index] = aliases[i].piece;
+        }
+    }
+    return *place != 0;
+}
+
+static bool refuse_field(const struct log *log, const char *name, struct problem *problem)
+{
+    const struct layout *layout = log->state;
+    char names[512] = "";
+
+    for (size_t i = 1; i < layout->part_count; i++)
+        if (layout_find(layout, layout->parts[i].name) == i)
+            snprintf(strchr(names, '\0'), sizeof names - strlen(names), "%s%s", *names ? ", " : "",
+                     layout->parts[i].name);
+    if (log->format->log != NULL)
+        return bad_input(problem,
+                         "unknown field \"%s\"; choose from ip, user, time, method, path, status, "
+                         "referer, agent, or give the server's format string to --log-format",
+                         name);
+    return bad_input(problem,
+                     "--log-format has no field \"%s\" that text sets apart; choose from %s", name,
+                     names);
+}
+
+/* The combined format's last two fields are left out unless they are wanted, so that it also reads
+ * the common format. */
+static const char *format_string(const struct log *log)
+{
+    if (log->format->log_format != NULL)
+        return log->format->log_format;
+    for (size_t i = 0; i < log->count; i++)
+        if (strstr(wanted_name(log->format, i), "agent") ||
+            strstr(wanted_name(log->format, i), "referer"))
+            return COMBINED_FORMAT;
+    return COMMON_FORMAT;
+}
+
+static bool open_text(struct log *log, struct problem *problem)
+{
+    struct matcher *matcher = log->state;
+    const struct layout *layout = &matcher->layout;
+
+    if (!layout_compile(&matcher->layout, format_string(log), problem))
+        return false;
+    matcher->client = layout_find(layout, "remote_addr");
+    matcher->user = layout_find(layout, "remote_user");
+    matcher->count = log->count;
+    for (size_t i = 0; i < log->count; i++) {
+        if (!find_field(matcher, i, wanted_name(log->format, i)))
+            return refuse_field(log, wanted_name(log->format, i), problem);
+        for (size_t s = 0; s < layout->section_count; s++)
+            matcher->needs_all_readings[s] |=
+                matcher->places[i] >= layout->sections[s].first_free &&
+                matcher->places[i] < layout->sections[s].end;
+    }
+    return true;
+}
+
+static const char *skip_spaces(const char *at, const char *end)
+{
+    while (at < end && *at == ' ')
+        at++;
+    return at;
+}
+
+/* Returns what follows the part's text, or NULL. The spaces before a free part may be its own. */
+static inline const char *match_text(const struct part *part, const char *at, const char *end)
+{
+    for (size_t i = 0; i < part->text_size; i++) {
+        if (at == end || *at++ != part->text[i])
+            return NULL;
+        if (part->text[i] == ' ' && !(part->before_free && i + 1 == part->text_size))
+            at = skip_spaces(at, end);
+    }
+    return at;
+}
+
+static inline const char *word_end(const struct part *part, const char *at, const char *end)
+{
+    const char *item = at;
+
+    for (unsigned spaces = part->spaces;; item = at = skip_spaces(at, end)) {
+        while (at < end && !part->stops[(uint8_t)*at])
+            at++;
+        if (at == end || *at != ' ')
+            return at;
+        if (spaces > 0)
+            spaces--;
+        else if (!part->may_be_list || at == item || at[-1] != ',' ||
+                 !is_address(bytes_between(item, at - 1)))
+            return at;
+    }
+}
+
+static bool has_shape(const struct matcher *matcher, const struct part *part, hlg_bytes word)
+{
+    const char *at = word.data;
+
+    if (part->shape == PART_IDENT)
+        return matcher->is_unusual || is_text(word, "-");
+    if (part->shape != PART_NUMBER)
+        return word.size > 0 || !part->after_space;
+    while (at < end_of(word) && *at >= '0' && *at <= '9')
+        at++;
+    return (word.size > 0 && at == end_of(word)) || is_text(word, "-");
+}
+
+static bool mismatch(struct matcher *matcher, const struct part *part, const char *at)
+{
+    if (at >= matcher->stopped_at) {
+        matcher->stopped_at = at;
+        matcher->stopped_in = part;
+    }
+    return false;
+}
+
+/* This and the next two return whether the search of the section is over. */
+static bool take_reading(struct matcher *matcher)
+{
+    for (size_t i = 0; matcher->tries_all && i < matcher->count; i++) {
+        const hlg_bytes value = matcher->values[matcher->places[i]];
+
+        if (!matcher->has_reading)
+            matcher->first_reading[i] = value;
+        matcher->is_ambiguous |= !same_bytes(value, matcher->first_reading[i]);
+    }
+    matcher->has_reading = true;
+    return !matcher->tries_all || matcher->is_ambiguous;
+}
+
+static bool match_parts(struct matcher *matcher, const struct part *part, const char *at);
+
+/* NOLINTBEGIN(misc-no-recursion): once for each free part of a section */
+static bool match_free(struct matcher *matcher, const struct part *part, const char *start)
+{
+    const size_t index = (size_t)(part - matcher->layout.parts);
+    const char *const end = matcher->end;
+    const char *const first = part->after_space ? skip_spaces(start, end) : start;
+    const char mark = (char)(part->text_size > 0 ? *part->text : ' ');
+    const bool takes_rest = part->text_size == 0 && matcher->must_reach_end;
+
+    for (const char *stop = takes_rest ? end : start;; stop++) {
+        while (stop < end && (*stop != mark || (mark == ' ' && stop > start && stop[-1] == ' ')))
+            stop++;
+
+        const char *rest = match_text(part, stop, end);
+        matcher->values[index] = bytes_between(first < stop ? first : stop, stop);
+        matcher->is_ambiguous |= rest != NULL && ++matcher->tries > TRIES_MAX;
+        if (matcher->is_ambiguous || (rest != NULL && match_parts(matcher, part + 1, rest)))
+            return true;
+        if (stop == end || (matcher->is_unusual && index == matcher->user && *stop == ' '))
+            return mismatch(matcher, part, start);
+    }
+}
+
+static bool match_parts(struct matcher *matcher, const struct part *part, const char *at)
+{
+    const char *const end = matcher->end;
+
+    for (const char *rest; part <= matcher->last; part++, at = rest) {
+        hlg_bytes *value = &matcher->values[part - matcher->layout.parts];
+
+        if (part->shape == PART_FREE)
+            return match_free(matcher, part, at);
+        *value = bytes_between(at, part->shape == PART_TEXT ? at : word_end(part, at, end));
+        if (part->colons > 0 && part < matcher->last && is_text(*value, "-")) {
+            for (; part->colons > 0 && part < matcher->last; part++) /* a hyphen for all of $a:$b */
+                value[part->colons] = *value;
+        } else {
+            for (unsigned colons = part->colons; colons > 0 && value->size > 0;)
+                colons -= at[--value->size] == ':';
+        }
+        if (part->shape != PART_TEXT && !has_shape(matcher, part, *value))
+            return mismatch(matcher, part, at);
+        if ((rest = match_text(part, end_of(*value), end)) == NULL)
+            return mismatch(matcher, part, at);
+    }
+    if (matcher->must_reach_end && at != end)
+        return mismatch(matcher, matcher->last, at);
+    return take_reading(matcher);
+}
+/* NOLINTEND(misc-no-recursion) */
+
+/* An odd number of backslashes escapes a quote. */
+static const char *find_bound(const char *start, const char *end, char bound)
+{
+    for (const char *at = start; (at = find_byte(at, end, bound)) < end; at++) {
+        const char *before = at;
+
+        while (bound == '"' && before > start && before[-1] == '\\')
+            before--;
+        if ((at - before) % 2 == 0)
+            return at;
+    }
+    return end;
+}
+
+/* Matches from `at` to matcher->end. What follows the last section is ignored, unless its free text
+ * can take that in. */
+static bool match_section(struct matcher *matcher, size_t index, const char *at, const char *end)
+{
+    const struct section *section = &matcher->layout.sections[index];
+    const struct part *first = &matcher->layout.parts[section->first];
+    const bool is_last = section->bound == '\0', has_free = section->first_free < section->end;
+    const char bound = (char)(!is_last ? section->bound : matcher->layout.has_tabs ? '\t' : '"');
+    const char *stop = is_last && !has_free ? end : find_bound(at, end, bound);
+
+    if (matcher->is_unusual && matcher->user > section->first && matcher->user < section->end &&
+        end - stop > 2 && stop[0] == '"' && stop[1] == '"' && (stop == at || stop[-1] == ' ') &&
+        (stop[2] == '"' ||
+         match_text(&matcher->layout.parts[matcher->user], stop + 2, end) > stop + 2))
+        stop = find_bound(stop + 2, end, bound);
+    matcher->end = stop;
+    matcher->last = &matcher->layout.parts[section->end - 1];
+    matcher->tries_all = matcher->needs_all_readings[index];
+    matcher->has_reading = false;
+    matcher->must_reach_end =
+        !is_last || (has_free && (stop == end || bound == '\t' || section->in_quotes));
+    match_parts(matcher, first, at);
+    if (!matcher->has_reading && is_last && matcher->must_reach_end) {
+        matcher->must_reach_end = false;
+        match_parts(matcher, first, at);
+    }
+    for (size_t i = 0; matcher->has_reading && matcher->tries_all && i < matcher->count; i++)
+        matcher->values[matcher->places[i]] = matcher->first_reading[i];
+    return matcher->has_reading && (is_last || stop < end || mismatch(matcher, matcher->last, end));
+}
+
+static bool match_line(struct matcher *matcher, hlg_bytes line, bool is_unusual)
+{
+    const char *at = line.data;
+
+    matcher->is_unusual = is_unusual;
+    matcher->is_ambiguous = false;
+    matcher->tries = 0;
+    for (size_t i = 0; i < matcher->layout.section_count; i++) {
+        if (!match_section(matcher, i, i == 0 ? at : matcher->end + 1, end_of(line)))
+            return false;
+    }
+    return true;
+}
+
+/* The client may be a host's name. But if an address stands inside it, as after the file's name
+ * that grep adds, or in the user just after it, the line has a prefix that the layout lacks. */
+static bool hides_address(const struct matcher *matcher)
+{
+    const hlg_bytes client = matcher->values[matcher->client];
+    const char *at = client.data, *end = end_of(client);
+
+    while (at < end && *at >= '.' && *at <= '9')
+        at++;
+    if (at == end || is_address(client) || is_address_list(client) ||
+        (memrchr(at, ':', (size_t)(end - at)) != NULL &&
+         is_address(bytes_between(client.data, memrchr(at, ':', (size_t)(end - at))))))
+        return false;
+    for (unsigned colons = 0; colons < 2 && (at = find_byte(at, end, ':')) < end; colons++)
+        if (is_address(bytes_between(++at, end)))
+            return true;
+    return matcher->user > matcher->client && matcher->user <= matcher->client + 2 &&
+           !is_text(client, "unix:") &&
+           has_address(bytes_between(end, end_of(matcher->values[matcher->user])));
+}
+
+/* The path is all between the method and the protocol, since a bad request may have spaces in it.
+ */
+static hlg_bytes piece_of(hlg_bytes request, enum piece piece)
+{
+    const char *end = end_of(request), *gap = find_byte(request.data, end, ' ');
+    const char *last = memrchr(gap, ' ', (size_t)(end - gap));
+    const bool has_protocol =
+        last != NULL && last > gap && has_start(bytes_between(last, end), " HTTP/");
+
+    return piece == METHOD ? bytes_between(request.data, gap)
+                           : bytes_between(gap + (gap < end), has_protocol ? last : end);
+}
+
+static enum log_line refuse_line(struct log *log, hlg_bytes line)
+{
+    const struct matcher *matcher = log->state;
+    const struct part *part = matcher->stopped_in;
+    const hlg_bytes rest = bytes_between(matcher->stopped_at, end_of(line));
+    const bool is_named = log->format->log != NULL;
+
+    return log_fault(
+        log, LINE_BAD,
+        "it stops fitting %s at byte %zu, %s%.*s%s, where the format has \"%s%s%.*s\"%s",
+        is_named ? "--log combined" : "--log-format", line.size - rest.size + 1,
+        rest.size > 0 ? "\"" : "its end", QUOTED(rest), rest.size > 0 ? "\"" : "",
+        part->shape != PART_TEXT ? "$" : "", part->name, (int)part->text_size, part->text,
+        is_named ? ". If the server has another format, give its string to --log-format" : "");
+}
+
+static enum log_line split_text(struct log *log, hlg_bytes line)
+{
+    struct matcher *matcher = log->state;
+
+    matcher->stopped_at = line.data;
+    if (!match_line(matcher, line, false) && !matcher->is_ambiguous &&
+        !match_line(matcher, line, true) && !matcher->is_ambiguous)
+        return refuse_line(log, line);
+    if (matcher->is_ambiguous)
+        return log_fault(log, LINE_AMBIGUOUS,
+                         "it fits the format in two ways, because an outsider's text is not in "
+                         "quotes. Give --log-format the whole format; if it has that, quote the "
+                         "field in the server's configuration");
+    if (matcher->client != 0 && hides_address(matcher))
+        return log_fault(log, LINE_AMBIGUOUS,
+                         "something stands before the address. Give --log-format a format that "
+                         "has it; if grep put it there, give grep -h and no -n");
+    for (size_t i = 0; i < log->count; i++) {
+        hlg_bytes value = matcher->values[matcher->places[i]];
+
+        if (matcher->pieces[i] != WHOLE)
+            value = piece_of(value, matcher->pieces[i]);
+        if (is_text(value, "-") || is_text(value, "\"\""))
+            value.size = 0;
+        log->values[i] = log_unescape(log, value, "x\"\\bfnrtv");
+    }
+    return LINE_ROW;
+}
+
+const struct log_kind text_log = {"combined", false, sizeof(struct matcher), open_text, split_text};
