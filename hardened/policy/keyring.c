@@ -223,10 +223,11 @@ static const struct master *enlist(struct keyring *keyring, const char *path, bo
         hlg_key_free(master.key);
         if (strcmp(other->fingerprint, master.fingerprint) == 0)
             return other;
-        problem_set(problem, CAUSE_INPUT,
-                    "marks could not tell the master keys %s and %s apart; make the newer one "
-                    "with hllguard keygen -o FILE --next POLICY, before the policy names it",
-                    other->path, path);
+        problem_set(
+            problem, CAUSE_INPUT,
+            "marks could not tell the master keys %s and %s apart; make the newer one "
+            "again: remove it from the policy, and run hllguard keygen -o FILE --next POLICY",
+            other->path, path);
         return NULL;
     }
     keyring->masters[keyring->count] = master;
