@@ -116,6 +116,7 @@ static void apply_prf(const hlg_scope *scope, const uint8_t *form, size_t size,
     crypto_auth_hmacsha256_update(&state, form, size);
     crypto_auth_hmacsha256_final(&state, digest);
     memcpy(tag, digest, TAG_SIZE);
+    sodium_memzero(digest, sizeof digest);
     sodium_memzero(&state, sizeof state);
 }
 
