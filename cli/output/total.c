@@ -1,8 +1,6 @@
 #include "cli/output/total.h"
 
 #include "cli/output/files.h"
-#include "common/input/files.h"
-#include "hardened/policy/mark.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -24,55 +22,86 @@ int total_open(struct total *total)
     return status == HLG_OK ? EXIT_DONE : out_of_memory();
 }
 
-static int merge_one(struct total *total, const struct key_options *options, const hlg_key *key,
-                     const struct sketch_source *stored)
+/* The result is authenticated, so each file must be. */
+static int merge_keyed_files(struct total *total, const struct union_reader *reader)
 {
-    int code = require_sketch(stored);
+    const struct key_options *options = &reader->options->key;
+    const char *name = options->scopes.items[0];
+    int code =
+        options->canon.given ? derive_scope(options, reader->key, name, &total->scope) : EXIT_DONE;
 
-    if (code == EXIT_DONE && key == NULL && stored->key_id[0] != '\0')
-        return fail(
-            EXIT_USAGE,
-            "%s is a keyed sketch (key id %s): give its key and scope with -K and "
-            "--scope. It merges only with others of that key id; with a plain one, the same "
-            "elements would count twice",
-            stored->name, stored->key_id);
-    if (code == EXIT_DONE && key != NULL && total->scope == NULL)
-        code = scope_of_sketch(stored, key, options->scopes.items[0], &total->scope);
-    if (code == EXIT_DONE && total->plain == NULL && total->keyed == NULL)
-        code = total_open(total);
-    if (code != EXIT_DONE)
-        return code;
-    if (key != NULL)
-        return merge_keyed(stored, total->keyed, total->scope);
+    for (size_t i = 0; i < reader->terms.count && code == EXIT_DONE; i++) {
+        struct sketch_source *file;
 
-    const hlg_status status =
-        hlg_sketch_merge_value(total->plain, stored->value.data, stored->value.size);
-    return status == HLG_OK ? EXIT_DONE
-                            : fail(EXIT_USAGE, "%s: %s", stored->name, hlg_status_text(status));
+        code = read_sketch(reader->terms.items[i].name.items, &file);
+        if (code == EXIT_DONE)
+            code = require_sketch(file);
+        if (code == EXIT_DONE && total->scope == NULL)
+            code = scope_of_sketch(file, reader->key, name, &total->scope);
+        if (code == EXIT_DONE && i == 0)
+            code = total_open(total);
+        if (code == EXIT_DONE)
+            code = merge_keyed(file, total->keyed, total->scope);
+        free(file);
+    }
+    return code;
+}
+
+static int merge_values(struct total *total, struct union_reader *reader)
+{
+    struct term *terms = reader->terms.items;
+    const size_t count = reader->terms.count;
+    struct sketch_union merged = {0};
+    unsigned mark;
+    int code = read_terms(reader, terms, count, NULL);
+
+    for (size_t i = 0; i < count && code == EXIT_DONE; i++)
+        if (terms[i].key_id[0] != '\0')
+            code = fail(EXIT_USAGE,
+                        "%s is a keyed sketch (key id %s): give its key and scope with -K and "
+                        "--scope, and no -u. It merges only with others of that key id; with a "
+                        "plain one, the same elements would count twice",
+                        terms[i].name.items, terms[i].key_id);
+    if (code == EXIT_DONE)
+        code = find_common_mark(reader, terms, count, &mark);
+    if (code == EXIT_DONE)
+        code = unite(reader, terms, count, mark, &merged);
+    total->plain = merged.sketch;
+    total->mark = merged.mark;
+    return code;
+}
+
+int total_merge(struct total *total, const struct union_options *options, char *const *words,
+                int count)
+{
+    static char dash[] = "-", *const standard_input[] = {dash};
+    const struct key_options *key = &options->key;
+    struct union_reader reader = {options};
+
+    if (options->server.uri != NULL && count == 0)
+        return fail(EXIT_USAGE, "with -u, name the keys");
+    if (options->server.uri != NULL &&
+        (key->file != NULL || key->scopes.count > 0 || key->canon.given))
+        return fail(EXIT_USAGE, "a server's values are read without the master key; with -u, "
+                                "leave out -K, --scope and --canon");
+    if (key->scopes.count > 1)
+        return fail(EXIT_USAGE, "--scope is given too many times");
+
+    int code = union_reader_open(&reader);
+    if (code == EXIT_DONE)
+        code = name_terms(&options->server, count > 0 ? words : standard_input,
+                          count > 0 ? count : 1, &reader.terms);
+    if (code == EXIT_DONE)
+        code =
+            reader.key != NULL ? merge_keyed_files(total, &reader) : merge_values(total, &reader);
+    union_reader_close(&reader);
+    return code;
 }
 
 int total_merge_files(struct total *total, const struct key_options *options, char *const *paths,
                       int count)
 {
-    hlg_key *key;
-    int code = load_key(options, 1, &key);
-
-    if (key != NULL && options->canon.given)
-        code = derive_scope(options, key, options->scopes.items[0], &total->scope);
-    for (int i = 0; code == EXIT_DONE && (i == 0 || i < count); i++) {
-        struct sketch_source *stored;
-
-        code = read_sketch(count > 0 ? paths[i] : "-", &stored);
-        if (code == EXIT_DONE && i == 0)
-            total->mark = stored->mark;
-        if (code == EXIT_DONE)
-            code = merge_one(total, options, key, stored);
-        if (code == EXIT_DONE && i > 0)
-            code = require_same_mark(input_name(paths[0]), total->mark, stored->name, stored->mark);
-        free(stored);
-    }
-    hlg_key_free(key);
-    return code;
+    return total_merge(total, &(struct union_options){.key = *options}, paths, count);
 }
 
 int total_save(const struct total *total, const struct total_options *options)
@@ -90,16 +119,19 @@ int total_save(const struct total *total, const struct total_options *options)
         status = hlg_keyed_export(total->keyed, encoding, bytes, sizeof bytes, &size);
     if (status != HLG_OK)
         return fail(EXIT_USAGE, "%s: %s; use --to redis", options->output, hlg_status_text(status));
-    if (total->keyed != NULL && options->to.given)
-        note("%s is a bare value with no key id: nothing will stop a merge with a sketch of "
-             "another scope",
+
+    const unsigned mark = total->scope != NULL
+                              ? mark_shortened(mark_of_key_id(hlg_scope_key_id(total->scope)))
+                              : total->mark;
+    if (mark == MARK_NONE)
+        return write_file(options->output, bytes, size);
+    if (encoding == HLG_ENCODING_ASCII)
+        note("%s loses its mark, which the ASCII form has no room for: nothing will stop a merge "
+             "with a sketch of another scope",
              options->output);
-    if (total->mark != MARK_NONE && encoding == HLG_ENCODING_ASCII)
-        note("%s loses the server module's mark, which the ASCII form has no room for",
-             options->output);
-    else if (total->mark != MARK_NONE && total->keyed == NULL)
-        mark_write(total->mark, bytes + MARK_OFFSET);
-    return write_file(options->output, bytes, size);
+    else if (total->keyed == NULL || options->to.given)
+        mark_write(mark, bytes + MARK_OFFSET);
+    return write_private_file(options->output, bytes, size);
 }
 
 /* The bounds hold for honest input under Ertl's estimator, and are not claimed for others. */

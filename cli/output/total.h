@@ -3,8 +3,7 @@
 #define CLI_OUTPUT_TOTAL_H
 
 #include "cli/options/common.h"
-#include "cli/options/keys.h"
-#include "cli/sketches/source.h"
+#include "cli/sketches/union.h"
 
 struct total_options {
     const char *output;
@@ -24,7 +23,7 @@ struct total {
     hlg_sketch *plain; /* one of these two */
     hlg_keyed *keyed;
     hlg_scope *scope; /* owned; NULL for a plain sketch */
-    unsigned mark;    /* the server module's, if the merged values had one */
+    unsigned mark;    /* of the values that were merged */
     uint64_t skipped; /* invalid elements */
 };
 
@@ -32,7 +31,10 @@ struct total {
 int check_total_options(const struct total_options *options);
 /* Makes the sketch of a zeroed total: a keyed one if `scope` has been set. */
 int total_open(struct total *total);
-/* Opens a zeroed total as the files need, and merges them all. No path means stdin. */
+/* Fills a zeroed total with the union of files or keys. No word means stdin. */
+int total_merge(struct total *total, const struct union_options *options, char *const *words,
+                int count);
+/* The same for a command that has no server. */
 int total_merge_files(struct total *total, const struct key_options *options, char *const *paths,
                       int count);
 int total_save(const struct total *total, const struct total_options *options);

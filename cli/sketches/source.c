@@ -73,60 +73,39 @@ int read_sketch(const char *path, struct sketch_source **source)
     return examine(*source);
 }
 
-int fetch_value(struct route *route, hlg_bytes key, struct sketch_source *source)
+int read_key_value(struct key_reader *server, const char *name, hlg_bytes key,
+                   struct sketch_source **source)
 {
-    route->asking = false; /* an ASK was about the last key alone */
-
-    const redisReply *reply = route_fetch_key(route, key, HLG_VALUE_MAX + 1);
-    if (reply == NULL || reply->len > SKETCH_TEXT_MAX) {
-        client_refuse(&route->client, reply, "GETRANGE");
-        return fail(EXIT_INCOMPLETE, "%s: %s", source->name, route->client.error);
-    }
-    source->database = route->client.endpoint.database;
-    memcpy(source->saved.bytes, reply->str, source->saved.size = reply->len);
-    return examine(source);
-}
-
-int fetch_sketch(const struct server_options *server, const char *key,
-                 struct sketch_source **source)
-{
-    struct route route = {0};
-    struct endpoint endpoint;
-    byte_array name = {0};
+    struct problem problem;
 
     *source = calloc(1, sizeof **source);
     if (*source == NULL)
         return out_of_memory();
-    (*source)->name = key;
-
-    int code = parse_endpoint(server, &endpoint);
-    if (code == EXIT_DONE)
-        code = parse_key_name(server, key, &name);
-    if (code == EXIT_DONE) {
-        client_open(&route.client, &endpoint);
-        code = fetch_value(&route, (hlg_bytes){name.items, name.count}, *source);
-    }
-    if (code == EXIT_DONE && (*source)->saved.size == 0)
-        code = fail(EXIT_INCOMPLETE, "%s: " NO_SUCH_KEY, key);
-    client_close(&route.client);
-    array_free(&name);
-    return code;
+    (*source)->name = name;
+    (*source)->database = server->endpoint.database;
+    if (!fetch_key(&server->pipeline, &server->endpoint, key, (*source)->saved.bytes,
+                   HLG_VALUE_MAX + 1, &(*source)->saved.size, &problem))
+        return fail(EXIT_INCOMPLETE, "%s: %s", name, problem.text);
+    return examine(*source);
 }
 
-int require_same_mark(const char *first_name, unsigned first, const char *name, unsigned mark)
+int fetch_sketch(const struct server_options *options, const char *key,
+                 struct sketch_source **source)
 {
-    if (first == mark)
-        return EXIT_DONE;
-    if (first == MARK_NONE || mark == MARK_NONE)
-        return fail(EXIT_USAGE,
-                    "%s has the server module's mark and %s has none, so they may hash the same "
-                    "element differently. If that key does hold the same scope's tokens, the "
-                    "module's HLLGUARD.ADOPT marks it",
-                    mark == MARK_NONE ? first_name : name, mark == MARK_NONE ? name : first_name);
-    return fail(EXIT_USAGE,
-                "%s has the mark " MARK_FORMAT " and %s has " MARK_FORMAT ", so they have "
-                "different scopes, and hash the same element differently; use their archives",
-                first_name, first, name, mark);
+    struct key_reader server = {0};
+    byte_array name = {0};
+    int code = parse_endpoint(options, &server.endpoint);
+
+    *source = NULL;
+    if (code == EXIT_DONE)
+        code = parse_key_name(options, key, &name);
+    if (code == EXIT_DONE)
+        code = read_key_value(&server, key, (hlg_bytes){name.items, name.count}, source);
+    if (code == EXIT_DONE && (*source)->saved.size == 0)
+        code = fail(EXIT_INCOMPLETE, "%s: " NO_SUCH_KEY, key);
+    pipeline_close(&server.pipeline);
+    array_free(&name);
+    return code;
 }
 
 int require_sketch(const struct sketch_source *source)

@@ -4,7 +4,7 @@
 
 #include "cli/options/server.h"
 #include "cli/sketches/text.h"
-#include "common/redis/route.h"
+#include "common/redis/fetch.h"
 
 #include <hllguard/keyed.h>
 
@@ -16,20 +16,24 @@ struct sketch_source {
     struct sketch_text saved;
     char key_id[HLG_KEY_ID_LENGTH + 1]; /* empty for a plain value */
     hlg_bytes value;                    /* all of it, or the part inside a keyed file */
-    unsigned mark;                      /* the server module's, or MARK_NONE */
+    unsigned mark;                      /* or MARK_NONE */
     hlg_value_info info;
 };
 
 /* Succeeds for an invalid value too. The caller frees `*source`, even after a failure. */
 int read_sketch(const char *path, struct sketch_source **source);
-int fetch_sketch(const struct server_options *server, const char *key,
+int fetch_sketch(const struct server_options *options, const char *key,
                  struct sketch_source **source);
 
-/* One of several keys, into a zeroed source that has its `name`. An absent key has size 0. */
-int fetch_value(struct route *route, hlg_bytes key, struct sketch_source *source);
+/* The user's server. Set `endpoint`, zero the rest, and end with pipeline_close. */
+struct key_reader {
+    struct endpoint endpoint;
+    struct pipeline pipeline;
+};
 
-/* Refuses to combine two values whose marks differ. */
-int require_same_mark(const char *first_name, unsigned first, const char *name, unsigned mark);
+/* The same for one of several keys, which messages call `name`. An absent key has size 0. */
+int read_key_value(struct key_reader *server, const char *name, hlg_bytes key,
+                   struct sketch_source **source);
 
 /* Refuses an invalid value, with the reason; warns of an irregular one. */
 int require_sketch(const struct sketch_source *source);

@@ -1,10 +1,15 @@
-/* The union of sketches from files and from the user's server, which is only read. */
+/*
+ * Unions of sketches from files and from the user's server, which is only read. An int result is
+ * an exit code.
+ *
+ * Sketches are united only under one mark. Where the keys' own marks differ, their bridges are read
+ * in their places and then, if there is a policy, their archives.
+ */
 #ifndef CLI_SKETCHES_UNION_H
 #define CLI_SKETCHES_UNION_H
 
 #include "cli/options/keys.h"
-#include "cli/sketches/source.h"
-#include "cli/sketches/union_plan.h"
+#include "cli/sketches/term.h"
 
 struct union_options {
     struct server_options server;
@@ -16,7 +21,7 @@ struct union_options {
 // clang-format off
 #define UNION_OPTIONS(into) \
     SERVER_OPTIONS((into).server), \
-    TEXT("policy", 0, (into).policy, "FILE", "find the keys' scopes and companions in this policy"), \
+    TEXT("policy", 0, (into).policy, "FILE", "find the keys' archives and witnesses in this policy"), \
     FLAG("skip-missing", 0, (into).skip_missing, "take a key that does not exist as empty")
 // clang-format on
 
@@ -24,30 +29,30 @@ struct union_reader {
     const struct union_options *options; /* the caller sets this, and zeroes the rest */
     hlg_key *key;
     struct policy policy;
-    struct endpoint endpoint;
-    struct route route; /* opened for the first key */
-    bool connected;
+    struct key_reader server;
+    term_array terms;
 };
 
 struct sketch_union {
     hlg_sketch *sketch;                 /* the caller frees it, even after a failure */
-    size_t count;                       /* of the sketches that went into it */
-    hlg_value_info info;                /* of the least valid */
-    char key_id[HLG_KEY_ID_LENGTH + 1]; /* empty unless they are keyed files */
+    hlg_value_info info;                /* of the least valid term */
+    char key_id[HLG_KEY_ID_LENGTH + 1]; /* empty unless a term is a keyed sketch file */
     unsigned mark;
     char label[320]; /* "FIRST and 6 more" */
 };
 
-int check_union_options(const struct union_options *options);
 int union_reader_open(struct union_reader *reader);
 void union_reader_close(struct union_reader *reader);
 
-/* Fills a zeroed union. Keyed files are authenticated under `scope_name` if there is a key. */
-int read_union(struct union_reader *reader, const struct member *members, size_t count,
-               const char *scope_name, struct sketch_union *result);
+/* Reads terms that have been named. Keyed files are authenticated under `scope_name`. */
+int read_terms(struct union_reader *reader, struct term *terms, size_t count,
+               const char *scope_name);
 
-/* Refuses to combine what key ids or marks show to have different hashes. */
-int require_same_hash(const struct sketch_union *first, const char *name, const char *key_id,
-                      unsigned mark);
+/* Finds a mark that all the terms have, for which it may replace keys by their archives. */
+int find_common_mark(struct union_reader *reader, struct term *terms, size_t count, unsigned *mark);
+
+/* Fills a zeroed union from some or all of those terms. */
+int unite(struct union_reader *reader, const struct term *terms, size_t count, unsigned mark,
+          struct sketch_union *result);
 
 #endif

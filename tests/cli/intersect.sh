@@ -26,8 +26,8 @@ test_sketches_that_cannot_be_intersected_are_refused() {
     hllguard count list -K key --scope x -o x
     hllguard count list -K key --scope y -o y
     prints 10 hllguard intersect x x -K key --scope x
-    refuses 2 'hash the same element differently' hllguard intersect x y
-    refuses 2 'plain has key id none' hllguard intersect plain x
+    refuses 2 'different scopes or master keys' hllguard intersect x y
+    refuses 2 'plain .no mark. and x .the mark a01442.' hllguard intersect plain x
     refuses 1 saturated hllguard intersect plain "$VECTORS/edge/dense-all-51.hll"
     refuses 2 'inclusion-exclusion' hllguard intersect plain plain --method guess
 }

@@ -41,12 +41,13 @@ test_a_union_that_would_be_wrong_is_refused() {
     visits 100 2 >log.csv
     start_redis main
     add_visits log.csv
-    refuses 2 'archive:s0:2026-12-21 and archive:s1:2026-12-21 have different scopes' \
+    refuses 2 'archive:s0:2026-12-21 .* and archive:s1:2026-12-21 .* have different scopes' \
         merge --policy policy.json visitors:s{0,1}:2026-12-21
-    refuses 2 'pages:a has no archive' merge --policy policy.json pages:a pages:b
-    refuses 2 'plain has no archive' merge --policy policy.json visitors:s0:2026-12-21 plain
+    for key in pages:a pages:b plain; do redis main PFADD $key x; done
+    refuses 2 'pages:a .* and pages:b .* different scopes' merge --policy policy.json pages:a pages:b
+    refuses 2 'and plain .* different scopes' merge --policy policy.json visitors:s0:2026-12-21 plain
     sed 's/"archive:<site>:<day>"/"archive:<site>"/' policy.json >all-time.json
-    refuses 2 "holds other keys' elements too" merge --policy all-time.json visitors:s0:2026-12-{21,22}
+    refuses 2 "hold other keys' elements too" merge --policy all-time.json visitors:s0:2026-12-{21,22}
 
     refuses 3 'archive:s0:2026-12-24: .*no such key.*--skip-missing' \
         merge --policy policy.json visitors:s0:2026-12-{21..24}
@@ -102,6 +103,7 @@ test_a_union_is_checked_against_its_witnesses() {
     redis main DEL witness:rain:3
     refuses 3 'witness:rain:3 is missing, although' compare --policy policy.json tags:rain:{1,3}:accounts --skip-missing
     refuses 2 'gives pages:a no witness' compare --policy policy.json pages:a
+    echo x | hllguard add -u "$URI" tags:sun:1:accounts --policy policy.json
     refuses 2 'different scopes' compare --policy policy.json tags:{rain,sun}:1:accounts
 }
 
@@ -129,16 +131,16 @@ test_marks_keep_scopes_apart_and_survive_a_merge() {
     empty err
     identical <(head -c 8 both.hll) <(head -c 8 "$marked")
     expect 0 hllguard convert "$marked" --to ascii -o text
-    has err 'loses the server module.s mark'
+    has err 'loses its mark'
     refuses 2 'different scopes' hllguard merge "$marked" "$other"
     refuses 2 'different scopes' hllguard intersect "$marked" "$other"
-    refuses 2 'plain.hll has none' hllguard merge plain.hll "$marked"
+    refuses 2 'plain.hll .no mark.' hllguard merge plain.hll "$marked"
     expect 0 hllguard compare "$marked" both.hll
     has err 'one mark, and so one scope'
     start_redis main
     redis main -x SET a <"$marked"
     redis main -x SET b <"$other"
-    refuses 2 'a has the mark [0-9a-f]{6} and b has' merge a b
+    refuses 2 'a .the mark [0-9a-f]{6}. and b .the mark' merge a b
 }
 
 test_a_saved_error_reply_is_no_finding() {

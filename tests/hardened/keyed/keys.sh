@@ -23,6 +23,44 @@ test_keygen_makes_a_private_key_and_nothing_overwrites_it() {
     has other '^hllguard-key-v1 hmac-sha256 '
 }
 
+test_the_next_key_stands_beside_the_policys_others() {
+    local masters='"key_file": "k0", "previous": ["plain"]' number
+    policy() { echo "{\"hllguard_policy\": 2, $1, \"counters\": [{\"keys\": \"a\"}]}" >policy.json; }
+    policy "$masters"
+    refuses 2 'cannot read the key file k0' hllguard keygen -o k1 --next policy.json
+    hllguard keygen -o k0
+    for number in 1 2 3; do
+        policy "$masters, \"next\": \"k$number\""
+        hllguard keygen -o k$number --next policy.json
+        expect 0 hllguard policy policy.json
+        masters="${masters%]}, \"k$number\"]"
+    done
+    policy "$masters"
+    refuses 2 'lists 4 master keys.*drop the oldest' hllguard keygen -o k4 --next policy.json
+    absent k4
+    hllguard keygen -o k4
+    policy "$masters, \"next\": \"k4\""
+    refuses 2 'could not tell the master keys k[0-3] and k4 apart' hllguard policy policy.json
+}
+
+test_keyed_files_and_marked_values_are_private() {
+    use_key
+    umask 0
+    elements 0 10 >list
+    hllguard count list -o plain
+    hllguard count list "${SCOPE[@]}" -o file
+    hllguard count list "${SCOPE[@]}" --to redis -o bare
+    hllguard merge bare bare -o merged
+    hllguard convert file "${SCOPE[@]}" --to redis -o converted
+    equal "$(stat -c %a plain file bare merged converted | xargs)" '666 600 600 600 600'
+    identical bare merged
+    identical bare converted
+    # The key id starts with f37a26, and version 2 clears the top bit.
+    equal "$(od -An -tx1 -j5 -N3 bare)" ' 73 7a 26'
+    prints 10 hllguard intersect bare file
+    refuses 2 'count people twice' hllguard merge bare plain
+}
+
 test_tokens_equal_the_vectors() {
     grep -E '^(siphash24|hmac)' "$VECTORS/tokens.tsv" | while read -r prf canon scope element id token; do
         use_key "$prf"
