@@ -45,7 +45,6 @@ void bench_logs(const char *hllguard, const char *folder);
 void bench_audit(const char *hllguard, const struct server *server);
 /* The module lies beside `hllguard`; `binary` is a server. */
 void bench_module(const char *hllguard, const char *binary);
-/* The first release lies beside `hllguard`, as hllguard-released. */
 void bench_evaluate(const char *hllguard, const char *folder);
 
 #endif
