@@ -17,10 +17,10 @@ INCLUDE_RULES := \
 	common/input:cli \
 	attack:attack/models \
 	attack/models: \
-	attack/products:common/redis \
-	attack/evaluate:attack,attack/models,attack/products,audit \
+	attack/drivers:common/redis,attack/models \
+	attack/evaluate:attack,attack/models,attack/drivers,audit \
 	attack/studies:attack,attack/models,attack/evaluate,audit \
-	audit:common/redis,hardened/policy \
+	audit:common/redis,hardened/policy,hardened/scripts \
 	fuzz/conform:common/redis \
 	reports:hardened/policy,hardened/survey,attack/models,attack/evaluate,attack/studies,audit,fuzz/conform
 
