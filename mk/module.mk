@@ -5,8 +5,8 @@ SANITIZED_MODULE := $(BUILD)/asan/hllguard-module.so
 MODULE_SERVERS := redis-server-8.8.0 valkey-server-9.1.0
 SERVER_TOO_OLD := redis-server-6.2.6
 
-PACKAGES_module-check += $(PACKAGES_sanitize)
-PACKAGES_module-check-all += $(PACKAGES_sanitize)
+PACKAGES_module-check += $(PACKAGES_sanitize) musl-tools
+PACKAGES_module-check-all += $(PACKAGES_module-check)
 PACKAGES_module-fuzz += $(PACKAGES_sanitize)
 CONDA_module-check += $(MODULE_SERVERS) $(SERVER_TOO_OLD)
 CONDA_module-check-all += $(MODULE_SERVERS) $(SERVER_TOO_OLD)
@@ -25,21 +25,25 @@ demo: ## attack a small application, and then stop the attack with one line
 	@$(MAKE) -s $(JOBS) SAY=: $(BUILD)/hllguard $(MODULE)
 	@docs/demo/run $(BUILD)/hllguard $(MODULE) $(REDIS_SERVER)
 
+# `make test` has the basic tests. These, and every test on other servers, are module-check's.
+OTHER_TESTS += $(patsubst %,tests/hardened/module/%.sh,cluster demo memory musl paths)
+UNSANITIZED_TESTS += tests/hardened/module/%
+test-programs: $(BUILD)/tests/hardened/module/sequences
+
 # A run is SETTING/FILE: a file of tests/hardened/module/ on the installed server, on that server with the
-# module under ASan and UBSan, or on one of MODULE_SERVERS. The slowest come first. The installed
-# server does not repeat its sanitized runs: the first three show that it takes the ordinary build.
-MODULE_RUNS := installed/memory installed/demo installed/sequences \
-	sanitized/adds $(foreach file,paths operations sequences cluster unions, \
+# module under ASan and UBSan, or on another server. The slowest come first.
+MODULE_RUNS := installed/memory installed/demo installed/musl sanitized/adds sanitized/unions \
+	$(foreach file,paths operations sequences companions cluster users, \
 		sanitized/$(file) $(MODULE_SERVERS:%=%/$(file))) $(SERVER_TOO_OLD)/operations
-# adds.sh tests the module's own decisions, which sequences.sh also checks on every server.
-MODULE_REPEATS := $(MODULE_SERVERS:%=%/adds)
+# These test the module's own decisions, which sequences.sh also checks on every server.
+MODULE_REPEATS := $(MODULE_SERVERS:%=%/adds) $(MODULE_SERVERS:%=%/unions)
 module_runs = $(1:%=$(BUILD)/module-check/%)
 
 module-check: ## the module's tests: on four servers, and under ASan; MODULE_RUNS=... picks some
 	@$(MAKE) --no-print-directory $(JOBS) module-programs
 	@BUILD=$(abspath $(BUILD)) tests/run $(call module_runs,$(MODULE_RUNS))
 
-module-check-all: ## those, and the tests of adds again on each server
+module-check-all: ## those, and the tests of adds and unions again on each server
 	@$(MAKE) --no-print-directory module-check MODULE_RUNS='$(MODULE_RUNS) $(MODULE_REPEATS)'
 
 module-fuzz: ## random commands to the module under ASan, for longer; SEED=... repeats a run
@@ -61,6 +65,7 @@ $(BUILD)/tests/hardened/module/neighbour.so: $(call objects,tests/hardened/modul
 	@mkdir -p $(@D)
 	@$(LINK) -shared $^ -o $@
 
-$(BUILD)/tests/hardened/module/sequences: $(call objects,tests/hardened/module/sequences.c) $(BUILD)/libhllguard.a
+$(BUILD)/tests/hardened/module/sequences: $(call objects,tests/hardened/module/sequences.c \
+		tests/hardened/module/model.c) $(BUILD)/libhllguard.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ -lhiredis $(LIBRARY_LIBS) -o $@

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What an add does to a key, its companions and the counts in INFO.
+# What an add does to a key, its companions and the counts in INFO, mostly under version 1.
 # shellcheck source=tests/hardened/module/module.bash
 . "$(dirname "$0")/module.bash"
 
@@ -16,8 +16,12 @@ test_other_keys_are_untouched() {
     denied 'wrong number of arguments for .pfadd' main PFADD
     denied 'wrong number of arguments for .pfmerge' main PFMERGE
     denied 'wrong number of arguments for .pfcount' main PFCOUNT
-    redis main INFO commandstats >out
-    lacks out hllguard
+    says 0 main PFADD other a
+    says 1 main PFADD large {1..4000}
+    says 0 main PFADD large 1 2
+    redis main PFADD large 1 {4001..4020}
+    holds_plain main large {1..4020}
+    info_is main hllguard_{keyed_adds,plain_adds}=0
 }
 
 test_the_module_still_writes_and_reads_version_1() {
@@ -25,12 +29,12 @@ test_the_module_still_writes_and_reads_version_1() {
     mapfile -t addresses < <(seq -f 192.0.2.%g 200)
     redis main PFADD visitors:shop:2026-12-25 "${addresses[@]}"
     registers main visitors:shop:2026-12-25
-    hllguard convert "$ROOT/tests/data/fixtures/v1-marked.hll" --to ascii -o fixture
+    hllguard convert "$FIXTURES/v1-marked.hll" --to ascii -o fixture
     identical fixture found
-    identical <(head -c 8 value) <(head -c 8 "$ROOT/tests/data/fixtures/v1-marked.hll")
-    redis main -x SET visitors:shop:2026-12-25 <"$ROOT/tests/data/fixtures/v1-marked.hll"
+    identical <(head -c 8 value) <(head -c 8 "$FIXTURES/v1-marked.hll")
+    redis main -x SET visitors:shop:2026-12-25 <"$FIXTURES/v1-marked.hll"
     says 0 main PFADD visitors:shop:2026-12-25 "${addresses[@]}"
-    redis main -x SET ports:gateway <"$ROOT/tests/data/fixtures/v1-marked-fresh.hll"
+    redis main -x SET ports:gateway <"$FIXTURES/v1-marked-fresh.hll"
     says 0 main PFADD ports:gateway {1..200}
 }
 
@@ -66,17 +70,18 @@ test_elements_and_names_of_any_bytes() {
     denied '^HLLGUARD "archive:x{112}"\.\.\. is' main PFADD "archive:$long:1" x
 }
 
-test_an_element_with_no_canonical_form_is_skipped() {
+test_an_element_that_does_not_parse_is_counted_and_reported() {
     start_module main
-    says 1 main PFADD visitors:shop:1 unknown $A '' 999.0.0.1
+    says 1 main PFADD visitors:shop:1 unknown $A $A:443 '' 999.0.0.1
     says 0 main PFADD visitors:shop:1 unknown
-    has_visitors main 1 $A
+    says 4 main PFCOUNT visitors:shop:1
+    says 4 main PFCOUNT archive:shop:1
     says 1 main PFADD visitors:shop:2
     has_visitors main 2
-    info_is main hllguard_{keyed_adds=3,skipped_adds=2,keyed_elements=1,skipped_elements=4,refused_adds=0}
-    has main.data/log 'skipped_adds is now 1: "visitors:shop:1"'
+    info_is main hllguard_{keyed_adds=3,keyed_elements=6,unparsed_elements=4,refused_adds=0}
+    has main.data/log 'unparsed_elements is now 1: "visitors:shop:1"'
     redis main -r 150 PFADD visitors:shop:1 unknown >out
-    equal "$(grep -c skipped_adds main.data/log)" 3
+    equal "$(grep -c unparsed_elements main.data/log)" 3
 }
 
 test_companions_live_on_from_the_last_add() {
@@ -109,20 +114,30 @@ test_a_key_with_both_companions() {
 
 test_a_refused_add_changes_nothing() {
     start_module main
-    redis main PFADD tags:dogs:1:accounts rex
-    redis main LPUSH witness:cats:1 x
-    denied '^HLLGUARD "witness:cats:1" is not a sketch' main PFADD tags:cats:1:accounts alice
-    redis main COPY witness:dogs:1 witness:cats:1 REPLACE
-    denied '^HLLGUARD "witness:cats:1" is marked' main PFADD tags:cats:1:accounts alice
-    says 0 main EXISTS tags:cats:1:accounts
-    redis main DEL witness:cats:1
-    says 1 main PFADD tags:cats:1:accounts alice
-    redis main LPUSH visitors:shop:1 x
-    redis main SET visitors:shop:2 text
-    denied '^WRONGTYPE' main PFADD visitors:shop:1 $A
+    redis main PFADD visitors:blog:1 $A
+    redis main RENAME visitors:blog:1 visitors:shop:1
+    redis main LPUSH visitors:shop:2 x
+    redis main SET visitors:shop:3 text
+    denied '^HLLGUARD "visitors:shop:1" is marked' main PFADD visitors:shop:1 $B
     denied '^WRONGTYPE' main PFADD visitors:shop:2 $A
-    says 0 main EXISTS archive:shop:1 archive:shop:2
-    info_is main hllguard_{refused_adds=2,keyed_adds=2,plain_adds=0}
+    denied '^WRONGTYPE' main PFADD visitors:shop:3 $A
+    holds main visitors:shop:1 visitors:blog:1 ip64 $A
+    says 0 main EXISTS archive:shop:{1,2,3}
+    info_is main hllguard_{refused_adds=1,keyed_adds=1,plain_adds=0}
+}
+
+test_an_unknown_encoding_is_never_fed() {
+    start_module main
+    redis main CONFIG RESETSTAT
+    for key in tags:cats:1:accounts uncovered; do
+        printf 'HYLL\2\0\0\0\0\0\0\0\0\0\0\0future' | redis main -x SET $key
+        denied "^HLLGUARD \"$key\" is in an encoding .*upgrade" main PFADD $key alice
+        denied "^HLLGUARD \"$key\" is in an encoding" main PFMERGE week $key
+        denied "^HLLGUARD \"$key\" is in an encoding" main PFCOUNT week $key
+    done
+    redis main INFO commandstats >out
+    lacks out cmdstat_pf
+    says 2 main DBSIZE
 }
 
 test_a_key_from_before_the_module_stays_plain() {
@@ -138,7 +153,7 @@ test_a_key_from_before_the_module_stays_plain() {
     holds_plain main visitors:shop:1 $A $B
     holds main archive:shop:1 archive:shop ip64 $B
     info_is main hllguard_{plain_adds=2,keyed_adds=0}
-    has main.data/log 'plain_adds is now 1: "tags:cats:1:accounts" has no mark'
+    has main.data/log 'plain_adds is now 1: "tags:cats:1:accounts" is plain'
     redis main DEL visitors:shop:1
     redis main PFADD visitors:shop:1 $B
     has_visitors main 1 $B
@@ -155,8 +170,6 @@ test_near_misses_are_keyed_or_refused() {
     echo '{"hllguard_policy": 1, "key_file": "key", "counters": [{"keys": "a:<x>", "scope": "a:<x>:s"}]}' >policy.json
     start_module other
     denied "^HLLGUARD .*another key's scope" other PFADD a:1:s alice
-    denied "^HLLGUARD .*another key's scope" other HLLGUARD.TOKENS a:1:s "$(key_id a:1:s none)"
-    denied '^HLLGUARD .*does not give' other PFMERGE a:1:s
     says 0 other DBSIZE
 }
 
@@ -179,57 +192,29 @@ test_a_fresh_key_has_a_new_scope_in_each_life() {
 }
 
 test_ready_tokens_are_never_keyed_again() {
+    local script='return redis.call("pFADd", KEYS[1], ARGV[1])'
     start_module main
-    id=$(key_id visitors:shop:1 ip64)
     token=$(echo $A | hllguard token -K key --scope visitors:shop:1 --canon ip64)
-    denied '^HLLGUARD .*HLLGUARD.TOKENS' main pFADd visitors:shop:1 "$token"
-    denied '^HLLGUARD ' main pFADd archive:shop:1 "$token"
-    denied 'HLLGUARD ' main EVAL 'return redis.call("pFADd", KEYS[1], ARGV[1])' 1 visitors:shop:1 "$token"
-    denied "^HLLGUARD .*key id $id" main HLLGUARD.TOKENS visitors:shop:1 "$(key_id visitors:shop:1 ip)" "$token"
-    denied '^HLLGUARD element 2 is not a token' main HLLGUARD.TOKENS visitors:shop:1 "$id" "$token" 192.168.100.2000
-    denied '^HLLGUARD .*is fresh' main HLLGUARD.TOKENS ports:a "$(key_id ports:a none)" "$token"
-    denied '^HLLGUARD .*does not key' main HLLGUARD.TOKENS other "$id" "$token"
-    denied 'wrong number' main HLLGUARD.TOKENS visitors:shop:1
+    denied '^HLLGUARD .*a second time' main pFADd visitors:shop:1 "$token"
+    denied '^HLLGUARD .*a second time' main pFADd archive:shop:1 "$token"
     says 0 main DBSIZE
-    says 1 main HLLGUARD.TOKENS visitors:shop:1 "$id" "$token"
-    says 0 main HLLGUARD.TOKENS visitors:shop:1 "$id" "$token"
-    says 1 main DBSIZE
-    says 1 main HLLGUARD.TOKENS archive:shop:1 "$(key_id archive:shop ip64)" \
-        "$(echo $A | hllguard token -K key --scope archive:shop --canon ip64)"
-    has_visitors main 1 $A
-    says 0 main PFADD visitors:shop:1 $A
-    info_is main hllguard_{token_adds=3,refused_adds=7}
+    redis main PFADD visitors:shop:1 $B
+    says 1 main EVAL "$script" 1 visitors:shop:1 "$token"
+    holds main visitors:shop:1 visitors:shop:1 ip64 $A $B
+    redis main PFADD old $A
+    redis main RENAME old visitors:shop:2
+    denied 'HLLGUARD .*has no mark.*hllguard adopt' main EVAL "$script" 1 visitors:shop:2 "$token"
+    holds_plain main visitors:shop:2 $A
 }
 
-test_the_add_command_and_an_application_can_share_a_key() {
+test_an_unmarked_archive_of_version_1_holds_tokens() {
     start_module main
-    printf '%s\n' ip,day $A,1 $B,1 >log.csv
-    add=(hllguard add -u "unix://$PWD/main.sock" 'visitors:shop:<day>' --policy policy.json --column ip log.csv)
-    expect 0 "${add[@]}"
-    has_visitors main 1 $A $B
-    says 0 main PFADD visitors:shop:1 $A $B
-    hllguard keygen -o other.key
-    if "${add[@]}" -K other.key 2>err; then complain "another key's tokens were taken"; fi
-    has err 'not that of these tokens'
-    has_visitors main 1 $A $B
-}
-
-test_keys_that_were_filled_with_tokens_can_be_adopted() {
-    start_module main
-    for pair in visitors:shop:1=visitors:shop:1 archive:shop:1=archive:shop; do
-        echo $A | hllguard count -K key --scope "${pair#*=}" --canon ip64 --to redis -o bare
-        redis main -x SET "${pair%=*}" <bare
-    done
-    id=$(key_id visitors:shop:1 ip64)
-    denied 'is not that of these tokens' main HLLGUARD.ADOPT visitors:shop:1 "$(key_id other ip64)"
-    denied 'nothing to adopt' main HLLGUARD.ADOPT visitors:shop:2 "$(key_id visitors:shop:2 ip64)"
-    denied '^HLLGUARD "visitors:shop:1" has no mark' main HLLGUARD.TOKENS visitors:shop:1 "$id"
-    equal "$(sed -n 's/.*run: //p' err | redis main)" 1
-    denied '^HLLGUARD "archive:shop:1" has no mark' main PFADD visitors:shop:1 $B
-    equal "$(sed -n 's/.*run: //p' err | redis main)" 1
-    says 0 main HLLGUARD.ADOPT visitors:shop:1 "$id"
-    says 1 main PFADD visitors:shop:1 $A $B
-    has_visitors main 1 $A $B
+    echo $A | hllguard token -K key --scope archive:shop --canon ip64 | xargs redis-cli -s main.sock PFADD old
+    redis main RENAME old archive:shop:1
+    redis main PFADD visitors:shop:1 $A $B
+    key_id archive:shop ip64 $A $B
+    registers main archive:shop:1
+    identical expected found
 }
 
 run_module_tests

@@ -76,8 +76,10 @@ test_tags_redirects_and_migrations() {
     denied '^CROSSSLOT' node0 PFCOUNT "$ARCHIVE" 'archive:{other}:2'
     # An empty tag makes the cluster hash each whole name.
     redis-cli -c -p "${PORTS[0]}" PFADD 'visitors:{}x}:1' $A >out
-    has out '^HLLGUARD .*different hash tags'
-    equal "$(for node in node0 node1 node2; do redis $node DBSIZE; done | xargs)" '4 0 0'
+    equal "$(cat out)" 1
+    cat node?.data/log >logs
+    has logs 'has a brace that puts its companions in another slot'
+    equal "$(for node in node0 node1 node2; do redis $node KEYS 'archive:*'; done | grep -c .)" 2
 
     migrate_key_by_key node0 node1
     if server_before 8.4; then
@@ -86,6 +88,32 @@ test_tags_redirects_and_migrations() {
     fi
     eventually sh -c "redis-cli -s node2.sock EXISTS '$KEY' | grep :${PORTS[1]}"
     migrate_atomically node1 node2
+}
+
+test_bridges_stay_in_their_keys_slot() {
+    local TAG='{shop}' old='day:{shop}0' new='day:{shop}1' name='hllguard:bridge:day:{shop}1#'
+    write_policy plain
+    start_cluster "${QUICK[@]}" --loadmodule "$MODULE" "$PWD/policy.json"
+    for node in node0 node1 node2; do keep $node; done
+    redis node0 PFADD "$old" alice
+    for node in node0 node1; do change_policy $node key plain; done
+    redis node0 PFADD "$new" alice bob
+    says 2 node0 PFCOUNT "$old" "$new"
+    TAG='' write_policy key
+    denied 'old files stay in force.*tag' node0 HLLGUARD.RELOAD
+
+    # A bridge that has moved ahead of its key is not taken for absent.
+    redis node1 CLUSTER SETSLOT 3808 IMPORTING "$(redis node0 CLUSTER MYID)"
+    redis node0 CLUSTER SETSLOT 3808 MIGRATING "$(redis node1 CLUSTER MYID)"
+    redis node0 MIGRATE 127.0.0.1 "${PORTS[1]}" "$name" 0 60000
+    denied '^TRYAGAIN' node0 PFADD "$new" carol
+    denied '^TRYAGAIN' node0 PFCOUNT "$old" "$new"
+    denied '^TRYAGAIN' node0 PFMERGE "$new" "$old"
+    mapfile -t rest < <(redis node0 CLUSTER GETKEYSINSLOT 3808 100)
+    redis node0 MIGRATE 127.0.0.1 "${PORTS[1]}" '' 0 60000 KEYS "${rest[@]}"
+    for node in node1 node0; do redis $node CLUSTER SETSLOT 3808 NODE "$(redis node1 CLUSTER MYID)"; done
+    says 1 node1 PFADD "$new" carol
+    says 3 node1 PFCOUNT "$old" "$new"
 }
 
 run_module_tests

@@ -7,6 +7,7 @@
 
 : "${MODULE:=$BUILD/hllguard-module.so}"
 NEIGHBOUR=$BUILD/tests/hardened/module/neighbour.so
+FIXTURES=$ROOT/tests/data/fixtures
 export NEIGHBOUR
 
 SANITIZER=$(ldd "$MODULE" | awk '/libasan/ {print $3}')
@@ -41,8 +42,30 @@ QUICK=(--hz 100 --repl-diskless-sync no)
 # The files key and policy.json: the version 1 fixtures, unless the test has written its own.
 use_policy() {
     [[ -e key ]] || use_key siphash24
-    [[ -e policy.json ]] || sed s/v1-siphash24.key/key/ "$ROOT/tests/data/fixtures/v1-policy.json" >policy.json
+    [[ -e policy.json ]] || sed s/v1-siphash24.key/key/ "$FIXTURES/v1-policy.json" >policy.json
 }
+
+# write_policy KEY_FILE [PREVIOUS]: version 2, with the master keys key and other.key. $TAG, such
+# as {shop}, goes into every name.
+write_policy() {
+    use_key siphash24
+    install -m 600 "$FIXTURES/v2-previous.key" other.key
+    cat >policy.json <<END
+{"hllguard_policy": 2, "key_file": "$1", "previous": [${2:+\"$2\"}], "counters": [
+  {"keys": "day:${TAG-}<n>", "scope": "days", "window": 5000,
+   "witness": {"key": "witness:${TAG-}<n>", "scope": "witnesses", "expire": 7000},
+   "archive": {"key": "archive:${TAG-}<n>", "scope": "archives", "expire": 9000}},
+  {"keys": "life:<n>"}]}
+END
+}
+
+# change_policy NAME KEY_FILE [PREVIOUS]
+change_policy() {
+    write_policy "${@:2}"
+    says OK "$1" HLLGUARD.RELOAD
+}
+
+bridge() { echo "hllguard:bridge{$1}#"; }
 
 # start_module NAME [OPTION...]: a server with the module. Options that do not start with -- and
 # come first are the module's own.
@@ -106,6 +129,15 @@ holds() {
     registers "$1" "$2"
     identical expected found
     equal "$(mark_of "$1" "$2")" "${id:0:6}"
+}
+
+# holds_2 NAME KEY SCOPE [ELEMENT...]: the same under version 2, whose marks lack the top bit.
+holds_2() {
+    local id
+    id=$(key_id "$3" none "${@:4}")
+    registers "$1" "$2"
+    identical expected found
+    equal "$(mark_of "$1" "$2")" "$(printf %06x $((0x${id:0:6} & 0x7fffff)))"
 }
 
 # holds_fresh NAME KEY ELEMENT...

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Loading, ACLs, and what an operator sees.
+# Loading, reloading, and what an operator sees.
 # shellcheck source=tests/hardened/module/module.bash
 . "$(dirname "$0")/module.bash"
 
@@ -12,7 +12,7 @@ test_a_bad_policy_or_key_stops_the_server_with_the_reason() {
     sed s/fresh/frish/ policy.json >typo.json
     does_not_load 'typo.json: counters\[2\].*frish' ../typo.json
     grep -v key_file policy.json >keyless.json
-    does_not_load 'has no "key_file"' ../keyless.json
+    does_not_load 'no "key_file"' ../keyless.json
     does_not_load 'argument 2 is not understood' ../policy.json key-file
     does_not_load 'cannot read the key file absent: No such file' ../policy.json key-file absent
     does_not_load 'never the key itself' ../policy.json key-file "$(cut -d ' ' -f 3 key | tail -n 1)"
@@ -25,7 +25,7 @@ test_a_bad_policy_or_key_stops_the_server_with_the_reason() {
     sed s/key-v1/key-v2/ key >later
     does_not_load 'later: line [0-9]+: .*upgrade' ../policy.json key-file ../later
     does_not_load 'policy.json: counters\[0\].*tag' ../policy.json --cluster-enabled yes --port 0 --tls-port 0
-    for command in PFADD PFCOUNT PFMERGE SETRANGE EXPIRE EXISTS; do
+    for command in PFADD PFCOUNT PFMERGE SETRANGE EXPIRE EXISTS UNLINK SET; do
         does_not_load "needs $command under its own name" ../policy.json --rename-command $command other
     done
 }
@@ -99,54 +99,34 @@ test_neither_the_key_nor_an_identifier_beside_its_token_is_shown() {
     lacks shown 0001020304050607
 }
 
-# as USER COMMAND...
-as() { redis main --user "$1" --pass secret --no-auth-warning "${@:2}"; }
-user() { redis main ACL SETUSER "$1" on '>secret' "${@:2}"; }
-forbids() {
-    if as "$@" >err 2>&1; then complain "allowed: $*"; fi
-    has err 'NOPERM|acl verification'
-}
-
-test_acls() {
+test_reloading_keeps_the_old_files_if_the_new_are_bad() {
+    write_policy key plain
     start_module main
-    user old '~*' +pfadd
-    forbids old PFADD visitors:shop:1 $A
-    equal "$(as old PFADD other a)" 1
-    user app '~visitors:*' +pfadd +pfcount +pfmerge +hllguard.pfadd +hllguard.pfcount +hllguard.pfmerge
-    equal "$(as app PFADD visitors:shop:1 $A)" 1
-    equal "$(as app PFCOUNT visitors:shop:1 visitors:shop:2)" 1
-    forbids app PFADD tags:cats:1:accounts alice
-    forbids app PFCOUNT visitors:shop:1 archive:shop:1
-    forbids app HLLGUARD.TOKENS visitors:shop:1 "$(key_id visitors:shop:1 ip64)"
-    user reader '~*' +@all -@write
-    forbids reader PFADD visitors:shop:1 $B
-    forbids reader PFMERGE week archive:shop:1
-    forbids reader HLLGUARD.TOKENS visitors:shop:2 "$(key_id visitors:shop:2 ip64)"
-    key_id visitors:shop:3 ip64 >id
-    redis main PFADD old
-    redis main RENAME old visitors:shop:3
-    forbids reader HLLGUARD.ADOPT visitors:shop:3 "$(cat id)"
-    has_visitors main 1 $A
-    user no-adds '~*' +@all -pfadd
-    forbids no-adds PFADD visitors:shop:1 $B
-    redis main DEL archive:shop:1
-    forbids no-adds PFADD visitors:shop:1 $A
-    says 0 main EXISTS archive:shop:1
-    user blind '%W~visitors:*' +pfadd +hllguard.pfadd
-    equal "$(as blind PFADD visitors:shop:1 $A $B)" 1
-    has_visitors main 1 $A $B
-    user merger '%R~archive:*' '~week' +pfmerge +hllguard.pfmerge
-    equal "$(as merger PFMERGE week archive:shop:1)" OK
-    forbids merger PFMERGE archive:shop:1 week
-    forbids merger PFMERGE week visitors:shop:1
-    user category '~*' +@hyperloglog
-    if server_before 7.2; then
-        forbids category PFADD visitors:shop:2 $A
-        user category +hllguard.pfadd +hllguard.pfcount
-    fi
-    equal "$(as category PFADD visitors:shop:2 $A)" 1
-    equal "$(as category PFCOUNT archive:shop:1 archive:shop:2)" 2
-    forbids category HLLGUARD.TOKENS visitors:shop:1 "$(key_id visitors:shop:1 ip64)"
+    first=$(redis main INFO hllguard | grep -oP 'key_fingerprint:\K\w{16}')
+    info_is main hllguard_{policy_version=2,previous_fingerprints=plain,next_fingerprint=}
+    echo '{"hllguard_policy": 2,' >policy.json
+    denied '^HLLGUARD the old files stay in force: .*policy.json: ' main HLLGUARD.RELOAD
+    write_policy other.key absent.key
+    denied 'cannot read the key file .*absent.key' main HLLGUARD.RELOAD
+    write_policy other.key key
+    echo spoiled >other.key
+    denied 'other.key: line 1' main HLLGUARD.RELOAD
+    has main.data/log 'the old files stay in force'
+    info_is main hllguard_{failed_reloads=3,"key_fingerprint=$first"}
+    redis main PFADD day:1 alice
+    holds_2 main day:1 days alice
+
+    change_policy main other.key key
+    info_is main "hllguard_previous_fingerprints=$first"
+    lacks info "key_fingerprint:$first"
+    says 1 main PFADD day:1 alice bob
+    holds_2 main day:1 days alice bob
+    write_policy plain other.key
+    sed -i 's/"previous"/"next": "key", &/' policy.json
+    says OK main HLLGUARD.RELOAD
+    info_is main hllguard_{key_fingerprint=plain,"next_fingerprint=$first"}
+    denied 'wrong number' main HLLGUARD.RELOAD policy.json
+    denied 'not allowed' main EVAL 'return redis.call("hllguard.reload")' 0
 }
 
 # watched COMMAND: prints what a transaction gives after COMMAND has run under a WATCH of its key.

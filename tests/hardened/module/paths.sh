@@ -80,6 +80,17 @@ test_another_module_and_its_keyspace_events() {
     redis main NEIGHBOUR.AFTER DEL ports:gone ports:gone
     redis main PFADD ports:gone 1
     says 0 main EXISTS ports:gone
+    # The inner add cannot reach a bridge or a witness that is still to be made, so neither is.
+    change_policy main key plain
+    redis main NEIGHBOUR.AFTER PFADD day:1 bob
+    redis main PFADD day:1 alice
+    holds_2 main day:1 days alice bob
+    holds_2 main archive:1 archives alice bob
+    says 0 main EXISTS witness:1 "$(bridge day:1)"
+    redis main NEIGHBOUR.AFTER PFADD life:1 bob
+    redis main PFADD life:1 alice
+    says 0 main PFADD life:1 alice bob
+    says 2 main PFCOUNT life:1
 }
 
 # fill NAME: one of each kind of write that is replicated. filled NAME checks the result.
@@ -155,6 +166,28 @@ test_replicas_and_a_failover() {
     stop second
     start_module second --appendonly yes
     filled second
+}
+
+test_a_scripts_temporary_key_does_not_stay_on_a_replica() {
+    local script='redis.set_repl(redis.REPL_NONE)
+        redis.call(unpack(ARGV))
+        local count = redis.call("pfcount", KEYS[1])
+        redis.call("del", KEYS[1], "local")
+        return count'
+    write_policy key
+    start_module_listening main
+    start_module replica
+    follow replica main
+    redis main PFADD day:1 alice bob
+    redis main PFADD plain alice
+    redis main SET local kept
+    says 2 main EVAL "$script" 1 merged PFMERGE merged day:1
+    says 1 main EVAL "$script" 1 merged-plain PFMERGE merged-plain plain
+    says 1 main EVAL "$script" 1 added PFADD added alice
+    says 1 main EVAL "$script" 1 life:1 PFADD life:1 alice
+    caught_up main replica
+    says 0 replica EXISTS merged merged-plain added life:1
+    says kept replica GET local
 }
 
 test_a_replica_still_loads_from_the_socket() {
