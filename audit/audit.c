@@ -1,164 +1,218 @@
 #include "audit/audit.h"
 #include "audit/companions.h"
 #include "audit/marks.h"
+#include "audit/writers.h"
 #include "common/util/clock.h"
 #include "common/util/number.h"
+#include "hardened/policy/bridge.h"
 
-#include <stdlib.h>
+#include <sodium.h>
 #include <string.h>
 
-static const char *take_value(void *context, const struct endpoint *node, hlg_bytes key,
-                              hlg_bytes value, bool oversized)
+/* Keys come node by node, so the last one is tried first. */
+static bool find_node(struct audit *audit, const struct endpoint *endpoint, unsigned *index)
+{
+    for (*index = (unsigned)audit->nodes.count; (*index)-- > 0;) {
+        const struct endpoint *known = &audit->nodes.items[*index].endpoint;
+
+        if (known->port == endpoint->port && strcmp(known->host, endpoint->host) == 0 &&
+            strcmp(known->path, endpoint->path) == 0)
+            return true;
+    }
+    *index = (unsigned)audit->nodes.count;
+    return array_push(&audit->nodes, (struct audited_node){*endpoint});
+}
+
+static void inspect_key(struct audit *audit, const struct scanned_key *key,
+                        struct inspection *inspection)
+{
+    const bool oversized = key->is_sketch && key->size > HLG_VALUE_MAX;
+    hlg_bytes value = key->is_sketch ? key->value : (hlg_bytes){"", 0};
+
+    if (oversized) /* its start could pass for a whole value, so only its format is read */
+        value.size = MARK_OFFSET;
+    inspect_value(inspection, value, audit->events, audit->scratch);
+    inspection->standing.not_a_sketch = !key->is_sketch;
+    if (oversized) {
+        inspection->info = (hlg_value_info){inspection->info.format, HLG_VERDICT_INVALID,
+                                            HLG_REASON_OVERSIZED, HLG_VALUE_MAX};
+        inspection->count = UINT64_MAX;
+    }
+}
+
+static bool take_key(void *context, const struct scanned_key *key, struct problem *problem)
 {
     struct audit *audit = context;
+    struct policy_match match = {is_bridge_name(key->name) ? POLICY_BRIDGE : POLICY_UNCOVERED};
+    struct audited audited = {list_count(&audit->names), key->node->database,
+                              .counter = (unsigned)audit->totals.count - 1};
 
+    if (audit->policy != NULL)
+        policy_match(audit->policy, key->name.data, key->name.size, &match);
+    if (!key->is_sketch && match.kind != POLICY_COUNTER)
+        return true;
     if (audit->keys.count == AUDITED_MAX || audit->names.bytes.count > 1 << 30)
-        return "there are more than 10,000,000 sketches, or 1 GiB of names; audit them in parts "
-               "with --pattern";
-    if (!array_reserve(&audit->keys, 1) || !list_append(&audit->names, key) ||
-        (audit->scratch == NULL && hlg_sketch_new(&audit->scratch, HLG_REDIS_PRECISION) != HLG_OK))
-        return "out of memory";
-
-    struct audited *audited = &audit->keys.items[audit->keys.count++];
-    hlg_value_info *info = &audited->inspection.info;
-
-    *audited = (struct audited){list_count(&audit->names) - 1, node->database};
-    inspect_value(&audited->inspection, (hlg_bytes){value.data, oversized ? 5 : value.size},
-                  audit->events, audit->scratch);
-    if (oversized) {
-        *info = (hlg_value_info){info->format, HLG_VERDICT_INVALID, HLG_REASON_OVERSIZED,
-                                 HLG_VALUE_MAX};
-        audited->inspection.count = UINT64_MAX;
-    }
-    return NULL;
+        return incomplete(problem, "there are more than 10,000,000 sketches, or 1 GiB of names; "
+                                   "audit them in parts with --pattern");
+    if (match.counter != NULL)
+        audited.counter = (unsigned)(match.counter - audit->policy->counters);
+    inspect_key(audit, key, &audited.inspection);
+    audited.inspection.standing.kind = (uint8_t)match.kind;
+    return (find_node(audit, key->node, &audited.node) && list_append(&audit->names, key->name) &&
+            array_push(&audit->keys, audited)) ||
+           no_memory(problem);
 }
 
 static int by_name(const void *first, const void *second, void *names)
 {
     const struct audited *a = first, *b = second;
     const hlg_bytes x = list_at(names, a->name), y = list_at(names, b->name);
-    const int order = memcmp(x.data, y.data, x.size < y.size ? x.size : y.size);
+    const int order = memcmp(x.data, y.data, smaller(x.size, y.size));
 
     if (a->database != b->database)
         return a->database < b->database ? -1 : 1;
     return order != 0 ? order : (x.size > y.size) - (x.size < y.size);
 }
 
-static void begin(struct audit *audit)
+static void read_keys(struct audit *audit, const struct endpoint *endpoint)
 {
-    audit->scan.magic = "HYLL";
+    const size_t totals = (audit->policy != NULL ? audit->policy->count : 0) + 1;
+
+    audit->totals.items = calloc(totals, sizeof *audit->totals.items);
+    if (audit->totals.items == NULL ||
+        hlg_sketch_new(&audit->scratch, HLG_REDIS_PRECISION) != HLG_OK) {
+        scan_problem(&audit->scan, "out of memory");
+        return;
+    }
+    audit->totals.count = totals;
     audit->scan.limit = HLG_VALUE_MAX;
-    audit->scan.keys_max = UINT32_MAX;
-    audit->scan.visit = take_value;
+    audit->scan.every_database = true;
+    audit->scan.take = take_key;
     audit->scan.context = audit;
-    audit->expired = UINT64_MAX;
-    audit->started = monotonic_seconds();
-}
-
-/* SCAN may give a key twice. */
-static void sort_keys(struct audit *audit)
-{
-    size_t kept = 0;
-
+    scan_server(&audit->scan, endpoint);
     if (audit->keys.count > 0)
         qsort_r(audit->keys.items, audit->keys.count, sizeof *audit->keys.items, by_name,
                 &audit->names);
-    for (size_t i = 0; i < audit->keys.count; i++)
-        if (kept == 0 ||
-            by_name(&audit->keys.items[kept - 1], &audit->keys.items[i], &audit->names) != 0)
-            audit->keys.items[kept++] = audit->keys.items[i];
-    audit->keys.count = kept;
+    for (size_t i = 0; i < audit->keys.count; i++) {
+        const struct audited *key = &audit->keys.items[i];
+        const struct standing *standing = &key->inspection.standing;
+
+        audit->sketches += !standing->not_a_sketch;
+        audit->kinds[standing->kind] += !standing->not_a_sketch;
+        audit->marked += is_keyed(key);
+    }
 }
 
-static void apply_policy(struct audit *audit, const struct endpoint *endpoint, bool live)
+static void add_to_total(struct total *total, const struct audited *key)
 {
-    for (size_t i = 0; i < audit->keys.count; i++) {
-        struct audited *key = &audit->keys.items[i];
-        const hlg_bytes name = list_at(&audit->names, key->name);
-        struct policy_match match;
+    total->keys++;
+    total->without_findings += key->fired == 0;
+    for (enum finding_outcome outcome = 0; outcome < OUTCOMES; outcome++) {
+        const unsigned fired = rules_with_outcome(&key->inspection, key->fired, outcome);
+        const unsigned newly_fired = fired & ~key->known;
 
-        audit->kinds[policy_match(audit->policy, name.data, name.size, &match)]++;
-        key->inspection.standing.kind = (uint8_t)match.kind;
+        total->outcomes[outcome] += fired != 0;
+        total->new_outcomes[outcome] += newly_fired != 0;
+        for (enum rule_id rule = 0; newly_fired >> rule != 0; rule++) {
+            struct cause *cause = &total->causes[outcome][rule];
+
+            if ((newly_fired >> rule & 1) == 0)
+                continue;
+            if (cause->new_keys < EXAMPLES_MAX)
+                cause->examples[cause->new_keys] = key;
+            cause->new_keys++;
+        }
     }
-    check_marks(audit, endpoint, live);
-    check_companions(audit, endpoint, live);
-    if (audit->kinds[POLICY_COUNTER] == 0 && audit->scan.problem_count == 0)
-        scan_problem(&audit->scan,
+}
+
+static void judge(struct audit *audit, struct audited *key)
+{
+    key->fired = audit_rules_fired(audit, key);
+
+    const unsigned decided =
+        key->fired & ~rules_with_outcome(&key->inspection, key->fired, OUTCOME_UNCHECKED);
+
+    if (decided != 0 && audit->baseline != NULL)
+        key->known =
+            decided & baseline_accepts(audit->baseline, key->database,
+                                       list_at(&audit->names, key->name), &key->inspection);
+    audit->flagged += decided != 0;
+    audit->newly_flagged += decided != key->known;
+    for (size_t i = 0; i < COMPANIONS_END; i++)
+        audit->found[i] += key->inspection.standing.presence[i] == PRESENCE_FOUND;
+    add_to_total(&audit->totals.items[key->counter], key);
+    add_to_total(&audit->all, key);
+}
+
+/* An audit that found nothing to check has not passed. */
+static void require_keys(struct audit *audit)
+{
+    struct scan *scan = &audit->scan;
+
+    if (scan->problem_count > 0 ||
+        (audit->sketches < audit->keys.count && audit->newly_flagged > 0))
+        return;
+    if (scan->matched == 0)
+        scan_problem(scan, "no key matches %.200s; check the pattern, and the database",
+                     scan->pattern);
+    else if (audit->sketches == 0)
+        scan_problem(scan, "of the keys that match %.200s, none is a sketch", scan->pattern);
+    else if (audit->policy != NULL && audit->kinds[POLICY_COUNTER] == 0)
+        scan_problem(scan,
                      "of the sketches that match %.200s, none is a key of the policy's counters; "
                      "hllguard policy shows how each is treated",
-                     audit->scan.pattern);
+                     scan->pattern);
 }
 
 /* The rules are applied last, when it is known how many keys share the false-alarm rate. */
-static void conclude(struct audit *audit, const struct endpoint *endpoint, bool live)
+static void run(struct audit *audit, const struct endpoint *endpoint, bool live)
 {
-    sort_keys(audit);
-    if (audit->policy != NULL && audit->keys.count > 0)
-        apply_policy(audit, endpoint, live);
-    for (size_t i = 0; i < audit->keys.count; i++) {
-        struct audited *key = &audit->keys.items[i];
+    const double started = monotonic_seconds();
 
-        key->fired = audit_rules_fired(audit, key);
-        if (key->fired != 0 && audit->baseline != NULL)
-            key->known = key->fired & baseline_rules(audit->baseline, key->database,
-                                                     list_at(&audit->names, key->name));
-        audit->flagged += key->fired != 0;
-        audit->newly_flagged += key->fired != key->known;
-        audit->marked += key->inspection.mark != MARK_NONE;
-        for (size_t role = 0; role < POLICY_ROLES; role++)
-            audit->found[role] += key->inspection.standing.presence[role] == PRESENCE_FOUND;
+    read_keys(audit, endpoint);
+    if (live && (audit->policy != NULL || audit->marked > 0))
+        check_writers(audit);
+    if (audit->policy != NULL) {
+        check_marks(audit);
+        check_companions(audit, endpoint, live);
     }
-    if (audit->keys.count == 0 && audit->scan.problem_count == 0)
-        scan_problem(&audit->scan,
-                     audit->scan.matched == 0
-                         ? "no key matches %.200s; check the pattern, and the database"
-                         : "of the keys that match %.200s, none is a sketch",
-                     audit->scan.pattern);
-    if (audit->scan.problem_count > 0)
+    for (size_t i = 0; i < audit->keys.count; i++)
+        judge(audit, &audit->keys.items[i]);
+    require_keys(audit);
+    if (audit->scan.problem_count > 0 ||
+        (audit->all.outcomes[OUTCOME_UNCHECKED] > 0 && audit->newly_flagged == 0))
         audit->result = AUDIT_INCOMPLETE;
     else if (audit->flagged > 0)
         audit->result = AUDIT_FINDINGS;
-    audit->seconds = monotonic_seconds() - audit->started;
+    audit->seconds = monotonic_seconds() - started;
     audit->ended = time(NULL);
 }
 
 void audit_server(struct audit *audit, const struct endpoint *endpoint)
 {
-    begin(audit);
-    scan_server(&audit->scan, endpoint);
-    conclude(audit, endpoint, true);
+    audit->expired = UINT64_MAX;
+    run(audit, endpoint, true);
 }
 
 void audit_snapshot(struct audit *audit, const struct endpoint *endpoint)
 {
-    struct endpoint database = *endpoint;
     struct client client;
     char expired[24];
 
-    begin(audit);
+    audit->expired = UINT64_MAX;
     client_open(&client, endpoint);
     if (client_info(&client, "persistence", "rdb_last_load_keys_expired", expired, sizeof expired))
         parse_decimal(expired, INT64_MAX, &audit->expired);
-    client_queue(&client, "INFO keyspace");
-
-    const redisReply *keyspace = client_expect(&client, REDIS_REPLY_STRING, "INFO");
-    if (keyspace == NULL)
-        scan_problem(&audit->scan, "%s", client.error);
-    for (const char *line = keyspace != NULL ? keyspace->str : ""; (line = strstr(line, "\ndb"));) {
-        uint64_t number = 0;
-
-        line += strlen("\ndb");
-        parse_decimal(line, UINT32_MAX, &number);
-        database.database = (unsigned)number;
-        scan_server(&audit->scan, &database);
-    }
     client_close(&client);
-    audit->scan.nodes = 1;
-    conclude(audit, endpoint, false);
+    run(audit, endpoint, false);
 }
 
 void audit_free(struct audit *audit)
 {
+    if (audit->nodes.count > 0) /* they hold the password */
+        sodium_memzero(audit->nodes.items, audit->nodes.count * sizeof *audit->nodes.items);
+    array_free(&audit->nodes);
+    array_free(&audit->totals);
     list_free(&audit->names);
     array_free(&audit->keys);
     hlg_sketch_free(audit->scratch);

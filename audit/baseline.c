@@ -7,6 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Two counts, each taken twice, differ by this share of the count at six standard errors. */
+#define GAP_TOLERANCE 0.1
+
+const struct companion_fields companion_fields[COMPANIONS_END] = {
+    [POLICY_ARCHIVE] = {"archive", "archive_count", RULE_SHORT_ARCHIVE},
+    [POLICY_WITNESS] = {"witness", "witness_count", RULE_WITNESS},
+    [POLICY_EVENTS] = {"events", "events", RULE_EXCEEDS_EVENTS},
+    [COMPANION_BRIDGE] = {"bridge", "bridge_count", RULE_BRIDGE}};
+
 static char *name_entry(long long database, const char *key_hex)
 {
     char *name;
@@ -14,27 +23,20 @@ static char *name_entry(long long database, const char *key_hex)
     return asprintf(&name, "%lld %s", database, key_hex) >= 0 ? name : NULL;
 }
 
-/* Returns false if this is not an entry of a report's `keys`. A later release's rules are passed
- * over. */
+/* Returns false if this is not an entry of a report's `keys`. */
 static bool take_key(struct baseline *baseline, json_t *key)
 {
-    const char *hex, *id;
-    json_int_t database, fired = 0;
+    const char *hex;
+    json_int_t database;
     json_t *findings;
 
     if (json_unpack(key, "{s:s, s:I, s:o}", "key_hex", &hex, "database", &database, "findings",
                     &findings) != 0)
         return false;
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        if (json_unpack(json_array_get(findings, i), "{s:s}", "rule", &id) != 0)
-            return false;
-        for (enum rule_id rule = 0; rule < RULES; rule++)
-            fired |= (strcmp(rules[rule]->id, id) == 0) << rule;
-    }
-    if (fired != 0) {
+    if (json_array_size(findings) > 0) {
         char *name = name_entry(database, hex);
 
-        json_object_set_new(baseline->rules, name, json_integer(fired));
+        json_object_set(baseline->keys, name, key);
         free(name);
     }
     return true;
@@ -56,7 +58,7 @@ bool baseline_load(struct baseline *baseline, const char *path, struct problem *
                          "%s: line %d: %s. A baseline is the whole output of hllguard audit "
                          "--json, in UTF-8 with no byte-order mark",
                          path, error.line, error.text);
-    baseline->rules = json_object();
+    baseline->keys = json_object();
     for (size_t i = 0; is_report && i < json_array_size(keys); i++)
         is_report = take_key(baseline, json_array_get(keys, i));
     json_decref(document);
@@ -66,18 +68,54 @@ bool baseline_load(struct baseline *baseline, const char *path, struct problem *
 
 void baseline_free(struct baseline *baseline)
 {
-    json_decref(baseline->rules);
+    json_decref(baseline->keys);
 }
 
-unsigned baseline_rules(const struct baseline *baseline, unsigned database, hlg_bytes key)
+static bool has_text(const json_t *object, const char *field, const char *text)
+{
+    const char *value = json_string_value(json_object_get(object, field));
+
+    return value != NULL && strcmp(value, text) == 0;
+}
+
+/* Honest adds reach a key and its companion alike, so the gap between them can only close. */
+static bool gap_has_widened(const json_t *entry, const struct inspection *now, size_t companion)
+{
+    const uint64_t other =
+        companion == POLICY_EVENTS ? now->events : now->standing.counts[companion];
+    const double gap = (double)now->count - (double)other;
+    const double old_gap =
+        json_number_value(json_object_get(entry, "count")) -
+        json_number_value(json_object_get(entry, companion_fields[companion].count));
+    const double tolerance = GAP_TOLERANCE * (double)now->count;
+
+    return gap > fmax(old_gap, 0) + tolerance || gap < fmin(old_gap, 0) - tolerance ||
+           gap * old_gap < 0;
+}
+
+unsigned baseline_accepts(const struct baseline *baseline, unsigned database, hlg_bytes key,
+                          const struct inspection *inspection)
 {
     char *hex = malloc(2 * key.size + 1);
     char *name = hex != NULL ? name_entry(database,
                                           sodium_bin2hex(hex, 2 * key.size + 1, key.data, key.size))
                              : NULL;
-    const json_int_t fired = json_integer_value(json_object_get(baseline->rules, name));
+    const json_t *entry = json_object_get(baseline->keys, name);
+    const json_t *findings = json_object_get(entry, "findings");
+    unsigned accepted = 0;
 
     free(name);
     free(hex);
-    return (unsigned)fired;
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        for (enum rule_id rule = 0; rule < RULES; rule++)
+            if (has_text(json_array_get(findings, i), "rule", rules[rule]->id))
+                accepted |= 1U << rule;
+    for (size_t i = POLICY_ARCHIVE; i < COMPANIONS_END; i++) {
+        if (gap_has_widened(entry, inspection, i))
+            accepted &= ~(1U << companion_fields[i].rule);
+        if (i < POLICY_ROLES && inspection->standing.presence[i] > PRESENCE_FOUND &&
+            has_text(json_object_get(entry, "companions"), companion_fields[i].name, "found"))
+            accepted &= ~(1U << RULE_MISSING_COMPANION);
+    }
+    return accepted;
 }

@@ -1,20 +1,29 @@
-/* The findings of an earlier audit. A finding is known by its database, its key and its rule. */
+/* The findings of an earlier audit, which the user has accepted. */
 #ifndef AUDIT_BASELINE_H
 #define AUDIT_BASELINE_H
 
-#include "common/util/problem.h"
-
-#include <hllguard/base.h>
+#include "audit/inspection.h"
 
 struct baseline {
-    struct json_t *rules; /* an object that maps "DATABASE KEY_HEX" to a bit for each rule */
+    struct json_t *keys; /* maps "DATABASE KEY_HEX" to the report's entry, if that has findings */
 };
 
 /* Reads a report of `audit --json`; "-" is stdin. Call baseline_free even after a failure. */
 bool baseline_load(struct baseline *baseline, const char *path, struct problem *problem);
 void baseline_free(struct baseline *baseline);
 
-/* A bit for each rule that fired for this key. If memory runs out, no finding counts as known. */
-unsigned baseline_rules(const struct baseline *baseline, unsigned database, hlg_bytes key);
+/*
+ * Returns a bit for each rule whose finding on this key the baseline accepts. An accepted finding
+ * must not hide a later attack. So it is new again once the key has lost another companion, or has
+ * moved further from one by a tenth of its count. If memory runs out, nothing is accepted.
+ */
+unsigned baseline_accepts(const struct baseline *baseline, unsigned database, hlg_bytes key,
+                          const struct inspection *inspection);
+
+/* What a report calls a companion, and its count. */
+extern const struct companion_fields {
+    const char *name, *count;
+    enum rule_id rule; /* that compares that count with the key's */
+} companion_fields[COMPANIONS_END];
 
 #endif

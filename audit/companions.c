@@ -1,13 +1,14 @@
 /*
  * On a live server a key and its witness are neither written nor read at one instant, so either may
  * be ahead of the other. A key that looks wrong is therefore read again a second later, with its
- * companions, and is judged on the two readings that lie closest together. Counts only grow, so a
+ * companions, and is judged on the two counts that lie closest together. Counts only grow, so a
  * companion that lags by less than that second cannot cause a finding.
  */
 #include "audit/companions.h"
 #include "common/redis/pipeline.h"
 #include "common/util/clock.h"
 #include "common/util/number.h"
+#include "hardened/policy/bridge.h"
 
 #include <sodium.h>
 #include <stdio.h>
@@ -18,25 +19,29 @@ enum {
     LAG_SECONDS = 1,
     /* From this count on, independent hashes give equal registers less than once in 10^15. */
     MIN_COUNT_TO_DETECT_COPY = 4,
-    COMPANION_RULES = 1U << RULE_MISSING_COMPANION | 1U << RULE_EXCEEDS_EVENTS | 1U << RULE_WITNESS
+    COMPANION_RULES = 1U << RULE_MISSING_COMPANION | 1U << RULE_EXCEEDS_EVENTS |
+                      1U << RULE_WITNESS | 1U << RULE_BRIDGE | 1U << RULE_SHORT_ARCHIVE
 };
 
 struct count_range {
     enum presence presence;
     uint64_t low, high; /* over every look; an absent key reads 0 */
     uint64_t digest;    /* of its registers */
+    unsigned mark, seal;
 };
 
 struct check {
     struct audited *key;
     struct inspection as_scanned;
-    struct count_range ranges[POLICY_ROLES];
+    struct count_range ranges[COMPANIONS_END]; /* the key's own is at POLICY_COUNTER */
+    bool bridge_is_sealed;                     /* to this key, at any look */
 };
 
 struct fetch {
     struct request request;
     struct count_range *range;
-    enum policy_kind role;
+    size_t role;
+    bool by_get;
     char name[];
 };
 
@@ -52,8 +57,11 @@ struct checker {
 /* No valid value is longer, and the start of a longer one may be valid: ask for one byte more. */
 static size_t write_fetch(struct client *client, const struct request *request)
 {
-    client_queue(client, "GETRANGE %b 0 %u", request->key.data, request->key.size,
-                 (unsigned)HLG_VALUE_MAX);
+    if (((const struct fetch *)request)->by_get)
+        client_queue(client, "GET %b", request->key.data, request->key.size);
+    else
+        client_queue(client, "GETRANGE %b 0 %u", request->key.data, request->key.size,
+                     (unsigned)HLG_VALUE_MAX);
     return 1;
 }
 
@@ -70,6 +78,8 @@ static enum presence read_value(const struct fetch *fetch, const redisReply *val
         hlg_sketch_count(scratch, number) != HLG_OK)
         return PRESENCE_UNUSABLE;
     fetch->range->digest = XXH3_64bits(hlg_sketch_registers(scratch), HLG_REDIS_REGISTERS);
+    fetch->range->mark = mark_read(value->str, value->len);
+    fetch->range->seal = bridge_seal(value->str, value->len);
     return PRESENCE_FOUND;
 }
 
@@ -77,11 +87,15 @@ static bool take_fetch(void *context, struct client *client, struct request *req
                        const redisReply *reply)
 {
     struct checker *checker = context;
-    const struct fetch *fetch = (const struct fetch *)request;
+    struct fetch *fetch = (struct fetch *)request;
     struct count_range *range = fetch->range;
     uint64_t number = 0;
 
-    if (is_reply(reply, REDIS_REPLY_STRING))
+    if (!fetch->by_get && may_need_get(reply)) {
+        fetch->by_get = true;
+        return false;
+    }
+    if (is_reply(reply, REDIS_REPLY_STRING) || is_reply(reply, REDIS_REPLY_NIL))
         range->presence = read_value(fetch, reply, checker->audit->scratch, &number);
     else if (is_error_reply(reply, "WRONGTYPE"))
         range->presence = PRESENCE_UNUSABLE;
@@ -96,16 +110,18 @@ static bool take_fetch(void *context, struct client *client, struct request *req
     return true;
 }
 
-static struct request *new_fetch(const struct policy_match *match, enum policy_kind role,
+static struct request *new_fetch(const struct policy_match *match, size_t role,
                                  struct count_range *range)
 {
-    const size_t capacity = match->key.size + POLICY_GROWTH_MAX;
+    const size_t capacity = match->key.size + POLICY_GROWTH_MAX + BRIDGE_GROWTH_MAX;
     struct fetch *fetch = malloc(sizeof *fetch + capacity);
 
     if (fetch == NULL)
         return NULL;
     *fetch = (struct fetch){.range = range, .role = role};
-    fetch->request.size = policy_name(match, role, fetch->name, capacity);
+    fetch->request.size = role == COMPANION_BRIDGE
+                              ? bridge_name(match->key, fetch->name, capacity)
+                              : policy_name(match, (enum policy_kind)role, fetch->name, capacity);
     fetch->request.key = (hlg_bytes){fetch->name, fetch->request.size};
     return &fetch->request;
 }
@@ -121,6 +137,19 @@ static void pace(struct checker *checker, size_t reads)
         sleep_until(scan->due);
 }
 
+/* A write that bypasses the module misses the bridge, so a doubtful writer's are not compared. */
+static bool is_sought(const struct audit *audit, const struct audited *key, size_t role)
+{
+    const struct policy *policy = audit->policy;
+    const struct policy_role *roles = policy->counters[key->counter].roles;
+
+    if (role != COMPANION_BRIDGE)
+        return roles[role].name.text != NULL;
+    return policy->version > 1 && roles[POLICY_COUNTER].has_scope &&
+           (policy->previous[0] != NULL || policy->next != NULL) &&
+           key->inspection.standing.writer == WRITER_NOT_IN_DOUBT;
+}
+
 static void request_companions(struct checker *checker, struct check *check)
 {
     const struct audit *audit = checker->audit;
@@ -129,13 +158,13 @@ static void request_companions(struct checker *checker, struct check *check)
     size_t reads = 0;
 
     policy_match(audit->policy, name.data, name.size, &match);
-    for (enum policy_kind role = 0; role < POLICY_ROLES; role++) {
+    for (size_t role = 0; role < COMPANIONS_END; role++) {
         struct count_range *range = &check->ranges[role];
 
-        if (match.counter->roles[role].name.text == NULL)
+        if (!is_sought(audit, check->key, role))
             continue;
         range->presence = PRESENCE_UNREAD;
-        if (checker->pipeline.error[0] == '\0')
+        if (checker->pipeline.problem.cause == CAUSE_NONE)
             reads += pipeline_submit(&checker->pipeline, new_fetch(&match, role, range));
     }
     if (audit->scan.rate > 0)
@@ -156,7 +185,8 @@ static size_t read_database(struct checker *checker, size_t first)
     while (next < checker->checks.count && checks[next].key->database == checker->endpoint.database)
         request_companions(checker, &checks[next++]);
     if (!pipeline_drain(pipeline))
-        scan_problem(&checker->audit->scan, "not every companion was read: %s", pipeline->error);
+        scan_problem(&checker->audit->scan, "not every companion was read: %s",
+                     pipeline->problem.text);
     pipeline_close(pipeline);
     return next;
 }
@@ -166,31 +196,58 @@ static uint64_t nearest(const struct count_range *range, uint64_t target)
     return target < range->low ? range->low : smaller(target, range->high);
 }
 
-static void judge(struct check *check)
+/* The bridge of an earlier value of the key unseals to a mark that nobody knows. */
+static bool is_sealed(const struct audit *audit, const struct check *check)
+{
+    const unsigned mark = check->ranges[COMPANION_BRIDGE].mark ^ check->ranges[POLICY_COUNTER].seal;
+    const hlg_bytes name = list_at(&audit->names, check->key->name);
+    struct keyring *keyring =
+        mark != MARK_NONE && audit->marks != MARKS_IGNORE ? audit->get_keyring() : NULL;
+    struct policy_match match;
+
+    policy_match(audit->policy, name.data, name.size, &match);
+    return keyring != NULL
+               ? keyring_bridge_feed(keyring, &match, POLICY_COUNTER, mark).kind != FEED_NONE
+               : mark == MARK_NONE;
+}
+
+static enum presence presence_of(const struct audit *audit, struct check *check, size_t role)
+{
+    const struct count_range *key = &check->ranges[POLICY_COUNTER], *other = &check->ranges[role];
+
+    if (other->presence != PRESENCE_NOT_SOUGHT && key->presence != PRESENCE_FOUND)
+        return PRESENCE_UNREAD;
+    if (other->presence != PRESENCE_FOUND)
+        return other->presence;
+    if (role == POLICY_WITNESS && key->digest == other->digest &&
+        key->high >= MIN_COUNT_TO_DETECT_COPY)
+        return PRESENCE_COPY;
+    if (role != COMPANION_BRIDGE)
+        return PRESENCE_FOUND;
+    check->bridge_is_sealed |= is_sealed(audit, check);
+    return check->bridge_is_sealed ? PRESENCE_FOUND : PRESENCE_ABSENT;
+}
+
+static void judge(const struct audit *audit, struct check *check)
 {
     const struct count_range *key = &check->ranges[POLICY_COUNTER];
-    const struct count_range *witness = &check->ranges[POLICY_WITNESS];
-    const struct count_range *events = &check->ranges[POLICY_EVENTS];
     struct inspection *inspection = &check->key->inspection;
-    uint8_t *presence = inspection->standing.presence;
 
     *inspection = check->as_scanned;
     if (key->presence == PRESENCE_ABSENT) /* it has gone since the scan */
         return;
-    for (enum policy_kind role = POLICY_ARCHIVE; role < POLICY_ROLES; role++)
-        if (check->ranges[role].presence != PRESENCE_NOT_SOUGHT)
-            presence[role] = key->presence == PRESENCE_FOUND ? (uint8_t)check->ranges[role].presence
-                                                             : PRESENCE_UNREAD;
-    if (presence[POLICY_EVENTS] == PRESENCE_FOUND)
-        inspect_events(inspection, key->low, events->high);
-    if (presence[POLICY_WITNESS] != PRESENCE_FOUND)
-        return;
+    for (size_t role = POLICY_ARCHIVE; role < COMPANIONS_END; role++) {
+        const struct count_range *other = &check->ranges[role];
+        const uint64_t count = nearest(key, other->low);
 
-    const uint64_t count = nearest(key, witness->low);
-    if (key->digest == witness->digest && key->high >= MIN_COUNT_TO_DETECT_COPY)
-        presence[POLICY_WITNESS] = PRESENCE_COPY;
-    else
-        inspect_witness(inspection, count, nearest(witness, count));
+        inspection->standing.presence[role] = (uint8_t)presence_of(audit, check, role);
+        if (inspection->standing.presence[role] != PRESENCE_FOUND)
+            continue;
+        if (role == POLICY_EVENTS)
+            inspect_companion(inspection, role, key->low, other->high);
+        else
+            inspect_companion(inspection, role, count, nearest(other, count));
+    }
 }
 
 /* Reads and judges every check, and keeps those whose key looks wrong. */
@@ -203,7 +260,7 @@ static void read_and_judge(struct checker *checker)
     for (size_t i = 0; i < checker->checks.count; i++) {
         struct check *check = &checker->checks.items[i];
 
-        judge(check);
+        judge(checker->audit, check);
         if (check->ranges[POLICY_COUNTER].presence == PRESENCE_ABSENT)
             checker->audit->scan.vanished++;
         else if (check->ranges[POLICY_COUNTER].presence == PRESENCE_UNUSABLE)
@@ -219,12 +276,9 @@ static void read_and_judge(struct checker *checker)
 /* A key that has no count has a finding already. */
 static bool needs_check(const struct audit *audit, const struct audited *key)
 {
-    const hlg_bytes name = list_at(&audit->names, key->name);
-    struct policy_match match;
-
-    if (policy_match(audit->policy, name.data, name.size, &match) == POLICY_COUNTER)
-        for (enum policy_kind role = POLICY_ARCHIVE; role < POLICY_ROLES; role++)
-            if (match.counter->roles[role].name.text != NULL)
+    if (key->inspection.standing.kind == POLICY_COUNTER)
+        for (size_t role = POLICY_ARCHIVE; role < COMPANIONS_END; role++)
+            if (is_sought(audit, key, role))
                 return key->inspection.count != UINT64_MAX;
     return false;
 }
@@ -236,7 +290,7 @@ void check_companions(struct audit *audit, const struct endpoint *endpoint, bool
     for (size_t i = 0; i < audit->keys.count; i++) {
         struct check check = {&audit->keys.items[i], audit->keys.items[i].inspection};
 
-        for (size_t role = 0; role < POLICY_ROLES; role++)
+        for (size_t role = 0; role < COMPANIONS_END; role++)
             check.ranges[role].low = UINT64_MAX;
         if (needs_check(audit, check.key) && !array_push(&checker.checks, check)) {
             scan_problem(&audit->scan, "out of memory");

@@ -64,21 +64,24 @@ void inspect_value(struct inspection *inspection, hlg_bytes value, uint64_t even
     inspection->mark = mark_inspect(value.data, value.size, &inspection->info);
 }
 
-void inspect_witness(struct inspection *inspection, uint64_t count, uint64_t witness)
+void inspect_companion(struct inspection *inspection, size_t companion, uint64_t count,
+                       uint64_t companion_count)
 {
-    inspection->standing.presence[POLICY_WITNESS] = PRESENCE_FOUND;
-    inspection->standing.count = count;
-    inspection->standing.witness = witness;
-    inspection->evidence[RULE_WITNESS - RULE_HISTOGRAM].chance =
-        chance_of_gap(count, witness, HLG_REDIS_PRECISION);
-}
+    struct evidence *evidence = inspection->evidence;
 
-void inspect_events(struct inspection *inspection, uint64_t count, uint64_t events)
-{
-    inspection->standing.presence[POLICY_EVENTS] = PRESENCE_FOUND;
-    inspection->events = smaller(inspection->events, events);
-    inspection->evidence[RULE_EXCEEDS_EVENTS - RULE_HISTOGRAM].chance = chance_of_excess(
-        smaller(inspection->count, count), inspection->events, HLG_REDIS_PRECISION);
+    inspection->standing.presence[companion] = PRESENCE_FOUND;
+    inspection->standing.counts[companion] = companion_count;
+    if (companion == POLICY_EVENTS) {
+        inspection->events = smaller(inspection->events, companion_count);
+        evidence[RULE_EXCEEDS_EVENTS - RULE_HISTOGRAM].chance = chance_of_excess(
+            smaller(inspection->count, count), inspection->events, HLG_REDIS_PRECISION);
+    } else if (companion == POLICY_ARCHIVE) { /* which may also hold other keys' elements */
+        evidence[RULE_SHORT_ARCHIVE - RULE_HISTOGRAM].chance =
+            chance_of_gap(count, smaller(count, companion_count), HLG_REDIS_PRECISION);
+    } else {
+        evidence[(companion == POLICY_WITNESS ? RULE_WITNESS : RULE_BRIDGE) - RULE_HISTOGRAM]
+            .chance = chance_of_gap(count, companion_count, HLG_REDIS_PRECISION);
+    }
 }
 
 unsigned rules_fired(const struct inspection *inspection, double rate)
@@ -96,13 +99,36 @@ unsigned rules_fired(const struct inspection *inspection, double rate)
     return fired;
 }
 
+enum finding_outcome outcome_of(const struct inspection *inspection, enum rule_id rule)
+{
+    return rules[rule]->outcome != NULL ? rules[rule]->outcome(inspection) : OUTCOME_TAMPERING;
+}
+
+unsigned rules_with_outcome(const struct inspection *inspection, unsigned fired,
+                            enum finding_outcome outcome)
+{
+    for (enum rule_id rule = 0; fired >> rule != 0; rule++)
+        if (fired >> rule & 1 && outcome_of(inspection, rule) != outcome)
+            fired &= ~(1U << rule);
+    return fired;
+}
+
+const char *finding_outcome_name(enum finding_outcome outcome)
+{
+    static const char *const names[OUTCOMES] = {[OUTCOME_TAMPERING] = "tampering",
+                                                [OUTCOME_NOT_PROTECTED] = "not-protected",
+                                                [OUTCOME_UNCHECKED] = "cannot-be-checked"};
+
+    return names[outcome];
+}
+
 struct finding finding_of(const struct inspection *inspection, enum rule_id rule)
 {
     const struct evidence *evidence =
         rule >= RULE_HISTOGRAM ? &inspection->evidence[rule - RULE_HISTOGRAM] : NULL;
-    struct finding finding = {rules[rule]->attack, rules[rule]->advice,
-                              evidence != NULL ? fmax(evidence->chance, 1e-99) : 0,
-                              rules[rule]->about_set_up};
+    struct finding finding = {outcome_of(inspection, rule), rules[rule]->attack,
+                              rules[rule]->advice,
+                              evidence != NULL ? fmax(evidence->chance, 1e-99) : 0};
 
     rules[rule]->describe(&finding, inspection, evidence);
     return finding;

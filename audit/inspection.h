@@ -19,14 +19,26 @@
     ROW(RULE_NEAR_MISS, near_miss_rule)                                                            \
     ROW(RULE_UNMARKED, unmarked_rule)                                                              \
     ROW(RULE_WRONG_MARK, wrong_mark_rule)                                                          \
+    ROW(RULE_NO_MODULE, no_module_rule)                                                            \
+    ROW(RULE_NOT_A_SKETCH, not_a_sketch_rule)                                                      \
     ROW(RULE_HISTOGRAM, histogram_rule)                                                            \
     ROW(RULE_TOP_RANK, top_rank_rule)                                                              \
     ROW(RULE_UNEVEN_BLOCKS, blocks_rule)                                                           \
     ROW(RULE_EXCEEDS_EVENTS, events_rule)                                                          \
-    ROW(RULE_WITNESS, witness_rule)
+    ROW(RULE_WITNESS, witness_rule)                                                                \
+    ROW(RULE_BRIDGE, bridge_rule)                                                                  \
+    ROW(RULE_SHORT_ARCHIVE, short_archive_rule)
 
 enum rule_id {
     RULE_TABLE(ROW_INDEX) RULES
+};
+
+/* What a finding shows. */
+enum finding_outcome {
+    OUTCOME_TAMPERING,     /* honest use does not explain it */
+    OUTCOME_NOT_PROTECTED, /* the key lacks some protection that its policy promises */
+    OUTCOME_UNCHECKED,     /* the audit cannot tell; no baseline accepts this */
+    OUTCOMES
 };
 
 #define NO_EVENTS UINT64_MAX
@@ -40,7 +52,12 @@ struct evidence {
     uint8_t above;     /* the rank that the block's registers were compared with */
 };
 
-/* What was found where the policy names another key beside a counter's. */
+/* The keys that stand beside a counter's key are indexed by their roles, and then its bridge. */
+enum {
+    COMPANION_BRIDGE = POLICY_ROLES,
+    COMPANIONS_END
+};
+
 enum presence {
     PRESENCE_NOT_SOUGHT,
     PRESENCE_UNREAD, /* so the audit is incomplete */
@@ -50,13 +67,30 @@ enum presence {
     PRESENCE_COPY      /* a witness that has its key's registers */
 };
 
-/* How a key stands under a policy. It is zeroed if there is none. */
+/* What a key's mark says about its contents. */
+enum keying {
+    KEYING_NOT_IN_DOUBT,
+    KEYING_PLAIN,   /* it is unmarked where every keyed sketch is marked */
+    KEYING_UNKNOWN, /* it is unmarked, as the tokens of a version 1 policy may be too */
+    KEYING_FOREIGN  /* the policy does not accept its mark */
+};
+
+/* Whether adds to a node's marked keys are still keyed. */
+enum writer {
+    WRITER_NOT_IN_DOUBT,
+    WRITER_MISSING, /* the node should have the module, and does not */
+    WRITER_UNKNOWN  /* it shows no sign of the module or of the add script */
+};
+
+/* What the audit knows about a key besides its value. It is zeroed for a value alone. */
 struct standing {
-    uint8_t kind;                   /* an enum policy_kind */
-    uint8_t presence[POLICY_ROLES]; /* an enum presence for each companion, and for events */
-    bool needs_mark;
-    bool foreign;            /* its mark was checked, and the policy does not accept it */
-    uint64_t count, witness; /* the readings of the two that were compared */
+    uint8_t kind;   /* an enum policy_kind, under a policy */
+    uint8_t keying; /* an enum keying */
+    uint8_t writer; /* an enum writer */
+    bool not_a_sketch;
+    bool witness_is_whole; /* if it has a witness, that has had every element since its birth */
+    uint8_t presence[COMPANIONS_END]; /* an enum presence for each */
+    uint64_t counts[COMPANIONS_END];  /* of those that were found */
 };
 
 struct inspection {
@@ -69,9 +103,9 @@ struct inspection {
 };
 
 struct finding {
+    enum finding_outcome outcome;
     const char *attack, *advice;
-    double chance;     /* for one honest sketch; 0 where none can do it */
-    bool about_set_up; /* then the chance means nothing */
+    double chance; /* for one honest sketch; 0 where none can do it */
     char seen[256];
 };
 
@@ -81,14 +115,23 @@ void inspect_value(struct inspection *inspection, hlg_bytes value, uint64_t even
 void inspect_registers(struct inspection *inspection, const uint8_t *registers,
                        const hlg_histogram *histogram, uint64_t events);
 
-/* These add what was read from other keys. `count` is the key's own at about the same time. */
-void inspect_witness(struct inspection *inspection, uint64_t count, uint64_t witness);
-void inspect_events(struct inspection *inspection, uint64_t count, uint64_t events);
+/* Adds the count of a companion. `count` is the key's own at about the same time. */
+void inspect_companion(struct inspection *inspection, size_t companion, uint64_t count,
+                       uint64_t companion_count);
 
 /* A bit for each rule that fires, if `rate` of false alarms is allowed for this one value. */
 unsigned rules_fired(const struct inspection *inspection, double rate);
 
+/* Both are for a rule that has fired. */
+enum finding_outcome outcome_of(const struct inspection *inspection, enum rule_id rule);
 struct finding finding_of(const struct inspection *inspection, enum rule_id rule);
+
+/* Those of the rules that have fired whose findings have this outcome. */
+unsigned rules_with_outcome(const struct inspection *inspection, unsigned fired,
+                            enum finding_outcome outcome);
+
+/* Stable names: "tampering", "not-protected" and "cannot-be-checked". */
+const char *finding_outcome_name(enum finding_outcome outcome);
 
 /* The honest histogram that fits best. Returns the number of elements behind it, or 0 if there is
  * none, because the sketch is empty or saturated. */

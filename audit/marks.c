@@ -1,87 +1,69 @@
 #include "audit/marks.h"
-#include "common/util/table.h"
 
-/* A server gives these only for a command that it knows. */
-static const char *const refusals_of_a_write[] = {
-    "ERR wrong number", "NOPERM", "READONLY", "OOM", "MISCONF", "NOREPLICAS"};
-
-/* Without arguments the command can do nothing. A server says that a command is unknown before it
- * looks at permissions, so unlike INFO or MODULE LIST this works for a user who may only read. */
-static bool has_module(struct audit *audit, const struct endpoint *endpoint)
+/* Under a version 1 policy the packages left their keys unmarked. Only a writer that follows the
+ * policy makes a witness or an archive, so where there is one, the companions' rules decide. */
+static enum keying keying_of_unmarked(const struct audit *audit, const struct policy_match *match)
 {
-    struct client client;
+    const struct policy_role *roles = match->counter->roles;
 
-    client_open(&client, endpoint);
-    client_queue(&client, "HLLGUARD.PFADD");
-
-    const redisReply *reply = client_reply(&client);
-    bool known = false;
-
-    for (size_t i = 0; i < LENGTH(refusals_of_a_write); i++)
-        known |= is_error_reply(reply, refusals_of_a_write[i]);
-    if (!known && !is_error_reply(reply, "ERR unknown command")) {
-        client_refuse(&client, reply, "HLLGUARD.PFADD");
-        scan_problem(&audit->scan,
-                     "cannot tell whether the server has the module; say so with "
-                     "--marks require or --marks ignore (%s)",
-                     client.error);
-    }
-    client_close(&client);
-    return known;
+    if (audit->marks_required)
+        return KEYING_PLAIN;
+    return audit->marks == MARKS_AUTO && match->kind == POLICY_COUNTER &&
+                   roles[POLICY_WITNESS].name.text == NULL &&
+                   roles[POLICY_ARCHIVE].name.text == NULL
+               ? KEYING_UNKNOWN
+               : KEYING_NOT_IN_DOUBT;
 }
 
-static bool is_keyed(enum policy_kind kind)
+/* Version 2 gives a key a life, or the mark of a shared scope with its top bit clear. */
+static bool predates_version_2(const struct feed *feed, const struct policy_match *match)
 {
-    return kind < POLICY_EVENTS || kind == POLICY_NEAR_MISS;
+    return feed->kind == FEED_SCOPE &&
+           ((feed->mark & MARK_TOP_BIT) != 0 || !match->counter->roles[POLICY_COUNTER].has_scope);
 }
 
-static bool any_is_marked(const struct audit *audit)
-{
-    for (size_t i = 0; i < audit->keys.count; i++) {
-        const struct inspection *inspection = &audit->keys.items[i].inspection;
-
-        if (is_keyed(inspection->standing.kind) && inspection->mark != MARK_NONE)
-            return true;
-    }
-    return false;
-}
-
-/* Returns NULL, or why the mark could not be checked. */
-static const char *check_mark(const struct audit *audit, struct audited *key)
+/* Returns false if that needs the master keys, and they cannot be read. */
+static bool check_mark(const struct audit *audit, struct audited *key)
 {
     const hlg_bytes name = list_at(&audit->names, key->name);
     struct standing *standing = &key->inspection.standing;
     struct policy_match match;
 
-    if (!is_keyed(policy_match(audit->policy, name.data, name.size, &match)))
-        return NULL;
-    standing->needs_mark = true;
-
-    if (key->inspection.mark == MARK_NONE)
-        return NULL;
+    policy_match(audit->policy, name.data, name.size, &match);
+    if (policy_own_role(&match) >= POLICY_EVENTS || !is_filled(key))
+        return true;
+    if (!is_keyed(key)) {
+        standing->keying = (uint8_t)keying_of_unmarked(audit, &match);
+        return true;
+    }
+    standing->witness_is_whole =
+        audit->policy->version > 1 && standing->writer == WRITER_NOT_IN_DOUBT;
+    if (audit->marks == MARKS_IGNORE)
+        return true;
 
     struct keyring *keyring = audit->get_keyring();
     if (keyring == NULL)
-        return "the keys' marks cannot be checked without the master key; give -K FILE, or --marks "
-               "ignore";
-    standing->foreign =
-        keyring_feed(keyring, &match, policy_own_role(&match), key->inspection.mark).kind ==
-        FEED_NONE;
-    return NULL;
+        return false;
+
+    const struct feed feed =
+        keyring_feed(keyring, &match, policy_own_role(&match), key->inspection.mark);
+
+    if (feed.kind == FEED_NONE)
+        standing->keying = KEYING_FOREIGN;
+    if (predates_version_2(&feed, &match))
+        standing->witness_is_whole = false;
+    return true;
 }
 
-void check_marks(struct audit *audit, const struct endpoint *endpoint, bool live)
+void check_marks(struct audit *audit)
 {
-    const char *problem = NULL;
+    bool all_checked = true;
 
-    audit->marks_required = audit->marks == MARKS_REQUIRE ||
-                            (audit->marks == MARKS_AUTO &&
-                             (any_is_marked(audit) || (live && has_module(audit, endpoint))));
-    for (size_t i = 0; audit->marks_required && i < audit->keys.count; i++) {
-        const char *unchecked = check_mark(audit, &audit->keys.items[i]);
-
-        problem = unchecked != NULL ? unchecked : problem;
-    }
-    if (problem != NULL)
-        scan_problem(&audit->scan, "%s", problem);
+    audit->marks_required = audit->policy->version > 1 || audit->marks == MARKS_REQUIRE ||
+                            (audit->marks == MARKS_AUTO && audit->module_nodes > 0);
+    for (size_t i = 0; i < audit->keys.count; i++)
+        all_checked &= check_mark(audit, &audit->keys.items[i]);
+    if (!all_checked)
+        scan_problem(&audit->scan, "the keys' marks cannot be checked without the master key; give "
+                                   "-K FILE, or --marks ignore");
 }

@@ -1,11 +1,11 @@
-/* Checks that each key of a policy bears the mark that the server module gives its scope. */
+/* What each mark says under the policy. */
 #ifndef AUDIT_MARKS_H
 #define AUDIT_MARKS_H
 
 #include "audit/audit.h"
 
-/* Sets `marks_required`, and whether each key's mark is foreign. Only a `live` server can be asked
- * whether it has the module. What cannot be checked becomes a problem of the scan. */
-void check_marks(struct audit *audit, const struct endpoint *endpoint, bool live);
+/* Follows check_writers. Sets `marks_required`, and each key's `keying` and `witness_is_whole`.
+ * Marks that cannot be checked for want of the master keys become a problem of the scan. */
+void check_marks(struct audit *audit);
 
 #endif

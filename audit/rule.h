@@ -1,4 +1,4 @@
-/* One sign of tampering, and what its finding says. docs/audit.md gives the statistics. */
+/* One check of a key, and what its finding says. docs/audit.md gives the statistics. */
 #ifndef AUDIT_RULE_H
 #define AUDIT_RULE_H
 
@@ -27,14 +27,15 @@ struct rule {
     const char *summary;
     const char *attack, *advice; /* `describe` may replace them */
 
-    /* A rule that is not statistical has `fires`. For the others, `measure` or inspect_witness
+    /* A rule that is not statistical has `fires`. For the others, `measure` or inspect_companion
      * lowers the evidence's chance from 1, and the rule fires below its share of the rate. */
     bool (*fires)(const struct inspection *inspection);
     void (*measure)(const struct sample *sample, struct evidence *worst);
     bool (*applies)(const struct inspection *inspection); /* NULL if it always takes a share */
-    bool about_set_up; /* it says how the key is kept, and so nothing about its traffic */
+    enum finding_outcome (*outcome)(const struct inspection *inspection); /* NULL for tampering */
 
-    /* Fills in what was seen. `evidence` is NULL unless the rule is statistical. */
+    /* Fills in what was seen, given the outcome. `evidence` is NULL unless the rule is statistical.
+     */
     void (*describe)(struct finding *finding, const struct inspection *inspection,
                      const struct evidence *evidence);
 };
@@ -43,6 +44,13 @@ extern const struct rule RULE_TABLE(ROW_OBJECT) *const rules[RULES];
 
 #define SAY(...) snprintf(finding->seen, sizeof finding->seen, __VA_ARGS__)
 #define USE_KEY "do not trust this count; rebuild it from logs with hllguard add, under a key"
+#define ACCEPT_OLD_KEYS "Accept older keys with --baseline until they expire"
+
+static inline enum finding_outcome not_protected(const struct inspection *inspection)
+{
+    (void)inspection;
+    return OUTCOME_NOT_PROTECTED;
+}
 
 static inline void consider(struct evidence *worst, struct evidence candidate)
 {

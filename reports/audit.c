@@ -1,68 +1,150 @@
 #include "reports/audit.h"
-#include "reports/sarif.h"
-
-#include <sodium.h>
-#include <stdlib.h>
 
 enum {
     KEYS_SHOWN = 100,
     NAME_SHOWN = 30000 /* bytes; quoted, no more would fit in an argument to inspect */
 };
 
-static size_t problems_kept(const struct scan *scan)
+static const char *const outcome_labels[OUTCOMES] = {[OUTCOME_TAMPERING] = "tampering",
+                                                     [OUTCOME_NOT_PROTECTED] = "not protected",
+                                                     [OUTCOME_UNCHECKED] = "cannot be checked"};
+
+static const char *plural(size_t count)
 {
-    return scan->problem_count < SCAN_PROBLEMS_MAX ? scan->problem_count : SCAN_PROBLEMS_MAX;
+    return count == 1 ? "" : "s";
 }
 
-static void write_policy_totals(struct page *page, const struct audit *audit)
+struct message audit_unchecked_keys(const struct audit *audit)
 {
-    page_item(page,
-              "Keys of the policy's counters: %s. Of those, %s were checked against a witness, and "
-              "%s against events.",
-              grouped(audit->kinds[POLICY_COUNTER]).text,
-              grouped(audit->found[POLICY_WITNESS]).text,
-              grouped(audit->found[POLICY_EVENTS]).text);
-    if (!audit->marks_required)
-        page_item(page,
-                  "Marks were not checked%s, so nothing shows whether these keys hold tokens.",
-                  audit->marks == MARKS_AUTO ? ", since there is no sign of the module" : "");
-    if (audit->kinds[POLICY_UNCOVERED] > 0)
-        page_item(page,
-                  "Sketches that no counter covers, and that are therefore not keyed: %s. "
-                  "hllguard policy lists them.",
-                  grouped(audit->kinds[POLICY_UNCOVERED]).text);
+    const struct cause *causes = audit->all.causes[OUTCOME_UNCHECKED];
+    const size_t keys = audit->all.outcomes[OUTCOME_UNCHECKED];
+    struct message message;
+    enum rule_id rule = 0;
+
+    while (causes[rule].new_keys == 0)
+        rule++;
+    snprintf(message.text, sizeof message.text, "%s key%s cannot be checked (%s); %s",
+             grouped(keys).text, plural(keys), rules[rule]->id,
+             finding_of(&causes[rule].examples[0]->inspection, rule).advice);
+    return message;
 }
 
-static void write_summary(struct page *page, const struct audit *audit)
+static void write_verdict(struct page *page, const struct audit *audit)
 {
-    const struct scan *scan = &audit->scan;
-    const struct numeral sketches = grouped(audit->keys.count);
+    const size_t *outcomes = audit->all.new_outcomes;
+    const struct numeral keys = grouped(audit->keys.count), sketches = grouped(audit->sketches);
+    const char *novelty = audit->baseline != NULL ? "new " : "";
 
-    if (audit->newly_flagged > 0)
-        page_paragraph(page, "FINDINGS: %ssigns of tampering in %s of %s sketches.",
-                       audit->baseline != NULL ? "new " : "", grouped(audit->newly_flagged).text,
-                       sketches.text);
-    else if (audit->result == AUDIT_FINDINGS)
+    if (outcomes[OUTCOME_TAMPERING] > 0)
+        page_paragraph(page, "FINDINGS: %ssigns of tampering in %s of %s sketches.", novelty,
+                       grouped(outcomes[OUTCOME_TAMPERING]).text, sketches.text);
+    if (outcomes[OUTCOME_NOT_PROTECTED] > 0)
+        page_paragraph(page, "NOT PROTECTED: %s of %s keys%s.",
+                       grouped(outcomes[OUTCOME_NOT_PROTECTED]).text, keys.text,
+                       audit->baseline != NULL ? ", beyond the baseline" : "");
+    if (outcomes[OUTCOME_UNCHECKED] > 0)
+        page_paragraph(page, "CANNOT BE CHECKED: %s of %s keys, so this is not a pass.",
+                       grouped(outcomes[OUTCOME_UNCHECKED]).text, keys.text);
+    if (audit->result == AUDIT_FINDINGS && audit->newly_flagged == 0)
         page_paragraph(page, "No new findings in %s sketches, but known ones remain.",
                        sketches.text);
     if (audit->result == AUDIT_NO_EVIDENCE)
         page_paragraph(page,
                        "No evidence of tampering in %s sketch%s. That is no proof: see below.",
-                       sketches.text, audit->keys.count == 1 ? "" : "es");
-    if (audit->result == AUDIT_INCOMPLETE)
+                       sketches.text, audit->sketches == 1 ? "" : "es");
+    if (audit->scan.problem_count > 0)
         page_paragraph(page, "INCOMPLETE, so this is not a pass. Sketches read: %s.",
                        sketches.text);
-    for (size_t i = 0; i < problems_kept(scan); i++)
-        page_paragraph(page, "Cause: %s", scan->problems[i]);
+    for (size_t i = 0; i < smaller(audit->scan.problem_count, SCAN_PROBLEMS_MAX); i++)
+        page_paragraph(page, "Cause: %s", audit->scan.problems[i]);
+}
+
+static void write_counters(struct page *page, const struct audit *audit)
+{
+    page_columns(page, "counter|>keys|outcome|>affected|causes");
+    for (size_t i = 0; i < audit->totals.count; i++) {
+        const struct total *total = &audit->totals.items[i];
+        const char *pattern = audit_counter_name(audit, i);
+        size_t rows = 0;
+
+        if (pattern == NULL && total->keys == 0)
+            continue;
+        page_text(page, pattern != NULL ? pattern : "(no counter)");
+        page_text(page, grouped(total->keys).text);
+        for (enum finding_outcome outcome = 0; outcome < OUTCOMES; outcome++) {
+            char causes[1024] = "", cause[64];
+
+            if (total->new_outcomes[outcome] == 0)
+                continue;
+            for (enum rule_id rule = 0; rule < RULES; rule++) {
+                const size_t keys = total->causes[outcome][rule].new_keys;
+
+                snprintf(cause, sizeof cause, "%s (%s)", rules[rule]->id, grouped(keys).text);
+                if (keys > 0)
+                    append_text(causes, sizeof causes, ", ", cause);
+            }
+            for (size_t blank = 0; rows > 0 && blank < 2; blank++)
+                page_text(page, "");
+            page_cell(page, outcome == OUTCOME_TAMPERING ? TONE_BAD : TONE_WARNING, "%s",
+                      outcome_labels[outcome]);
+            page_text(page, grouped(total->new_outcomes[outcome]).text);
+            page_text(page, causes);
+            rows++;
+        }
+        if (rows > 0)
+            continue;
+        page_text(page, total->keys == 0                        ? "none was read"
+                        : total->without_findings < total->keys ? "nothing new"
+                                                                : "no finding");
+        page_text(page, "");
+        page_text(page, "");
+    }
+    page_table_end(page);
+}
+
+static void write_policy_totals(struct page *page, const struct audit *audit)
+{
+    page_item(page,
+              "Keys of the policy's counters: %s. Of those, %s were checked against a witness, "
+              "%s against events, %s against an archive and %s against a bridge.",
+              grouped(audit->kinds[POLICY_COUNTER]).text,
+              grouped(audit->found[POLICY_WITNESS]).text, grouped(audit->found[POLICY_EVENTS]).text,
+              grouped(audit->found[POLICY_ARCHIVE]).text,
+              grouped(audit->found[COMPANION_BRIDGE]).text);
+    if (audit->kinds[POLICY_UNCOVERED] > 0)
+        page_item(page,
+                  "Sketches that no counter covers, and whose adds are therefore not keyed: %s. "
+                  "hllguard policy lists them.",
+                  grouped(audit->kinds[POLICY_UNCOVERED]).text);
+}
+
+static void write_totals(struct page *page, const struct audit *audit)
+{
+    const struct scan *scan = &audit->scan;
+    const uint64_t *statistics = audit->module_statistics;
+
     page_item(page, "Keys that match %s: %s, on %zu node%s.", scan->pattern,
-              grouped(scan->matched).text, scan->nodes, scan->nodes == 1 ? "" : "s");
+              grouped(scan->matched).text, scan->nodes, plural(scan->nodes));
     if (audit->baseline != NULL)
-        page_item(page, "Sketches whose findings are all in the baseline, and are not shown: %s.",
+        page_item(page, "Keys whose findings are all in the baseline, and are not shown: %s.",
                   grouped(audit->flagged - audit->newly_flagged).text);
     if (audit->marked > 0)
-        page_item(page, "Sketches that bear the module's mark: %s.", grouped(audit->marked).text);
+        page_item(page, "Sketches that are marked as keyed: %s.", grouped(audit->marked).text);
+    if (audit->marks == MARKS_IGNORE)
+        page_item(page, "Marks were not checked, so nothing shows whose tokens these keys hold, or "
+                        "that adds to them are still keyed.");
     if (audit->policy != NULL)
         write_policy_totals(page, audit);
+    if (audit->has_module_statistics)
+        page_item(page,
+                  "Since the module was loaded: %s adds and %s unions refused, and %s adds made to "
+                  "plain keys.",
+                  grouped(statistics[MODULE_REFUSED_ADDS]).text,
+                  grouped(statistics[MODULE_REFUSED_UNIONS]).text,
+                  grouped(statistics[MODULE_PLAIN_ADDS]).text);
+    else if (audit->module_nodes > 0)
+        page_item(page, "The module's refused and plain adds are unknown, since INFO did not show "
+                        "them; allow this user +info.");
     if (scan->vanished > 0)
         page_item(page, "Keys that vanished or changed type while they were read: %s.",
                   grouped(scan->vanished).text);
@@ -73,160 +155,82 @@ static void write_summary(struct page *page, const struct audit *audit)
               audit->false_alarm_rate);
 }
 
-static void write_key(struct page *page, const struct audit *audit, const struct audited *key)
+/* Returns "NAME" in database N, which lasts until the next call. */
+static const char *describe_key(struct page *page, const struct audit *audit,
+                                const struct audited *key)
 {
+    static char text[4 * NAME_SHOWN + 64];
     const hlg_bytes name = list_at(&audit->names, key->name);
-    char *heading = NULL;
-    size_t size;
-    FILE *out = open_memstream(&heading, &size);
+    FILE *out = fmemopen(text, sizeof text, "w");
 
     page->out_of_memory |= out == NULL;
     if (out == NULL)
-        return;
+        return "";
     write_quoted(out, name.data, smaller(name.size, NAME_SHOWN));
     fprintf(out, "%s in database %u", name.size > NAME_SHOWN ? "..." : "", key->database);
-    if (fclose(out) == 0)
-        page_heading(page, heading);
-    else
-        page->out_of_memory = true;
-    free(heading);
-    if (key->inspection.count != UINT64_MAX)
-        page_paragraph(page, "Its registers count %s.", grouped(key->inspection.count).text);
-    write_findings(page, &key->inspection, key->fired & ~key->known);
+    fclose(out);
+    return text;
+}
+
+static void write_tampered_keys(struct page *page, const struct audit *audit)
+{
+    const size_t tampered = audit->all.new_outcomes[OUTCOME_TAMPERING];
+    size_t shown = 0;
+
+    for (size_t i = 0; i < audit->keys.count && shown < smaller(tampered, KEYS_SHOWN); i++) {
+        const struct audited *key = &audit->keys.items[i];
+        const unsigned signs =
+            rules_with_outcome(&key->inspection, key->fired & ~key->known, OUTCOME_TAMPERING);
+
+        if (signs == 0)
+            continue;
+        shown++;
+        page_heading(page, describe_key(page, audit, key));
+        if (key->inspection.count != UINT64_MAX)
+            page_paragraph(page, "Its registers count %s.", grouped(key->inspection.count).text);
+        write_findings(page, &key->inspection, signs);
+    }
+    if (shown < tampered) {
+        page_heading(page, "More keys");
+        page_paragraph(page, "%s more have such signs; --format json and sarif list them all.",
+                       grouped(tampered - shown).text);
+    }
+}
+
+/* A rule gives the same advice for every key that has this outcome, so it is said once. */
+static void write_cause(struct page *page, const struct audit *audit, enum finding_outcome outcome,
+                        enum rule_id rule)
+{
+    const struct cause *cause = &audit->all.causes[outcome][rule];
+    const struct finding first = finding_of(&cause->examples[0]->inspection, rule);
+    char heading[128];
+
+    snprintf(heading, sizeof heading, "%s: %s key%s, %s", rules[rule]->id,
+             grouped(cause->new_keys).text, plural(cause->new_keys), outcome_labels[outcome]);
+    page_heading(page, heading);
+    page_paragraph(page, "%s. It fits %s. What to do: %s.", rules[rule]->summary, first.attack,
+                   first.advice);
+    for (size_t i = 0; i < smaller(cause->new_keys, EXAMPLES_MAX); i++)
+        page_item(page, "%s: %s.", describe_key(page, audit, cause->examples[i]),
+                  finding_of(&cause->examples[i]->inspection, rule).seen);
+    if (cause->new_keys > EXAMPLES_MAX)
+        page_item(page, "%s more, which --format json and sarif list.",
+                  grouped(cause->new_keys - EXAMPLES_MAX).text);
 }
 
 void audit_page(struct page *page, const void *result)
 {
     const struct audit *audit = result;
-    size_t shown = 0;
 
-    write_summary(page, audit);
-    for (size_t i = 0; i < audit->keys.count && shown < KEYS_SHOWN; i++) {
-        if (audit->keys.items[i].fired != audit->keys.items[i].known) {
-            write_key(page, audit, &audit->keys.items[i]);
-            shown++;
-        }
-    }
-    if (shown < audit->newly_flagged) {
-        page_heading(page, "More keys");
-        page_paragraph(page, "%s more have findings; --format json and sarif list them all.",
-                       grouped(audit->newly_flagged - shown).text);
-    }
-    if (audit->keys.count > 0)
+    write_verdict(page, audit);
+    if (audit->policy != NULL && audit->keys.count > 0)
+        write_counters(page, audit);
+    write_totals(page, audit);
+    write_tampered_keys(page, audit);
+    for (enum finding_outcome outcome = OUTCOME_NOT_PROTECTED; outcome < OUTCOMES; outcome++)
+        for (enum rule_id rule = 0; rule < RULES; rule++)
+            if (audit->all.causes[outcome][rule].new_keys > 0)
+                write_cause(page, audit, outcome, rule);
+    if (audit->sketches > 0)
         write_blind_spots(page);
-}
-
-static json_t *problems_json(const struct scan *scan)
-{
-    json_t *problems = json_array();
-
-    for (size_t i = 0; i < problems_kept(scan); i++)
-        json_array_append_new(problems, json_phrase(scan->problems[i]));
-    return problems;
-}
-
-static json_t *standing_json(const struct inspection *inspection)
-{
-    static const char *const presences[] = {[PRESENCE_UNREAD] = "unread",
-                                            [PRESENCE_FOUND] = "found",
-                                            [PRESENCE_ABSENT] = "absent",
-                                            [PRESENCE_UNUSABLE] = "unusable",
-                                            [PRESENCE_COPY] = "copy"};
-    const struct standing *standing = &inspection->standing;
-    const uint8_t *presence = standing->presence;
-
-    return json_pack(
-        "{s:s, s:{s:s*, s:s*, s:s*}, s:o, s:o}", "kind", policy_kind_name(standing->kind),
-        "companions", "archive", presences[presence[POLICY_ARCHIVE]], "witness",
-        presences[presence[POLICY_WITNESS]], "events", presences[presence[POLICY_EVENTS]],
-        "witness_count",
-        json_count(presence[POLICY_WITNESS] == PRESENCE_FOUND ? standing->witness : UINT64_MAX),
-        "events", json_count(inspection->events));
-}
-
-static json_t *policy_totals_json(const struct audit *audit)
-{
-    json_t *kinds = json_object();
-
-    for (enum policy_kind kind = 0; kind < LENGTH(audit->kinds); kind++)
-        json_object_set_new(kinds, policy_kind_name(kind), json_count(audit->kinds[kind]));
-    return json_pack("{s:o, s:b, s:o, s:o}", "kinds", kinds, "marks_required",
-                     audit->marks_required, "witness_checks",
-                     json_count(audit->found[POLICY_WITNESS]), "events_checks",
-                     json_count(audit->found[POLICY_EVENTS]));
-}
-
-static json_t *key_json(const struct audit *audit, const struct audited *key)
-{
-    json_t *fields = inspection_json(&key->inspection, key->fired);
-    const json_t *findings = json_object_get(fields, "findings");
-
-    for (unsigned rule = 0, next = 0; audit->baseline != NULL && rule < RULES; rule++)
-        if (key->fired >> rule & 1)
-            json_object_set_new(json_array_get(findings, next++), "new",
-                                json_boolean((key->known >> rule & 1) == 0));
-    if (audit->policy != NULL)
-        json_object_update_new(fields, standing_json(&key->inspection));
-    return fields;
-}
-
-static bool write_key_json(FILE *out, const struct audit *audit, const struct audited *key)
-{
-    const hlg_bytes name = list_at(&audit->names, key->name);
-    char *hex = malloc(2 * name.size + 1);
-
-    if (hex == NULL)
-        return false;
-    fprintf(out, "{\"key_hex\": \"%s\", \"database\": %u, \"key\": ",
-            sodium_bin2hex(hex, 2 * name.size + 1, name.data, name.size), key->database);
-    free(hex);
-    return write_json_part(out, json_text(name.data, name.size), JSON_ENCODE_ANY) &&
-           fputs(", ", out) && write_json_part(out, key_json(audit, key), JSON_EMBED) &&
-           fputc('}', out);
-}
-
-bool audit_json(FILE *out, const void *result)
-{
-    const struct audit *audit = result;
-    const struct scan *scan = &audit->scan;
-    static const char *const results[] = {[AUDIT_NO_EVIDENCE] = "no-evidence",
-                                          [AUDIT_FINDINGS] = "findings",
-                                          [AUDIT_INCOMPLETE] = "incomplete"};
-
-    fputc('{', out);
-
-    bool whole = write_json_part(
-        out,
-        json_pack("{s:i, s:s, s:s, s:o, s:o, s:f, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "schema", 1,
-                  "version", HLG_VERSION, "result", results[audit->result], "problems",
-                  problems_json(scan), "pattern", json_phrase(scan->pattern), "false_alarm_rate",
-                  audit->false_alarm_rate, "nodes", json_count(scan->nodes), "matched",
-                  json_count(scan->matched), "vanished", json_count(scan->vanished), "expired",
-                  json_count(audit->expired), "flagged", json_count(audit->flagged),
-                  "newly_flagged", json_count(audit->newly_flagged), "policy",
-                  audit->policy != NULL ? policy_totals_json(audit) : json_null()),
-        JSON_EMBED);
-    fputs(", \"keys\": [", out);
-    for (size_t i = 0; whole && i < audit->keys.count; i++) {
-        fputs(i > 0 ? ",\n" : "\n", out);
-        whole = write_key_json(out, audit, &audit->keys.items[i]);
-    }
-    fputs("\n]}\n", out);
-    return whole;
-}
-
-bool audit_sarif(FILE *out, const void *result)
-{
-    const struct audit *audit = result;
-    struct sarif sarif;
-
-    sarif_open(&sarif, out);
-    sarif.has_baseline = audit->baseline != NULL;
-    for (size_t i = 0; i < audit->keys.count; i++) {
-        const struct audited *key = &audit->keys.items[i];
-
-        sarif_add(&sarif, list_at(&audit->names, key->name), key->database, &key->inspection,
-                  key->fired, key->known);
-    }
-    return sarif_close(&sarif, problems_json(&audit->scan), audit->expired);
 }

@@ -3,7 +3,10 @@
 #define REPORTS_AUDIT_H
 
 #include "audit/audit.h"
-#include "reports/page.h"
+#include "reports/findings.h"
+
+/* How many keys cannot be checked, and the first cause. There must be some. */
+struct message audit_unchecked_keys(const struct audit *audit);
 
 /* Each takes a struct audit. */
 page_writer audit_page;

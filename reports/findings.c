@@ -2,14 +2,16 @@
 
 struct message finding_message(const struct finding *finding)
 {
-    char odds[80] = " Honest traffic never does that.";
+    char odds[80] = "";
     struct message message;
 
-    if (finding->chance > 0)
-        snprintf(odds, sizeof odds, " An honest sketch does that with a chance of at most %.2g.",
+    if (finding->outcome == OUTCOME_TAMPERING)
+        snprintf(odds, sizeof odds,
+                 finding->chance > 0 ? " An honest sketch does that with a chance of at most %.2g."
+                                     : " Honest traffic never does that.",
                  finding->chance);
     snprintf(message.text, sizeof message.text, "%s.%s It fits %s. What to do: %s.", finding->seen,
-             finding->about_set_up ? "" : odds, finding->attack, finding->advice);
+             odds, finding->attack, finding->advice);
     return message;
 }
 
@@ -47,11 +49,12 @@ json_t *inspection_json(const struct inspection *inspection, unsigned fired)
             continue;
 
         const struct finding finding = finding_of(inspection, rule);
-        json_array_append_new(findings,
-                              json_pack("{s:s, s:s, s:s, s:f, s:s, s:s}", "rule", rules[rule]->id,
-                                        "message", finding_message(&finding).text, "seen",
-                                        finding.seen, "chance", finding.chance, "attack",
-                                        finding.attack, "advice", finding.advice));
+        json_array_append_new(findings, json_pack("{s:s, s:s, s:s, s:s, s:f, s:s, s:s}", "rule",
+                                                  rules[rule]->id, "outcome",
+                                                  finding_outcome_name(finding.outcome), "message",
+                                                  finding_message(&finding).text, "seen",
+                                                  finding.seen, "chance", finding.chance, "attack",
+                                                  finding.attack, "advice", finding.advice));
     }
     return json_pack(
         "{s:s, s:s, s:s, s:o, s:o, s:o, s:o, s:o}", "format", hlg_format_name(info->format),

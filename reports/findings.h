@@ -6,7 +6,7 @@
 #include "reports/page.h"
 
 struct message {
-    char text[768];
+    char text[1024];
 };
 
 /* The whole finding, as sentences. */

@@ -2,6 +2,8 @@
 #include "audit/audit.h"
 #include "audit/rule.h"
 
+#include <string.h>
+
 #define PREFIX "hllguard_audit_"
 
 struct metrics {
@@ -16,17 +18,37 @@ static void begin(struct metrics *metrics, const char *name, const char *help)
     fprintf(metrics->out, "# HELP " PREFIX "%s %s\n# TYPE " PREFIX "%s gauge\n", name, help, name);
 }
 
-/* `by` names a label whose value is `which`, or is NULL. */
+static void write_label(FILE *out, const char *name, const char *value)
+{
+    fprintf(out, "%s=\"", name);
+    for (; *value != '\0'; value++) {
+        if (strchr("\\\"\n", *value) != NULL)
+            fputc('\\', out);
+        fputc(*value == '\n' ? 'n' : *value, out);
+    }
+    fputc('"', out);
+}
+
+/* Each of the two labels is a name and a value. One whose value is NULL is left out. */
+static void sample_by_two(const struct metrics *metrics, const char *const first[2],
+                          const char *const second[2], double value)
+{
+    const char *const *const labels[] = {(const char *[]){"audit", metrics->label}, first, second};
+    size_t written = 0;
+
+    fprintf(metrics->out, PREFIX "%s", metrics->name);
+    for (size_t i = 0; i < LENGTH(labels); i++) {
+        if (labels[i][1] != NULL) {
+            fputc(written++ == 0 ? '{' : ',', metrics->out);
+            write_label(metrics->out, labels[i][0], labels[i][1]);
+        }
+    }
+    fprintf(metrics->out, "%s %.15g\n", written > 0 ? "}" : "", value);
+}
+
 static void sample(const struct metrics *metrics, const char *by, const char *which, double value)
 {
-    const bool labelled = metrics->label != NULL;
-
-    fprintf(metrics->out, PREFIX "%s%s", metrics->name, labelled || by != NULL ? "{" : "");
-    if (labelled)
-        fprintf(metrics->out, "audit=\"%s\"%s", metrics->label, by != NULL ? "," : "");
-    if (by != NULL)
-        fprintf(metrics->out, "%s=\"%s\"", by, which);
-    fprintf(metrics->out, "%s %.15g\n", labelled || by != NULL ? "}" : "", value);
+    sample_by_two(metrics, (const char *[]){by, which}, (const char *[]){NULL, NULL}, value);
 }
 
 static void gauge(struct metrics *metrics, const char *name, const char *help, double value)
@@ -51,15 +73,36 @@ static void write_rules(const struct metrics *metrics, const struct audit *audit
         sample(metrics, "rule", rules[rule]->id, (double)totals[rule]);
 }
 
+static void write_outcomes(const struct metrics *metrics, const struct audit *audit, bool only_new)
+{
+    for (size_t i = 0; i < audit->totals.count; i++) {
+        const struct total *total = &audit->totals.items[i];
+
+        for (enum finding_outcome outcome = 0; outcome < OUTCOMES; outcome++)
+            sample_by_two(metrics, (const char *[]){"counter", audit_counter_name(audit, i)},
+                          (const char *[]){"outcome", finding_outcome_name(outcome)},
+                          (double)(only_new ? total->new_outcomes : total->outcomes)[outcome]);
+    }
+}
+
+/* They are gauges, since a sum over nodes falls when one of them restarts. */
+static void write_module_statistics(struct metrics *metrics, const struct audit *audit)
+{
+    for (size_t i = 0; i < MODULE_STATISTICS; i++)
+        gauge(metrics, module_statistic_names[i],
+              "The module's count of this name since it was loaded, summed over the nodes.",
+              (double)audit->module_statistics[i]);
+}
+
 static void write_policy_totals(struct metrics *metrics, const struct audit *audit)
 {
     begin(metrics, "policy_sketches", "Sketches by how the policy treats them.");
     for (enum policy_kind kind = 0; kind < LENGTH(audit->kinds); kind++)
         sample(metrics, "kind", policy_kind_name(kind), (double)audit->kinds[kind]);
     begin(metrics, "companions", "Keys whose companion of this kind was read and usable.");
-    for (enum policy_kind role = POLICY_ARCHIVE; role < POLICY_ROLES; role++)
-        sample(metrics, "kind", policy_kind_name(role), (double)audit->found[role]);
-    gauge(metrics, "marks_required", "1 if the policy's keys had to bear the module's marks.",
+    for (size_t i = POLICY_ARCHIVE; i < COMPANIONS_END; i++)
+        sample(metrics, "kind", companion_fields[i].name, (double)audit->found[i]);
+    gauge(metrics, "marks_required", "1 if the policy's keys had to be marked.",
           audit->marks_required);
 }
 
@@ -70,7 +113,7 @@ bool audit_metrics(FILE *out, const void *result)
 
     gauge(&metrics, "complete",
           "1 if every matching key was checked. At 0, the other figures are too low.",
-          audit->result != AUDIT_INCOMPLETE);
+          audit->scan.problem_count == 0 && audit->all.outcomes[OUTCOME_UNCHECKED] == 0);
     gauge(&metrics, "end_time_seconds", "When the audit ended, in Unix time.",
           (double)audit->ended);
     gauge(&metrics, "duration_seconds", "How long the audit took.",
@@ -83,12 +126,19 @@ bool audit_metrics(FILE *out, const void *result)
           (double)audit->scan.matched);
     gauge(&metrics, "vanished_keys", "Keys that vanished or changed type while they were read.",
           (double)audit->scan.vanished);
-    gauge(&metrics, "sketches", "Sketches that were read.", (double)audit->keys.count);
-    gauge(&metrics, "flagged_sketches", "Sketches with a finding.", (double)audit->flagged);
+    gauge(&metrics, "sketches", "Sketches that were read.", (double)audit->sketches);
+    gauge(&metrics, "flagged_sketches", "Keys that were tampered with, or are not protected.",
+          (double)audit->flagged);
     begin(&metrics, "findings", "Findings of each rule.");
     write_rules(&metrics, audit, false);
     begin(&metrics, "new_findings", "Findings of each rule that are not in the baseline.");
     write_rules(&metrics, audit, true);
+    begin(&metrics, "keys", "Keys of each counter that have this outcome.");
+    write_outcomes(&metrics, audit, false);
+    begin(&metrics, "new_keys", "Those of them that the baseline does not accept.");
+    write_outcomes(&metrics, audit, true);
+    if (audit->has_module_statistics)
+        write_module_statistics(&metrics, audit);
     if (audit->policy != NULL)
         write_policy_totals(&metrics, audit);
     return true;

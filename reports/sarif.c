@@ -8,7 +8,7 @@ enum {
 
 static const char *level(enum rule_id rule)
 {
-    return rule >= RULE_HISTOGRAM ? "warning" : "error";
+    return rule >= RULE_HISTOGRAM || rules[rule]->outcome != NULL ? "warning" : "error";
 }
 
 static void put(struct sarif *sarif, json_t *value)
@@ -88,8 +88,9 @@ void sarif_add(struct sarif *sarif, hlg_bytes name, unsigned database,
 
         fputs(sarif->results++ > 0 ? ",\n" : "\n", sarif->out);
         put(sarif,
-            json_pack("{s:s, s:i, s:s, s:s*, s:{s:o}, s:[{s:{s:{s:o}}, s:[{s:o, s:s}]}]}", "ruleId",
-                      rules[rule]->id, "ruleIndex", (int)rule, "level", level(rule),
+            json_pack("{s:s, s:i, s:s, s:{s:s}, s:s*, s:{s:o}, s:[{s:{s:{s:o}}, s:[{s:o, s:s}]}]}",
+                      "ruleId", rules[rule]->id, "ruleIndex", (int)rule, "level", level(rule),
+                      "properties", "outcome", finding_outcome_name(finding.outcome),
                       "baselineState", sarif->has_baseline ? state : NULL, "message", "text",
                       as_message(finding_message(&finding).text), "locations", "physicalLocation",
                       "artifactLocation", "uri", as_uri(name, database), "logicalLocations", "name",

@@ -6,12 +6,18 @@
 
 static bool is_invalid(const struct inspection *inspection)
 {
-    return inspection->info.verdict == HLG_VERDICT_INVALID;
+    return inspection->info.verdict == HLG_VERDICT_INVALID && !inspection->standing.not_a_sketch;
 }
 
 static bool is_unsupported(const struct inspection *inspection)
 {
     return inspection->info.verdict == HLG_VERDICT_UNSUPPORTED;
+}
+
+static enum finding_outcome unchecked(const struct inspection *inspection)
+{
+    (void)inspection;
+    return OUTCOME_UNCHECKED;
 }
 
 static bool is_irregular(const struct inspection *inspection)
@@ -54,9 +60,10 @@ const struct rule invalid_rule = {
 const struct rule unsupported_rule = {
     .id = "unsupported-encoding",
     .summary = "The value has an encoding byte that we do not know",
-    .attack = BY_WRITER ", or another product's format",
-    .advice = "find what wrote it",
+    .attack = "a newer server's or another product's encoding, or " BY_WRITER,
+    .advice = "find what wrote it, and leave such keys out with --pattern",
     .fires = is_unsupported,
+    .outcome = unchecked,
     .describe = describe,
 };
 

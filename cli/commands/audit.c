@@ -14,6 +14,7 @@ static struct {
     const char *rdb, *spawn, *pattern, *false_alarm_rate, *policy, *key, *baseline, *label;
     struct texts spawn_arguments;
     struct choice marks;
+    bool no_module;
     struct number rate, events;
     struct report_options report;
 } options;
@@ -68,11 +69,8 @@ static struct keyring *get_keyring(void)
 static int use_policy(struct audit *audit)
 {
     if (options.policy == NULL)
-        return options.key != NULL || options.marks.given
-                   ? fail(EXIT_USAGE, "-K and --marks need --policy FILE")
-                   : EXIT_DONE;
+        return options.key != NULL ? fail(EXIT_USAGE, "-K needs --policy FILE") : EXIT_DONE;
     audit->policy = &policy;
-    audit->marks = (enum marks)options.marks.index;
     audit->get_keyring = get_keyring;
 
     const int code = load_policy(options.policy, &policy);
@@ -93,6 +91,8 @@ static int run(const struct arguments *arguments)
     struct baseline baseline = {0};
     struct audit audit = {
         .events = number_or(options.events, NO_EVENTS),
+        .marks = (enum marks)options.marks.index,
+        .no_module = options.no_module,
         .label = options.label,
         .baseline = options.baseline != NULL ? &baseline : NULL,
         .scan = {.pattern = options.pattern ? options.pattern : "*", .rate = options.rate.value}};
@@ -119,7 +119,9 @@ static int run(const struct arguments *arguments)
                        &(struct publication){"Have these counts been tampered with?", &audit,
                                              audit_page, NULL, renderings, true});
     if (code == EXIT_DONE && audit.result == AUDIT_INCOMPLETE)
-        code = fail(EXIT_INCOMPLETE, "the audit is incomplete: %s", audit.scan.problems[0]);
+        code = fail(EXIT_INCOMPLETE, "the audit is incomplete: %s",
+                    audit.scan.problem_count > 0 ? audit.scan.problems[0]
+                                                 : audit_unchecked_keys(&audit).text);
     audit_free(&audit);
     baseline_free(&baseline);
     keyring_close(&keyring);
@@ -128,28 +130,32 @@ static int run(const struct arguments *arguments)
 }
 
 static const struct option_row rows[] = {
-    SERVER_OPTIONS(options.server),
-    TEXT("rdb", 0, options.rdb, "FILE", "or an RDB file, of which a private server loads a copy"),
+    HEADING("What to read"),
+    TEXT("rdb", 0, options.rdb, "FILE",
+         "an RDB file, in place of -u; a private server loads a copy"),
     TEXT("spawn", 0, options.spawn, "BINARY", "that server (default redis-server)"),
     TEXTS("spawn-arg", options.spawn_arguments, "ARG",
           "one more argument for it, such as --loadmodule; may be repeated"),
     TEXT("pattern", 0, options.pattern, "GLOB", "only the keys that match (default *)"),
-    TEXT("policy", 0, options.policy, "FILE", "also check each key against its witness and events"),
-    CHOICE("marks", options.marks, "M", "use of marks", marks_name,
-           "the module's marks: auto (default), require or ignore"),
-    TEXT("key", 'K', options.key, "FILE",
-         "the master key for those marks, in place of the policy's"),
     NUMBER("rate", 0, options.rate, 1, 100000000, "visit at most this many keys a second"),
+    HEADING("What to check"),
+    TEXT("policy", 0, options.policy, "FILE", "also check each key's mark and companions"),
+    TEXT("key", 'K', options.key, "FILE", "the master key, in place of the policy's key_file"),
+    CHOICE("marks", options.marks, "M", "use of marks", marks_name,
+           "auto (default); require marks and the module; or ignore them"),
+    FLAG("no-module", 0, options.no_module, "the packages or the scripts do all the writing"),
     EVENTS_OPTION(options.events),
     RATE_OPTION(options.false_alarm_rate),
     TEXT("baseline", 0, options.baseline, "FILE",
-         "fail only on findings that this earlier report.json lacks"),
+         "accept the findings of this earlier report.json"),
+    HEADING("The report"),
     TEXT("format", 0, options.report.format, "F",
          "text (default), json, sarif, prometheus or html"),
     TEXT("label", 0, options.label, "NAME", "put audit=\"NAME\" on every metric"),
     TEXT("output", 'o', options.report.output, "DIR",
          "also write report.json, report.sarif, report.prom and report.html"),
     JSON_OPTION(options.report.json),
+    SERVER_OPTIONS(options.server),
     {0},
 };
 
@@ -158,9 +164,9 @@ const struct command audit_command = {
     .summary = "look for tampering in every sketch on a server or in an RDB file, read-only",
     .usage = "(-u URI | --rdb FILE) [--pattern GLOB] [--policy FILE]",
     .description =
-        "Reads the URI's database, every primary of a cluster, or every database of a file.\n"
-        "It reads keys with SCAN, TYPE, STRLEN and GETRANGE, and changes nothing. Exits 1 on\n"
-        "findings, and 3 if a node or key could not be read or no sketch was found.",
+        "Reads every database, unless the URI names one, and every primary of a cluster.\n"
+        "It changes nothing. Exits 1 if a key shows signs of tampering or is not protected,\n"
+        "and 3 if something could not be read or checked, or no sketch was found.",
     .example = "hllguard audit -u unix:///run/redis/redis.sock --pattern 'visitors:*' -o audit",
     .options = rows,
     .run = run,

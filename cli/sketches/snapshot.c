@@ -46,7 +46,7 @@ static int explain_refusal(const struct server *server, const char *name, const 
     if (server->failed_loading && !says(server, "Out Of Memory") &&
         strncmp(server->reason, "Module ", strlen("Module ")) != 0)
         return fail(EXIT_USAGE, "%s cannot be loaded; %s says: %s", name, binary, server->reason);
-    return fail(EXIT_INCOMPLETE, "%s: %s", name, server->error);
+    return fail(EXIT_INCOMPLETE, "%s: %s", name, server->problem.text);
 }
 
 int load_snapshot(const char *path, const char *binary, const struct texts *arguments,

@@ -50,8 +50,8 @@ test_honest_keys_give_no_evidence_and_planted_ones_are_found() {
 test_it_sends_only_its_own_commands_and_changes_nothing() {
     start_with_debug
     honest_keys main 100
-    local digest sent='cluster|slots config|resetstat getrange scan strlen type'
-    if server_before 7.0; then sent='cluster config getrange scan strlen type'; fi
+    local digest sent='cluster|slots config|resetstat getrange info scan strlen type'
+    if server_before 7.0; then sent='cluster config getrange info scan strlen type'; fi
     digest=$(redis main DEBUG DIGEST)
     redis main CONFIG RESETSTAT
     expect 0 audit
@@ -65,7 +65,7 @@ test_the_documented_user_is_enough_and_less_is_incomplete() {
     local grants uri=redis://auditor@127.0.0.1:$PORT
     read -ra grants < <(sed -n 's/^ACL SETUSER auditor on >PASSWORD //p' "$ROOT/docs/audit.md")
     ((${#grants[@]} > 1))
-    # Redis 6.2 has no read-only key patterns, and can only take away a whole command.
+    # Redis 6.2 has no read-only key patterns.
     if server_before 7.0; then
         refuses 1 'Syntax error' redis main ACL SETUSER auditor "${grants[@]}"
         grants[0]=${grants[0]#%R}
@@ -74,14 +74,14 @@ test_the_documented_user_is_enough_and_less_is_incomplete() {
     as_auditor() { REDISCLI_AUTH=secret hllguard audit -u "$uri" "$@"; }
     expect 0 as_auditor
     has out 'in 5 sketches'
-    for grant in "${grants[@]:1}"; do
-        local command=${grant#+}
-        if server_before 7.0; then command=${command%|*}; fi
-        redis main ACL SETUSER auditor "-$command"
+    redis main -n 1 PFADD other a
+    for grant in +scan +type +strlen +getrange +select; do
+        redis main ACL SETUSER auditor "-${grant#+}"
         expect 3 as_auditor
         has out INCOMPLETE
         redis main ACL SETUSER auditor "$grant"
     done
+    redis main -n 1 DEL other
     redis main ACL SETUSER auditor resetkeys "${grants[0]%\*}day:1"
     expect 3 as_auditor --json
     json out '.result == "incomplete" and (.keys | length) == 1'
@@ -99,6 +99,74 @@ test_nothing_to_read_is_never_a_pass() {
     expect 3 audit --format sarif
     has err 'none is a sketch'
     json out '.runs[0].invocations[0].executionSuccessful == false'
+}
+
+test_every_database_is_read_unless_the_uri_names_one() {
+    start_redis main
+    honest_keys main 3
+    redis main -n 1 PFADD day:1 a
+    expect 0 audit
+    has out 'in 4 sketches'
+    plant main forged edge/cache-forged -n 1
+    expect 1 audit
+    has out '"forged" in database 1'
+    expect 0 hllguard audit -u "unix://$PWD/main.sock?db=0"
+}
+
+test_a_replica_whose_link_is_down_is_no_pass() {
+    start_listening primary --port --repl-diskless-sync no
+    honest_keys primary 3
+    start_redis main --replicaof 127.0.0.1 "$PORT"
+    link_is() { redis main INFO replication | grep "master_link_status:$1"; }
+    eventually link_is up
+    expect 0 audit
+    redis primary SHUTDOWN NOSAVE
+    eventually link_is down
+    expect 3 audit
+    has out '^INCOMPLETE'
+    has err 'replica'
+}
+
+test_an_unknown_encoding_cannot_be_checked() {
+    start_redis main
+    plant main newer edge/encoding-2
+    expect 3 audit -o first
+    has out '^CANNOT BE CHECKED: 1 of 1'
+    lacks out 'tampering'
+    expect 3 audit --baseline first/report.json
+}
+
+test_reports_that_name_keys_are_private() {
+    start_redis main
+    honest_keys main 1
+    umask 022
+    mkdir report
+    touch report/report.json
+    expect 0 audit -o report
+    equal "$(stat -c %a report/report.{html,json,sarif,prom} | xargs)" '600 600 600 644'
+}
+
+# The limits are on the size of a file, and on memory; a sanitizer cannot run under the second.
+test_a_report_is_whole_or_left_as_it_was() {
+    start_redis main
+    redis main -x EVAL 'for i = 1, 10000 do redis.call("SET", "forged:" .. i, ARGV[1]) end' 0 \
+        <"$VECTORS/edge/cache-forged.hll"
+    expect 1 peak_under 20000 hllguard audit -u "unix://$PWD/main.sock" -o report
+    (($(cat report/* | wc -c) > 10000000))
+    cp -r report good
+    limited() { (ulimit "$1" "$2" && audit -o report); }
+    expect 3 limited -f 2000
+    has err 'report.json: cannot write it'
+    diff -r good report
+    for kilobytes in $(if [[ ! $SANITIZE ]]; then seq 12000 3000 36000; fi); do
+        limited -v "$kilobytes" >out 2>err || true
+        if grep -q '"result": "incomplete"' report/report.json; then # it says what it could not read
+            json report/report.json '.problems != []'
+            cp good/* report
+        fi
+        for file in report.{html,json,sarif}; do identical good/$file report/$file; done
+        absent 'report/report.*.*'
+    done
 }
 
 test_braces_are_doubled_in_a_sarif_notification() {
@@ -177,8 +245,8 @@ test_keys_that_vanish_or_change_are_counted() {
     mock
     expect 0 audit --json
     json out '.vanished == 0 and .keys[0].format == "ascii-sparse"'
-    for rule in 'TYPE=+none|' 'STRLEN=-WRONGTYPE no|' 'GETRANGE k 0 6=$0||' 'GETRANGE k 0 6=-WRONGTYPE no|'; do
-        mock "$rule"
+    for rule in 'TYPE=+none|' 'STRLEN=-WRONGTYPE no|' 'GETRANGE k 0 655=$0||' 'GETRANGE k 0 655=-WRONGTYPE no|'; do
+        mock "$rule" 'GET =-WRONGTYPE no|'
         expect 3 audit --json
         json out '.vanished == 1 and .keys == []'
     done
@@ -192,9 +260,9 @@ test_a_server_that_stalls_or_sends_nonsense() {
         has err "$message"
     done <<'END'
 SCAN=stall;did not answer in time
-GETRANGE k 0 6=drip;did not answer in time
+GETRANGE k 0 655=drip;did not answer in time
 STRLEN=close;closed
-GETRANGE k 0 6=flood;16 MiB
+GETRANGE k 0 655=flood;16 MiB
 SCAN=*2000000000|;items
 SCAN=HTTP/1.1|;not Redis's protocol
 SCAN=*2|:0|*0|;not of the kind

@@ -108,7 +108,7 @@ static void inspect_honest(struct inspection *inspection, hlg_sketch *sketch, ui
 }
 
 /*
- * A run is 50 honest keys and their witnesses, with counts spread evenly over the orders of
+ * A run is 50 honest keys and their companions, with counts spread evenly over the orders of
  * magnitude from 1 to 10^6. Every event is a new element, which is the worst case for
  * exceeds-events. RUNS=5000 gives the figures in docs/audit.md.
  */
@@ -116,7 +116,8 @@ TEST(the_false_alarm_rate_holds_for_a_whole_run)
 {
     enum {
         KEYS = 50,
-        PAIR_RULES = 1U << RULE_WITNESS | 1U << RULE_EXCEEDS_EVENTS
+        PAIR_RULES = 1U << RULE_WITNESS | 1U << RULE_EXCEEDS_EVENTS | 1U << RULE_BRIDGE |
+                     1U << RULE_SHORT_ARCHIVE
     };
     static const double rates[] = {0.5, 0.1, 0.01, 0.001};
     const char *asked = getenv("RUNS");
@@ -131,15 +132,21 @@ TEST(the_false_alarm_rate_holds_for_a_whole_run)
         for (unsigned i = 0; i < KEYS; i++) {
             const uint64_t count =
                 (uint64_t)pow(1e6, (double)(random_next(&random) >> 11) * 0x1p-53);
-            struct inspection key, witness;
+            struct inspection key, witness, bridge, archive;
 
             inspect_honest(&key, sketch, count, &random);
             inspect_honest(&witness, sketch, count, &random);
-            inspect_witness(&key, key.count, witness.count);
-            inspect_events(&key, key.count, count);
+            inspect_honest(&bridge, sketch, count, &random);
+            inspect_honest(&archive, sketch, count, &random);
+            inspect_companion(&key, COMPANION_BRIDGE, key.count, bridge.count);
+            inspect_companion(&key, POLICY_ARCHIVE, key.count, archive.count);
+            inspect_companion(&key, POLICY_WITNESS, key.count, witness.count);
+            inspect_companion(&key, POLICY_EVENTS, key.count, count);
             for (size_t rate = 0; rate < LENGTH(rates); rate++)
-                fired[rate] |= rules_fired(&key, rates[rate] / (2 * KEYS)) |
-                               rules_fired(&witness, rates[rate] / (2 * KEYS));
+                fired[rate] |= rules_fired(&key, rates[rate] / (4 * KEYS)) |
+                               rules_fired(&witness, rates[rate] / (4 * KEYS)) |
+                               rules_fired(&bridge, rates[rate] / (4 * KEYS)) |
+                               rules_fired(&archive, rates[rate] / (4 * KEYS));
         }
         for (size_t rate = 0; rate < LENGTH(rates); rate++) {
             alarms[rate] += fired[rate] != 0;
@@ -149,11 +156,11 @@ TEST(the_false_alarm_rate_holds_for_a_whole_run)
     for (size_t rate = 0; rate < LENGTH(rates); rate++) {
         const double allowed = rates[rate] * runs;
 
-        print_message("# at %g, %u of %u runs had an alarm; %u from witness or exceeds-events\n",
-                      rates[rate], alarms[rate], runs, pair_alarms[rate]);
+        print_message("# at %g, %u of %u runs had an alarm; %u from a companion\n", rates[rate],
+                      alarms[rate], runs, pair_alarms[rate]);
         assert_between(alarms[rate], 0, allowed + 2 * sqrt(allowed) + 1);
     }
-    assert_between(pair_alarms[0], 0.01 * runs, runs); /* or the two rules are asleep */
+    assert_between(pair_alarms[0], 0.01 * runs, runs); /* or those rules can never fire */
     hlg_sketch_free(sketch);
 }
 

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Runs the commands and the alert rules of docs/monitoring.md, with the real promtool.
-# shellcheck source=tests/support/harness.bash
-. "$(dirname "$0")/../support/harness.bash"
+# Runs the commands and the alert rules of docs/audit.md, with the real promtool.
+# shellcheck source=tests/hardened/module/module.bash
+. "$(dirname "$0")/../hardened/module/module.bash"
 
 # block LANGUAGE: that block of the page, with its paths and its server moved into this folder.
 block() {
-    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/\`\`\`/!p}" "$ROOT/docs/monitoring.md" |
+    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/\`\`\`/!p}" "$ROOT/docs/audit.md" |
         sed -E "s# (>?)/(etc|var)/# \1$PWD/\2/#g; s#redis://auditor@localhost#unix://auditor@$PWD/main.sock#"
 }
 
@@ -16,11 +16,13 @@ run_cron() {
     env -i "${variables[@]}" sh -c "$(block crontab | grep '^[0-9]' | cut -d ' ' -f 7-)"
 }
 
-# alerts MINUTES [NAME...]: exactly these fire if the collector has served its file for that long.
+# alerts MINUTES [NAME...]: exactly these fire if the collector served the file earlier.prom, if there
+# is one, for a minute, and its present file since.
 alerts() {
     local series expected
-    series=$(cat var/lib/prometheus/node-exporter/*.prom 2>/dev/null | grep -v '^#' |
-        sed -E 's/^(.*end_time_seconds) .*/\1 0/' | jq -Rn '[inputs | split(" ") | {series: .[0], values: "\(.[1])+0x300"}]') || series='[]'
+    as_series() { { grep -sv '^#' "$1" || true; } | sed -E 's/^(.*end_time_seconds) .*/\1 0/' | jq -Rn '[inputs | split(" ") | {(.[0]): .[1]}] | add // {}'; }
+    series=$(jq -n --argjson earlier "$(as_series earlier.prom)" --argjson now "$(as_series var/lib/prometheus/node-exporter/hllguard.prom)" \
+        '$now | to_entries | map({series: .key, values: "\($earlier[.key] // .value) \(.value)+0x300"})')
     expected=$(jq -n '$ARGS.positional | map({labels: "{alertname=\"\(.)\"}", value: 1})' --args "${@:2}")
     cat >unit.yml <<UNIT
 {"rule_files": ["rules.yml"], "tests": [{"interval": "1m", "input_series": $series, "promql_expr_test": [
@@ -33,20 +35,19 @@ metric() { grep -F "hllguard_audit_$1 " var/lib/prometheus/node-exporter/hllguar
 
 test_the_documented_schedule_and_its_alerts() {
     mkdir -p etc/hllguard var/lib/hllguard var/lib/prometheus/node-exporter
-    echo '{"hllguard_policy": 1, "counters": [{"keys": "day:<d>", "witness": {"key": "witness:<d>"}}]}' \
-        >etc/hllguard/policy.json
+    use_key
+    echo '{"hllguard_policy": 2, "key_file": "'"$PWD"'/key", "counters": [{"keys": "day:<d>", "witness": {"key": "witness:<d>"}}]}' |
+        tee policy.json >etc/hllguard/policy.json
     block yaml >rules.yml
     expect 0 promtool check rules --lint-fatal rules.yml
     alerts 15 HllguardSilent
-    start_redis main
+    start_module main
     local grants
     read -ra grants < <(sed -n 's/^ACL SETUSER //p' "$ROOT/docs/audit.md")
-    if server_before 7.0; then grants=("${grants[@]#%R}"); fi
     redis main ACL SETUSER "${grants[@]}"
-    redis main PFADD day:old a
+    redis main -x SET day:old <"$VECTORS/values/elem-10.hll"
     redis main PFADD day:1 a{1..100}
-    redis main PFADD witness:1 b{1..100}
-    REDISCLI_AUTH=PASSWORD expect 0 sh -c "$(block sh)"
+    REDISCLI_AUTH=PASSWORD expect 0 sh -c "$(block bash)"
     equal "$(metric 'new_findings{rule="missing-companion"}')" 1
 
     expect 0 run_cron
@@ -56,13 +57,30 @@ test_the_documented_schedule_and_its_alerts() {
     alerts 140
     alerts 165 HllguardSilent
 
-    redis main PFADD day:1 a{1..200}
-    expect 1 run_cron
-    has var/lib/hllguard/report.txt 'day:1'
-    equal "$(metric 'new_findings{rule="witness"}')" 1
-    alerts 1 HllguardFindings
+    equal "$(stat -c %a var/lib/hllguard/report.{txt,prom} | xargs)" '600 644'
 
-    redis main SHUTDOWN NOSAVE
+    # changes CODE ALERT: after one more run, that alert alone fires.
+    changes() {
+        cp var/lib/hllguard/report.prom earlier.prom
+        expect "$1" run_cron
+        alerts 5 "$2"
+    }
+    redis main PFADD day:old b
+    changes 0 HllguardPlainAdds
+    alerts 130
+    denied HLLGUARD main PFCOUNT day:old day:1
+    changes 0 HllguardRefusedUnions
+    redis main COPY day:1 uncovered
+    denied HLLGUARD main PFADD uncovered a
+    changes 0 HllguardRefusedAdds
+    redis main -x SET day:new <"$VECTORS/values/elem-10.hll"
+    changes 1 HllguardNotProtected
+    redis main DEL day:new
+    redis main -x SET forged <"$VECTORS/edge/cache-forged.hll"
+    changes 1 HllguardTampering
+    has var/lib/hllguard/report.txt '"forged"'
+
+    stop main
     expect 3 run_cron
     expect 0 promtool check metrics <var/lib/hllguard/report.prom
     alerts 60
@@ -82,7 +100,12 @@ test_the_series_do_not_depend_on_the_keys() {
     identical <(series out) <(series empty.prom)
     mv out full.prom
     expect 0 promtool check metrics <full.prom
+    echo '{"hllguard_policy": 1, "counters": [{"keys": "a\"\\:<d>"}]}' >policy.json
+    expect 3 hllguard audit -u "unix://$PWD/main.sock" --format prometheus --policy policy.json
+    mv out odd.prom
+    grep -F 'keys{counter="a\"\\:<d>",outcome="tampering"} 0' odd.prom
+    expect 0 promtool check metrics <odd.prom
     refuses 2 'label takes' hllguard audit -u "unix://$PWD/main.sock" --label 'a"b'
 }
 
-run_tests
+run_module_tests

@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # shellcheck source=tests/support/harness.bash
 . "$(dirname "$0")/../support/harness.bash"
+# shellcheck source=tests/audit/audit.bash
+. "$(dirname "$0")/audit.bash"
 
 audit() { hllguard audit -u "unix://$PWD/main.sock" --policy policy.json "$@"; }
 
@@ -36,7 +38,7 @@ test_honest_keys_pass_and_an_inflated_or_deflated_one_does_not() {
     honest_days 1 30 40
     redis main PFADD other a
     expect 0 audit
-    has out 'counters: 30\. Of those, 30 were checked against a witness, and 30 against'
+    has out 'counters: 30\. Of those, 30 were checked against a witness, 30 against'
     has out 'no counter covers.*: 1\.'
     elements 0 300 | xargs redis-cli -e -s main.sock PFADD visitors:20
     elements 0 300 | xargs redis-cli -e -s main.sock PFADD witness:21
@@ -44,7 +46,7 @@ test_honest_keys_pass_and_an_inflated_or_deflated_one_does_not() {
     redis main INCRBY hits:20 300
     expect 0 hllguard audit -u "unix://$PWD/main.sock"
     expect 1 audit --pattern 'visitors:*' --json
-    found '{"visitors:20": "witness", "visitors:21": "witness", "visitors:22": "exceeds-events"}'
+    found '{"visitors:20": "witness short-archive", "visitors:21": "witness", "visitors:22": "exceeds-events"}'
     json out "one(.keys[] | select(.key == \"visitors:21\")) | .kind == \"counter\" and .events == 840
         and .witness_count == $(redis main PFCOUNT witness:21) and (.findings[0].attack | test(\"deflation\"))"
     json out '.policy.witness_checks == 30 and .policy.kinds.counter == 30 and .policy.kinds.witness == 0'
@@ -62,7 +64,7 @@ test_a_real_inflation_passes_alone_and_fails_under_the_policy() {
     redis main SET hits:1 "$(wc -l <sent)"
     expect 0 hllguard audit -u "unix://$PWD/main.sock"
     expect 1 audit --json
-    found '{"visitors:1": "exceeds-events witness"}'
+    found '{"visitors:1": "exceeds-events witness short-archive"}'
     json out 'one(.keys[] | select(.kind == "counter")) | .count > 100 * .witness_count'
 }
 
@@ -137,8 +139,8 @@ test_a_mark_is_checked_against_its_scope() {
         {"keys": "visitors:<site>:<day>", "canon": "ip64"}, {"keys": "ports:<host*>", "fresh": true}]}' >policy.json
     start_redis main
     redis main PFADD visitors:old:1 a
-    expect 0 audit
-    has out 'Marks were not checked, since there is no sign of the module'
+    expect 3 audit
+    has out '^CANNOT BE CHECKED'
     expect 1 audit --marks require --json
     found '{"visitors:old:1": "unmarked"}'
     plant visitors:shop:2026-12-25 v1-marked
@@ -150,16 +152,50 @@ test_a_mark_is_checked_against_its_scope() {
     expect 3 audit
     has err 'without the master key; give -K FILE, or --marks ignore'
     expect 0 audit --marks ignore
-    expect 0 hllguard audit -u "unix://$PWD/main.sock"
-    has out "bear the module's mark: 4\."
+    has out 'Marks were not checked'
+    expect 0 hllguard audit -u "unix://$PWD/main.sock" --no-module
+    has out 'marked as keyed: 4\.'
     use_key
-    expect 1 audit --json
+    expect 1 audit --no-module --json
     found '{"ports:10.0.0.2": "unmarked", "visitors:old:1": "unmarked", "visitors:shop:2026-12-26": "wrong-mark"}'
     hllguard keygen -o other.key
-    expect 1 audit --pattern '*-25' -K other.key --json
+    expect 1 audit --pattern '*-25' -K other.key --no-module --json
     found '{"visitors:shop:2026-12-25": "wrong-mark"}'
     refuses 2 'nowhere.key' audit -K nowhere.key
-    refuses 2 'need --policy' hllguard audit -u "unix://$PWD/main.sock" --marks require
+    refuses 2 'needs --policy' hllguard audit -u "unix://$PWD/main.sock" -K key
+}
+
+test_a_service_that_only_the_scripts_write() {
+    use_key
+    echo '{"hllguard_policy": 2, "key_file": "key", "counters": [{"keys": "day:<d>"}]}' >policy.json
+    start_redis main
+    elements 0 2000 | hllguard add -u "$(uri)" --policy policy.json day:1
+    outcomes 0 '{}'
+    outcomes 1 '{"day:1": "no-module:not-protected"}' --marks require
+    redis main SCRIPT FLUSH
+    outcomes 3 '{"day:1": "no-module:cannot-be-checked"}'
+    has err 'say so with --no-module'
+    outcomes 0 '{}' --no-module
+    fill main day:2 0 2000 # by a writer that has no package
+    outcomes 1 '{"day:2": "unmarked:not-protected"}' --no-module
+    redis main SAVE
+    expect 1 hllguard audit --rdb main.data/dump.rdb --spawn "$REDIS_SERVER" --policy policy.json --false-alarm-rate 1e-9 --json
+    found '{"day:2": "unmarked"}'
+}
+
+test_an_unmarked_key_of_a_version_1_policy_is_no_pass_until_it_is_adopted() {
+    use_key
+    echo '{"hllguard_policy": 1, "key_file": "key", "counters": [{"keys": "day:<d>"}]}' >policy.json
+    start_redis main
+    elements 0 2000 | hllguard token -K key --scope day:1 | xargs redis-cli -e -s main.sock PFADD day:1
+    outcomes 3 '{"day:1": "unmarked:cannot-be-checked"}'
+    has err 'hllguard adopt'
+    redis main -x SET forged <"$VECTORS/edge/cache-forged.hll"
+    outcomes 1 '{"day:1": "unmarked:cannot-be-checked", "forged": "forged-cache:tampering"}'
+    redis main DEL forged
+    hllguard adopt -u "$(uri)" --policy policy.json
+    elements 0 10 | hllguard add -u "$(uri)" --policy policy.json day:1
+    outcomes 0 '{}'
 }
 
 test_a_proxy_that_will_not_say_whether_it_has_the_module() {
@@ -194,7 +230,7 @@ test_companions_on_other_nodes_of_a_cluster() {
     redis-cli -e -c -p "${PORTS[0]}" PFADD visitors:7 {A..Z}
     redis-cli -e -c -p "${PORTS[0]}" DEL witness:8
     expect 1 hllguard audit -u "redis://127.0.0.1:${PORTS[1]}" --policy policy.json --json
-    found '{"visitors:7": "witness", "visitors:8": "missing-companion"}'
+    found '{"visitors:7": "witness short-archive", "visitors:8": "missing-companion"}'
 }
 
 run_tests

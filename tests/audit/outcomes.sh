@@ -1,0 +1,275 @@
+#!/usr/bin/env bash
+# The audit's three outcomes, on servers that run the module.
+# shellcheck source=tests/hardened/module/module.bash
+. "$(dirname "$0")/../hardened/module/module.bash"
+# shellcheck source=tests/audit/audit.bash
+. "$(dirname "$0")/audit.bash"
+
+# write_policy VERSION [FIELDS]
+write_policy() {
+    local window=
+    if (($1 > 1)); then window=', "window": 604800'; fi
+    cat >policy.json <<END
+{"hllguard_policy": $1, ${2:-\"key_file\": \"key\"}, "counters": [
+  {"keys": "day:<d>", "scope": "days"$window, "witness": {"key": "witness:<d>", "scope": "witness"}},
+  {"keys": "site:<s>"$window, "archive": {"key": "archive:<s>", "scope": "archive"}},
+  {"keys": "page:<p>", "events": "hits:<p>", "witness": {"key": "seen:<p>"}},
+  {"keys": "bare:<b>"}]}
+END
+}
+
+start() {
+    write_policy "$@"
+    start_module main
+}
+
+reload() {
+    write_policy "$@"
+    redis main HLLGUARD.RELOAD
+}
+
+# The module is loaded on a server that has three plain keys.
+start_with_history() {
+    start_redis main
+    for key in day:1 site:old bare:old; do fill main $key 0 2000; done
+    redis main SHUTDOWN SAVE
+    wait
+    start 2
+}
+
+test_what_the_module_writes_passes() {
+    start 2
+    for key in day:1 day:2 site:a page:a bare:a; do fill main $key 0 3000; done
+    redis main SET hits:a 3000
+    redis main PFADD bare:empty
+    redis main PFMERGE day:week day:1 day:2
+    redis main RENAME bare:a bare:renamed
+    redis main HSET bare:a:settings colour red
+    outcomes 0 '{}'
+    has text '^No evidence of tampering in 16 sketches.* day:<d> 6 no finding'
+    lacks text 'NOT PROTECTED|CANNOT BE CHECKED'
+    json report/report.json '.policy | .marks_required and .witness_checks == 4 and .bridge_checks == 3'
+    json report/report.json '.module == {nodes: 1, refused_adds: 0, refused_unions: 0, plain_adds: 0}'
+    json report/report.json '.policy.kinds | .bridge == 4 and .uncovered == 0'
+    expect 0 hllguard audit -u "$(uri)" --false-alarm-rate 1e-9
+    expect 0 hllguard inspect -u "$(uri)" day:1 --false-alarm-rate 1e-9
+    expect 0 hllguard compare -u "$(uri)" day:1 witness:1 --false-alarm-rate 1e-9
+    empty err
+}
+
+test_keys_from_before_the_switch_are_not_protected_and_a_baseline_accepts_them() {
+    local old='"bare:old": "unmarked:not-protected", "site:old": "missing-companion:not-protected unmarked:not-protected",
+        "day:1": "missing-companion:not-protected unmarked:not-protected"'
+    start_with_history
+    fill main day:1 1000 3000
+    fill main day:2 0 3000
+    outcomes 1 "{$old}"
+    has text '^NOT PROTECTED: 3 of 6 keys'
+    has text 'day:<d> 3 not protected 1 missing-companion \(1\), unmarked \(1\) site:<s> 1 not protected 1'
+    lacks text tampering
+    json report/report.json '.outcomes == {"tampering": 0, "not-protected": 3, "cannot-be-checked": 0}
+        and .module.plain_adds == 1 and .counters[0].counter == "day:<d>" and .counters[0].outcomes["not-protected"] == 1'
+    cp report/report.json baseline.json
+    outcomes 0 "{$old}" --baseline baseline.json
+
+    # A writer that the module does not see makes a key after the switch.
+    redis main -x SET bare:new <"$VECTORS/values/elem-1000.hll"
+    outcomes 1 "{$old, \"bare:new\": \"unmarked:not-protected\"}" --baseline baseline.json
+    has text '^NOT PROTECTED: 1 of 7 keys, beyond the baseline.*"bare:new"'
+    outcomes 1 "{$old, \"bare:new\": \"unmarked:not-protected\"}" --marks ignore -K key
+
+    redis main DEL bare:new
+    hllguard attack low-rank --shape uuid4 -n 3000 | xargs redis-cli -e -s main.sock PFADD bare:old
+    expect 1 audit_of main --baseline baseline.json
+    has out '^FINDINGS: new signs of tampering in 1 of'
+}
+
+test_the_advice_for_a_plain_key_that_never_ends() {
+    start_with_history
+    outcomes 1 '{"bare:old": "unmarked:not-protected"}' --pattern 'bare:*'
+    has text 'hllguard adopt --recount'
+    hllguard adopt -u "$(uri)" --policy policy.json --recount
+    fill main bare:old 0 2000
+    outcomes 0 '{}' --pattern 'bare:*'
+}
+
+test_a_whole_witness_shows_tampering_and_losing_it_is_no_pass() {
+    start 2 '"key_file": "key", "previous": []'
+    for key in day:1 day:2 page:a; do fill main $key 0 3000; done
+    redis main SET hits:a 3000
+    redis main DEL witness:2
+    outcomes 1 '{"day:2": "missing-companion:not-protected"}'
+    has text 'evicted'
+    cp report/report.json baseline.json
+    fill main day:2 3000 4000 # the witness does not come back
+    outcomes 0 '{"day:2": "missing-companion:not-protected"}' --baseline baseline.json
+    redis main DEL day:2
+
+    inflate main day:1 9000
+    outcomes 1 '{"day:1": "witness:tampering"}' --baseline baseline.json
+    has text '^FINDINGS: new signs of tampering in 1 of'
+    redis main SETRANGE day:1 5 $'\1\1\1'
+    outcomes 1 '{"day:1": "wrong-mark:not-protected witness:not-protected"}' --baseline baseline.json
+    redis main COPY day:1 witness:1 REPLACE
+    expect 1 audit_of main --baseline baseline.json
+    redis main DEL witness:1
+    expect 1 audit_of main --baseline baseline.json
+    redis main SET day:1 9000
+    outcomes 1 '{"day:1": "not-a-sketch:not-protected"}' --baseline baseline.json
+    redis main DEL day:1
+
+    # The baseline accepts that the key has no events, and not that it then loses its witness.
+    redis main DEL hits:a
+    outcomes 1 '{"page:a": "missing-companion:not-protected"}'
+    cp report/report.json baseline.json
+    inflate main page:a 9000
+    redis main DEL seen:a
+    outcomes 1 '{"page:a": "missing-companion:not-protected"}' --baseline baseline.json
+}
+
+test_events_are_tampering_unless_the_witness_confirms_the_count() {
+    start 2
+    fill main page:a 0 3000
+    redis main SET hits:a 1000
+    outcomes 1 '{"page:a": "exceeds-events:not-protected"}'
+    redis main SET hits:a 3000
+    inflate main page:a 9000
+    outcomes 1 '{"page:a": "exceeds-events:tampering witness:tampering"}'
+}
+
+test_a_late_witness_and_a_roll_up_under_version_1() {
+    echo '{"hllguard_policy": 1, "key_file": "key", "counters": [{"keys": "day:<d>", "scope": "days"}]}' >policy.json
+    start_module main
+    fill main day:1 0 2000
+    reload 1
+    fill main day:1 2000 3000
+    fill main day:2 0 3000
+    redis main PFMERGE tmp day:1 day:2
+    redis main RENAME tmp day:week
+    local late='{"day:1": "witness:not-protected", "day:week": "missing-companion:not-protected"}'
+    outcomes 1 "$late"
+    has text 'began after its key.*inflated'
+    cp report/report.json baseline.json
+    fill main day:1 3000 6000
+    outcomes 0 "$late" --baseline baseline.json
+
+    # An accepted gap hides neither an inflation nor a deflation.
+    redis main COPY day:1 kept
+    inflate main day:1 9000
+    outcomes 1 "$late" --baseline baseline.json
+    inflate main day:1 3000
+    outcomes 1 "${late/witness:not-protected/witness:tampering}" --baseline baseline.json
+    redis main RENAME kept day:1
+
+    elements 0 6000 | hllguard add -u "$(uri)" --policy policy.json day:1
+    outcomes 0 '{}' --pattern '*:1'
+}
+
+test_an_archive_that_is_short_of_its_key() {
+    start 2
+    fill main site:a 0 10015
+    redis main DEL archive:a
+    fill main site:a 10015 10020
+    outcomes 1 '{"site:a": "short-archive:not-protected"}'
+    has text 'but its archive counts only 5\.'
+    elements 0 10020 | hllguard add -u "$(uri)" --policy policy.json site:a
+    outcomes 0 '{}'
+    redis main DEL site:a # an archive outlives its key, and then counts more
+    fill main site:a 0 10
+    outcomes 0 '{}'
+}
+
+test_a_covered_key_that_is_no_sketch() {
+    start 2
+    fill main bare:good 0 10
+    fill main bare:text 0 10
+    redis main SET bare:text hello
+    redis main LPUSH bare:list a
+    redis main SET uncovered hello
+    outcomes 1 '{"bare:list": "not-a-sketch:not-protected", "bare:text": "not-a-sketch:not-protected"}'
+    redis main DEL bare:good
+    outcomes 1 '{"bare:list": "not-a-sketch:not-protected", "bare:text": "not-a-sketch:not-protected"}'
+    cp report/report.json baseline.json
+    expect 3 audit_of main --baseline baseline.json
+    has err 'none is a sketch'
+}
+
+test_an_attack_on_a_plain_bridge_is_found_and_a_stale_bridge_is_not_compared() {
+    start 2
+    for day in 1 2; do fill main day:$day 0 $((3000 * day)); done
+    hllguard attack inflate --shape uuid4 --tries 1000000 | xargs redis-cli -e -s main.sock PFADD day:1
+    expect 1 audit_of main --pattern 'day:*' --json
+    json out '[.keys[] | [.findings[] | .rule + ":" + .outcome]] == [["bridge:tampering"], []]'
+    json out '.keys[0] | .bridge_count > 30 * .count'
+    redis main RENAME day:2 day:1
+    redis main RENAME witness:2 witness:1
+    outcomes 0 '{}' --pattern 'day:*'
+    json report/report.json '.keys[0].companions.bridge == "absent"'
+}
+
+test_a_rotation_and_a_rollback() {
+    start 2
+    for key in day:1 bare:1; do fill main $key 0 3000; done
+    hllguard keygen -o new.key --next policy.json
+    reload 2 '"key_file": "new.key", "previous": ["key"]'
+    for key in day:2 bare:2; do fill main $key 0 3000; done
+    outcomes 0 '{}'
+    json report/report.json '.policy.bridge_checks == 2'
+    write_policy 2 '"key_file": "new.key"'
+    outcomes 1 '{"bare:1": "wrong-mark:not-protected"}' --pattern 'bare:*'
+    has text 'list the key file that made the key in "previous"'
+
+    reload 2 '"key_file": "plain", "previous": ["new.key", "key"]'
+    redis main DEL day:1 # its witness stays behind
+    fill main day:1 0 100
+    expect 1 audit_of main --json
+    json out '.outcomes.tampering == 0 and .outcomes["not-protected"] == 1 and .policy.bridge_checks == 2'
+}
+
+test_a_promoted_replica_without_the_module() {
+    write_policy 2
+    start_module_listening main
+    start_redis lacking
+    start_module having
+    for replica in lacking having; do follow $replica main; done
+    fill main day:1 0 3000
+    caught_up main lacking having
+    for replica in lacking having; do redis $replica REPLICAOF NO ONE; done
+    SERVER=having outcomes 0 '{}'
+    redis lacking EVAL 'return 1' 0 # the application's own script is no sign of ours
+    SERVER=lacking outcomes 3 '{"day:1": "no-module:cannot-be-checked", "witness:1": "no-module:cannot-be-checked"}'
+    has text '^CANNOT BE CHECKED: 2 of 3 keys'
+    has err 'load the module'
+    has report/report.prom '^hllguard_audit_complete 0'
+    json report/report.sarif '.runs[0].invocations[0].executionSuccessful == false'
+    cp report/report.json baseline.json
+    expect 3 audit_of lacking --baseline baseline.json
+    expect 3 hllguard audit -u "$(uri lacking)"
+    SERVER=lacking outcomes 1 '{"day:1": "no-module:not-protected", "witness:1": "no-module:not-protected"}' --marks require
+
+    # The same people come back, and are counted twice. That is no attack.
+    fill lacking day:1 0 3000
+    SERVER=lacking outcomes 1 '{"day:1": "no-module:cannot-be-checked witness:not-protected"}' --pattern 'day:*'
+}
+
+test_a_user_who_may_only_read_learns_of_the_module() {
+    start 1
+    redis main -x SET bare:1 <"$VECTORS/values/elem-10.hll"
+    redis main ACL SETUSER auditor on nopass '~*' +scan +type +strlen +getrange +select +hello '+cluster|slots'
+    expect 1 hllguard audit -u "unix://auditor:x@$PWD/main.sock" --policy policy.json -o report
+    has out '^NOT PROTECTED'
+    has out 'INFO did not show'
+    lacks report/report.prom refused_adds
+}
+
+test_a_server_that_refuses_all_writes_shows_its_module() {
+    start 1
+    redis main -x SET bare:1 <"$VECTORS/values/elem-10.hll"
+    for setting in maxmemory min-replicas-to-write; do
+        redis main CONFIG SET $setting 1
+        outcomes 1 '{"bare:1": "unmarked:not-protected"}'
+        redis main CONFIG SET $setting 0
+    done
+}
+
+run_module_tests
