@@ -312,6 +312,7 @@ bool scan_cluster(struct scan *scan, struct client *seed, const struct endpoint 
     struct round round = {.scan = scan, .seed = endpoint};
     bool again = false;
 
+    scan->is_cluster = true;
     set_open(&round.ids, NULL);
 
     const bool listed = list_primaries(&round, seed);

@@ -49,6 +49,7 @@ struct scan {
     const char *(*visit)(void *context, const struct endpoint *node, hlg_bytes key, hlg_bytes value,
                          bool oversized);
 
+    bool is_cluster;
     size_t nodes;
     uint64_t matched;     /* keys of any kind, including the next two */
     uint64_t vanished;    /* or changed type, while they were being read */
