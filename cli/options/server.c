@@ -67,6 +67,9 @@ static const char *const advice[OBSTACLES] = {
     [OBSTACLE_LINK_UNKNOWN] = "Grant +info, or name the primary",
     [OBSTACLE_ONLY_GET] = "GETRANGE was refused first: the key is not a string, or this is an "
                           "Active-Active database, where reading a sketch needs +get",
+
+    [OBSTACLE_WRITE_FORBIDDEN] = "If an ACL refused it, grant +eval +evalsha +getrange +setrange "
+                                 "+pfadd +expire +del, on these keys and on ~hllguard:bridge*",
 };
 
 static const char *const tls_failures[] = {

@@ -229,22 +229,21 @@ bool client_count_uncached(struct client *client, const char *key, long long *co
     return reply != NULL;
 }
 
+void info_field(const char *info, const char *field, char *value, size_t capacity)
+{
+    char label[64];
+    const int label_size = snprintf(label, sizeof label, "\n%s:", field);
+    const char *found = strstr(info, label), *start = found != NULL ? found + label_size : "";
+
+    snprintf(value, capacity, "%.*s", (int)strcspn(start, "\r\n"), start);
+}
+
 bool client_info(struct client *client, const char *section, const char *field, char *value,
                  size_t capacity)
 {
-    char label[64];
-
-    *value = '\0';
     client_queue(client, "INFO %s", section);
 
     const redisReply *reply = client_expect(client, REDIS_REPLY_STRING, "INFO");
-    if (reply == NULL)
-        return false;
-
-    const int label_size = snprintf(label, sizeof label, "\n%s:", field);
-    const char *found = strstr(reply->str, label);
-    if (found != NULL)
-        snprintf(value, capacity, "%.*s", (int)strcspn(found + label_size, "\r\n"),
-                 found + label_size);
-    return true;
+    info_field(reply != NULL ? reply->str : "", field, value, capacity);
+    return reply != NULL;
 }

@@ -102,7 +102,9 @@ bool may_need_get(const redisReply *reply);
  * nothing. Only for a private server: the reply is negative when the sketch is saturated. */
 bool client_count_uncached(struct client *client, const char *key, long long *count);
 
-/* Copies a field of an INFO section; `value` is empty if there is no such field. */
+/* Copies a field from the text of INFO; `value` is empty if there is no such field. */
+void info_field(const char *info, const char *field, char *value, size_t capacity);
+/* Asks for a section of INFO, and does the same. */
 bool client_info(struct client *client, const char *section, const char *field, char *value,
                  size_t capacity);
 

@@ -53,6 +53,8 @@ enum obstacle {
     OBSTACLE_LINK_UNKNOWN,
     OBSTACLE_ONLY_GET,
 
+    OBSTACLE_WRITE_FORBIDDEN,
+
     OBSTACLES
 };
 

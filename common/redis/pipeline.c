@@ -1,5 +1,6 @@
 #include "common/redis/pipeline.h"
 
+#include "common/redis/identity.h"
 #include "common/redis/sentinel.h"
 #include "common/util/hash_tag.h"
 
@@ -7,12 +8,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#define ABORTED "EXECABORT Transaction discarded because of: "
 #define PAUSE_SECONDS 0.1
 
 enum {
     FLIGHT_REQUESTS = 512,
     FLIGHT_BYTES = 1 << 17, /* about what a socket takes without making us wait */
+    FLUSH_BYTES = 1 << 14,  /* sent at once, so that the server works while we write more */
     NODES_MAX = 1000,
     HOPS_MAX = 8,       /* redirects in a row, beyond which they are taken for a loop */
     RECENT_SECONDS = 5, /* Sentinel learns of a promotion within about one */
@@ -22,13 +23,16 @@ enum {
 struct node {
     struct endpoint origin; /* what to connect to again, which may be a Sentinel */
     struct client client;
-    bool must_connect; /* before its next request */
-    bool connected;    /* the last attempt to connect succeeded */
-    bool was_opened;   /* so a failure to connect is no mistake in the address or the login */
+    bool must_connect;     /* before its next request */
+    bool connected;        /* the last attempt to connect succeeded */
+    bool was_opened;       /* so a failure to connect is no mistake in the address or the login */
+    bool was_written;      /* since it had this identity */
+    bool hangs_up_on_info; /* as some proxies do */
+    struct identity identity;
 };
 
 /* CRC-16/XMODEM of the hash tag, or of the whole name if it has none. */
-static unsigned key_slot(hlg_bytes key)
+unsigned key_slot(hlg_bytes key)
 {
     const hlg_bytes tag = hash_tag(key);
     unsigned crc = 0;
@@ -69,11 +73,46 @@ static bool stop(struct pipeline *pipeline, const char *error)
     return is_working(pipeline) && incomplete(&pipeline->problem, "%s", error);
 }
 
-static void connect_node(struct node *node)
+static void note_change(struct pipeline *pipeline, struct node *node)
+{
+    pipeline->server_changes += node->was_written;
+    node->was_written = false;
+}
+
+/* Returns false if the connection failed. */
+static bool check_identity(struct pipeline *pipeline, struct node *node, bool same_connection)
+{
+    struct client *client = &node->client;
+    const char *command = node->hangs_up_on_info ? "PING" : "INFO";
+    struct identity now = {0};
+
+    client_queue(client, command);
+
+    const redisReply *reply = client_reply(client);
+    if (!node->hangs_up_on_info)
+        now = identity_of(client, is_reply(reply, REDIS_REPLY_STRING) ? reply->str : "");
+    if (client_failed(client))
+        return client_refuse(client, NULL, command);
+    if (!identity_is_kept(&node->identity, &now, same_connection)) {
+        pipeline->lacks_info |= node->was_written && *now.run == '\0' && !same_connection;
+        note_change(pipeline, node);
+    }
+    node->identity = now;
+    return true;
+}
+
+static void connect_node(struct pipeline *pipeline, struct node *node)
 {
     client_close(&node->client);
     node->must_connect = false;
     node->connected = client_open(&node->client, &node->origin);
+    if (node->connected && pipeline->writes && !check_identity(pipeline, node, false) &&
+        node->client.lost && !node->was_opened) {
+        node->hangs_up_on_info = true;
+        client_close(&node->client);
+        client_open(&node->client, &node->origin);
+    }
+    node->connected = !client_failed(&node->client);
     if (node->connected)
         node->was_opened = true;
     else if (node->was_opened)
@@ -102,7 +141,7 @@ bool pipeline_open(struct pipeline *pipeline, const struct endpoint *endpoint)
         return false;
 
     struct node *seed = pipeline->nodes.items[0];
-    connect_node(seed);
+    connect_node(pipeline, seed);
     return !client_failed(&seed->client) || stop(pipeline, seed->client.problem.text);
 }
 
@@ -195,7 +234,7 @@ static bool wait_out(struct pipeline *pipeline, struct request *request, const r
 /* Reads all of a request's replies. Returns the first error, or else the last reply. */
 static redisReply *read_replies(struct client *client, const struct request *request)
 {
-    size_t left = request->commands + (request->atomic ? 2 : 0) + request->asking;
+    size_t left = request->commands + request->asking;
     redisReply *kept = NULL;
 
     for (; left > 0; left--) {
@@ -207,47 +246,30 @@ static redisReply *read_replies(struct client *client, const struct request *req
     return kept;
 }
 
-/* The reply that stands for a whole request, or NULL if EXEC's is not one for each command. */
-static const redisReply *outcome(const struct request *request, redisReply *reply)
-{
-    /* If the server's state changed after MULTI, EXEC quotes the refusal that it then gave. */
-    if (is_error_reply(reply, ABORTED)) {
-        reply->len -= strlen(ABORTED);
-        memmove(reply->str, reply->str + strlen(ABORTED), reply->len + 1);
-    }
-    if (!request->atomic || is_reply(reply, REDIS_REPLY_ERROR))
-        return reply;
-    if (!is_reply(reply, REDIS_REPLY_ARRAY) || reply->elements != request->commands)
-        return NULL;
-    for (size_t i = 0; i < reply->elements; i++)
-        if (is_reply(reply->element[i], REDIS_REPLY_ERROR))
-            return reply->element[i];
-    return reply->element[0];
-}
-
 /* Returns whether the request is done. */
 static bool receive(struct pipeline *pipeline, struct request *request)
 {
     const size_t node = request->node;
     struct client *client = &pipeline->nodes.items[node]->client;
-    redisReply *replies = read_replies(client, request);
-    const redisReply *reply = outcome(request, replies);
+    redisReply *reply = read_replies(client, request);
     bool done = false;
 
     if (client_failed(client) && client->transient && may_retry(pipeline, request)) {
         abandon_node(pipeline, node);
-        freeReplyObject(replies);
+        freeReplyObject(reply);
         return false;
     }
-    if (client_failed(client) || reply == NULL) {
-        client_refuse(client, replies, request->atomic ? "MULTI" : pipeline->command);
+    if (client_failed(client)) {
+        client_refuse(client, reply, pipeline->command);
     } else if (!follow(pipeline, client, request, reply) && !wait_out(pipeline, request, reply)) {
         request->deadline = 0;
         request->hops = 0;
+        pipeline->nodes.items[node]->was_written |=
+            request->writes && !is_reply(reply, REDIS_REPLY_ERROR);
         done = pipeline->take(pipeline->context, client, request, reply);
         pipeline->any_done |= done;
     }
-    freeReplyObject(replies);
+    freeReplyObject(reply);
     if (client_failed(client))
         stop(pipeline, client->problem.text);
     if (!is_working(pipeline))
@@ -270,7 +292,7 @@ static void finish(struct pipeline *pipeline, struct request *request)
 
 /* Has the recent writes sent again if the connection is gone or Sentinel names another primary.
  * Otherwise forgets the oldest. */
-static void confirm_writes(struct pipeline *pipeline)
+static void check_sentinel(struct pipeline *pipeline)
 {
     struct node *primary = pipeline->nodes.items[0];
     struct request_queue *recent = &pipeline->recent;
@@ -294,14 +316,12 @@ static void launch(struct pipeline *pipeline, struct request *request)
 
     struct node *node = pipeline->nodes.items[request->node];
     if (node->must_connect)
-        connect_node(node);
+        connect_node(pipeline, node);
     if (request->asking)
         client_queue(&node->client, "ASKING");
-    if (request->atomic)
-        client_queue(&node->client, "MULTI");
     request->commands = pipeline->write(&node->client, request);
-    if (request->atomic)
-        client_queue(&node->client, "EXEC");
+    if (node->client.queued.count >= FLUSH_BYTES)
+        client_flush(&node->client);
     push(&pipeline->sent, request);
 }
 
@@ -314,7 +334,7 @@ static void turn(struct pipeline *pipeline, bool draining)
     if (is_working(pipeline) && pipeline->recent.count > 0 &&
         (pipeline->nodes.items[0]->must_connect || (draining && pipeline->waiting.count == 0) ||
          monotonic_seconds() >= pipeline->sentinel_due))
-        confirm_writes(pipeline);
+        check_sentinel(pipeline);
     if (is_working(pipeline) && pipeline->must_wait)
         sleep_until(monotonic_seconds() + PAUSE_SECONDS);
     while (is_working(pipeline) && pipeline->waiting.count > 0)
@@ -343,6 +363,21 @@ bool pipeline_drain(struct pipeline *pipeline)
         turn(pipeline, true);
     while (is_working(pipeline) && pipeline->waiting.count + pipeline->sent.count > 0);
     return is_working(pipeline);
+}
+
+void pipeline_check_servers(struct pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline->nodes.count; i++) {
+        struct node *node = pipeline->nodes.items[i];
+
+        if (!node->was_written)
+            continue;
+        if (node->must_connect || !sentinel_still_names(&node->origin, &node->client) ||
+            !check_identity(pipeline, node, true))
+            connect_node(pipeline, node);
+        if (!node->connected)
+            note_change(pipeline, node);
+    }
 }
 
 static void free_queue(struct request_queue *queue)

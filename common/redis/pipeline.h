@@ -18,15 +18,18 @@
 #include <hllguard/base.h>
 
 /* The first member of a struct from malloc, which the pipeline frees when it is done. The caller
- * sets the first three fields, and zeroes the rest. */
+ * sets the first two fields, and zeroes the rest. */
 struct request {
     hlg_bytes key;
     size_t size; /* roughly, of its commands */
-    bool atomic; /* its commands go between MULTI and EXEC */
+
+    /* pipeline_submit sets the key's. `take` may change it, to send the next step elsewhere. */
+    unsigned slot;
+    bool writes; /* set by `write`: the commands that it queued may change the server */
 
     struct request *next;
     size_t commands, node;
-    unsigned slot, hops;
+    unsigned hops;
     bool asking;
     double deadline; /* for passing failures; 0 until it meets one */
     double finished;
@@ -38,16 +41,16 @@ struct request_queue {
 };
 
 struct pipeline {
-    /* Queues the request's commands, and returns how many: one, unless it is atomic. */
+    /* Queues the request's commands, and returns how many. On a cluster it must be one. */
     size_t (*write)(struct client *client, const struct request *request);
-    /* Gets the first error among their replies, or else the first reply. Returns false to have the
+    /* Gets the first error among their replies, or else the last reply. Returns false to have the
      * request written again. To stop the pipeline, it calls client_fail. */
     bool (*take)(void *context, struct client *client, struct request *request,
                  const redisReply *reply);
     void *context;
     const char *command; /* names the requests when a connection is lost */
-    /* The requests are writes. A primary that Sentinel has replaced goes on acknowledging those for
-     * some seconds, and then discards them, so the latest are kept and sent to its successor. */
+    /* Some requests write, so watch for servers that may have lost writes. A primary that Sentinel
+     * has replaced acknowledges writes for some seconds more, so the latest are sent again. */
     bool writes;
     bool never_retry; /* stop at the first failure, even one that may pass */
 
@@ -56,8 +59,10 @@ struct pipeline {
     struct request_queue waiting, sent, recent;
     bool must_wait, any_done;
     double sentinel_due;
-    uint64_t reconnections; /* connections given up, whichever node then took their requests */
-    union {                 /* `error` goes once every caller reads problem.text */
+    uint64_t reconnections;  /* connections given up, whichever node then took their requests */
+    uint64_t server_changes; /* times that a server was found to have perhaps lost writes */
+    bool lacks_info;         /* one of those is only a broken connection, as INFO was refused */
+    union {                  /* `error` goes once every caller reads problem.text */
         struct problem problem;
         struct {
             enum problem_cause cause;
@@ -67,12 +72,16 @@ struct pipeline {
     char failed_key[256]; /* the start of the key whose request met the error */
 };
 
+unsigned key_slot(hlg_bytes key);
+
 /* Each returns false on failure. The caller first sets the top fields of a zeroed pipeline. */
 bool pipeline_open(struct pipeline *pipeline, const struct endpoint *endpoint);
 /* Takes the request, even on failure. NULL means that there was no memory for it. */
 bool pipeline_submit(struct pipeline *pipeline, struct request *request);
 /* Returns once every request is done. */
 bool pipeline_drain(struct pipeline *pipeline);
+/* Follows the last drain of a pipeline that writes, and brings `server_changes` up to date. */
+void pipeline_check_servers(struct pipeline *pipeline);
 /* Follows pipeline_open, even one that failed. Does nothing to a zeroed pipeline. */
 void pipeline_close(struct pipeline *pipeline);
 

@@ -1,4 +1,5 @@
 /* One server of a scan: whether its data is current, and which of its databases hold keys. */
+#include "common/redis/identity.h"
 #include "common/redis/scan.h"
 #include "common/util/number.h"
 
@@ -7,19 +8,6 @@
 enum {
     DATABASES_MAX = 100000
 };
-
-/* HELLO needs no permission. A proxy may not have it, and is then taken for a primary. */
-static bool hello_says_replica(struct client *client)
-{
-    client_queue(client, "HELLO 2");
-
-    const redisReply *fields = client_reply(client);
-    for (size_t i = 1; is_reply(fields, REDIS_REPLY_ARRAY) && i < fields->elements; i += 2)
-        if (is_reply(fields->element[i], REDIS_REPLY_STRING) &&
-            strcmp(fields->element[i]->str, "replica") == 0)
-            return true;
-    return false;
-}
 
 static void read_listed_databases(struct scan *scan, struct client *client, const char *info)
 {
@@ -66,7 +54,7 @@ void scan_node(struct scan *scan, struct client *client)
 
     redisReply *reply = client_take_reply(client);
     const char *info = is_reply(reply, REDIS_REPLY_STRING) ? reply->str : "";
-    const bool link_unknown = *info == '\0' && hello_says_replica(client);
+    const bool link_unknown = *info == '\0' && identity_of(client, info).is_replica;
 
     if (!scan->every_database || client->endpoint.names_database)
         scan_database(scan, client);

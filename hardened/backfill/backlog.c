@@ -28,7 +28,8 @@ struct waiting_key *backlog_key(struct backlog *backlog, hlg_bytes name)
     return backlog->keys[backlog->count++] = backlog->slots[slot] = key;
 }
 
-bool backlog_add(struct backlog *backlog, struct waiting_key *key, hlg_bytes element)
+bool backlog_add(struct backlog *backlog, struct waiting_key *key, hlg_bytes element,
+                 struct row_order row)
 {
     const uint32_t size = (uint32_t)element.size; /* a reader gives at most ELEMENT_MAX */
     const size_t before = key->elements.capacity;
@@ -37,18 +38,21 @@ bool backlog_add(struct backlog *backlog, struct waiting_key *key, hlg_bytes ele
         !bytes_append(&key->elements, element.data, size))
         return false;
     backlog->bytes += key->elements.capacity - before;
+    if (key->count == 0 || comes_before(row, key->first))
+        key->first = row;
+    if (key->count == 0 || comes_before(key->last, row))
+        key->last = row;
     key->count++;
     return true;
 }
 
-hlg_bytes backlog_next(const struct waiting_key *key, size_t *offset)
+hlg_bytes backlog_next(const char **at)
 {
-    const char *at = key->elements.items + *offset;
     uint32_t size;
 
-    memcpy(&size, at, sizeof size);
-    *offset += sizeof size + size;
-    return (hlg_bytes){at + sizeof size, size};
+    memcpy(&size, *at, sizeof size);
+    *at += sizeof size + size;
+    return (hlg_bytes){*at - size, size};
 }
 
 void backlog_clear(struct backlog *backlog)

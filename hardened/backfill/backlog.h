@@ -8,17 +8,33 @@
 #include "common/util/array.h"
 #include "hardened/policy/policy.h"
 
+#include <time.h>
+
 enum {
     BACKLOG_KEYS = 1 << 16,
     BACKLOG_SLOTS = 2 * BACKLOG_KEYS,
     BACKLOG_BYTES = 32 << 20
 };
 
+/* Rows are in the order of their times, if the template has one, and then of the input. */
+struct row_order {
+    time_t time;
+    uint64_t number;
+};
+
+static inline bool comes_before(struct row_order first, struct row_order second)
+{
+    return first.time != second.time ? first.time < second.time : first.number < second.number;
+}
+
 struct waiting_key {
     byte_array elements; /* each after its size; one array, since there may be very many keys */
     size_t count;
-    const struct policy_counter *counter; /* the caller's to set, as is `kind` */
+    struct row_order first, last; /* of those elements' rows */
+    /* The caller sets these: the first two under a policy, and otherwise the third. */
+    const struct policy_counter *counter;
     enum policy_kind kind;
+    const hlg_scope *scope;
     size_t slot, name_size;
     char name[];
 };
@@ -34,9 +50,11 @@ void backlog_open(struct backlog *backlog);
 
 /* Finds the key, or adds it with no counter. Returns NULL if memory ran out. */
 struct waiting_key *backlog_key(struct backlog *backlog, hlg_bytes name);
-bool backlog_add(struct backlog *backlog, struct waiting_key *key, hlg_bytes element);
-/* Gives the element at `*offset`, which starts at 0, and moves that on to the next. */
-hlg_bytes backlog_next(const struct waiting_key *key, size_t *offset);
+bool backlog_add(struct backlog *backlog, struct waiting_key *key, hlg_bytes element,
+                 struct row_order row);
+/* Returns the element at `*at`, in a key's `elements` or a copy of them, and moves on to the next.
+ */
+hlg_bytes backlog_next(const char **at);
 
 /* A full backlog must be cleared before it is given another key. */
 static inline bool backlog_is_full(const struct backlog *backlog)

@@ -2,7 +2,7 @@
 #ifndef HARDENED_BACKFILL_TEMPLATE_H
 #define HARDENED_BACKFILL_TEMPLATE_H
 
-#include "common/input/elements.h"
+#include "common/input/input.h"
 #include "common/util/array.h"
 
 struct key_template {
@@ -12,20 +12,19 @@ struct key_template {
         const char *name;    /* of the field; NULL in the last part */
         size_t field;        /* its index in a batch */
         const char *format;  /* for strftime; NULL if the field is used as it is */
-        bool needs_date;
     }) parts;
-    const char *time_layout; /* for strptime, or NULL */
-    byte_array name;         /* the last that was made */
-    char problem[384];
+    byte_array name; /* the last that was made */
 };
 
-/* Also asks `format` for the fields that the template names. Returns an exit code. */
-int template_parse(struct key_template *template, const char *text, const char *time_layout,
-                   struct input_format *format);
+/* Also asks `format` for the fields that the template names. Free it even after a failure. */
+bool template_parse(struct key_template *template, const char *text, struct input_format *format,
+                    struct problem *problem);
 
-/* Makes `name` from a row's fields. Returns EXIT_USAGE, with `problem` set and nothing printed, if
- * a time does not parse. */
-int template_expand(struct key_template *template, const hlg_bytes fields[FIELDS_MAX]);
+/* Makes `name` from a row. Returns false if memory ran out. */
+bool template_expand(struct key_template *template, const struct batch *batch, size_t row);
+
+/* The row's value for the template's first time, or 0 if it has none. */
+time_t template_time(const struct key_template *template, const struct batch *batch, size_t row);
 
 void template_free(struct key_template *template);
 
