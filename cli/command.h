@@ -39,6 +39,7 @@ struct command {
     ROW(COMMAND_TOKEN, token_command)                                                              \
     ROW(COMMAND_POLICY, policy_command)                                                            \
     ROW(COMMAND_ADD, add_command)                                                                  \
+    ROW(COMMAND_ADOPT, adopt_command)                                                              \
     ROW(COMMAND_CONFORM, conform_command)                                                          \
     ROW(COMMAND_REPRODUCE, reproduce_command)
 
