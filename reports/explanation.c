@@ -81,17 +81,27 @@ static void write_gap(struct page *page, const struct explanation_report *report
                   "Only the recount used the form %s, so the cause may be identities that have "
                   "many spellings, as well as chosen elements.",
                   report->canon);
+    if (report->outside_period > 0)
+        page_item(page, "Rows outside the period, which are in neither count: %s.",
+                  grouped(report->outside_period).text);
     if (report->skipped > 0)
         page_item(page, "Invalid rows were skipped, %s in all, and are in neither count.",
                   grouped(report->skipped).text);
 }
 
-static void write_stored(struct page *page, const struct stored_check *stored)
+static void write_stored(struct page *page, const struct explanation_report *report)
 {
+    const struct stored_check *stored = &report->explanation.stored;
+
     if (stored->matches) {
         page_item(page, "The stored value matches the log, register for register.");
         return;
     }
+    if (stored->is_unrelated)
+        page_item(page,
+                  "The stored value CANNOT BE CHECKED against this log, with which it shares no "
+                  "more registers than chance gives. The server was given other bytes than the "
+                  "log's field, or tokens of another master key, scope or canonical form.");
     page_item(page, "The stored value DOES NOT MATCH the log%s.",
               stored->differs ? ", and its count differs from the recount by more than chance"
                               : ", though its count is within chance of the recount");
@@ -105,9 +115,12 @@ static void write_stored(struct page *page, const struct stored_check *stored)
     if (stored->lower > 0)
         page_item(page, "%s of its registers are lower, so the log has elements that it never got.",
                   grouped(stored->lower).text);
-    if (stored->higher > 0 && stored->lower > 0)
-        page_item(page, "Both happen if the server was given other bytes than the log's field. If "
-                        "it was given tokens, use -K and --scope.");
+    if (stored->higher > 0 || stored->lower > 0)
+        page_item(page, "The log may cover another period than the key. %s",
+                  report->has_period ? "Check --since, --until and --zone, and give every file "
+                                       "that has rows of that period."
+                                     : "A rotated log usually holds parts of two days: select the "
+                                       "key's own with --time FIELD, --since and --until.");
 }
 
 static void write_source(struct page *page, const struct named_source *named)
@@ -194,10 +207,22 @@ void explanation_page(struct page *page, const void *context)
     const struct explanation_report *report = context;
     const struct explanation *result = &report->explanation;
 
+    /* A replay as tokens says nothing more about such a value. */
+    if (result->stored.holds_unkeyed) {
+        page_paragraph(page, "NOT PROTECTED: the stored value holds unkeyed identifiers. It is "
+                             "older than the switch to tokens, or a writer skips the policy.");
+        if (report->key_id != NULL) {
+            page_item(page, "It counts %s, and the log's true count is about %s.",
+                      grouped(result->stored.count).text, grouped(result->total.recount).text);
+            page_item(page, "If it has no mark, explain it again without -K or --policy, to check "
+                            "it against the log as it is.");
+            return;
+        }
+    }
     write_counts(page, report);
     write_gap(page, report);
     if (result->has_stored)
-        write_stored(page, &result->stored);
+        write_stored(page, report);
     page_item(page, "The false-alarm rate of this check is %g.", result->false_alarm_rate);
     plot_counts(page, result);
     write_sources(page, result);
@@ -214,6 +239,13 @@ static json_t *source_json(const struct named_source *named)
                      "raises", json_count(source->raises), "expected_raises",
                      source->expected_raises, "first_row", json_count(source->first_row),
                      "last_row", json_count(source->last_row));
+}
+
+static const char *verdict_of(const struct explanation *result)
+{
+    if (result->has_findings)
+        return "findings";
+    return result->stored.is_unrelated ? "incomplete" : "no-evidence";
 }
 
 static json_t *stored_json(const struct stored_check *stored)
@@ -240,8 +272,10 @@ json_t *explanation_json(const void *context)
                                         "recount", json_count(checkpoint->recount)));
 
     return json_pack(
-        "{s:i, s:s, s:o, s:o, s:o, s:f, s:b, s:f, s:o, s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:o}",
-        "schema", 1, "verdict", result->has_findings ? "findings" : "no-evidence", "public_count",
+        "{s:i, s:s, s:b, s:o, s:o, s:o, s:o, s:f, s:b, s:f, s:o, s:o, s:o, s:s?, s:o, s:o, s:o, "
+        "s:o, s:o}",
+        "schema", 1, "verdict", verdict_of(result), "holds_unkeyed", result->stored.holds_unkeyed,
+        "outside_period", json_count(report->outside_period), "public_count",
         json_count(result->total.public_count), "recount", json_count(result->total.recount),
         "ratio", json_number(ratio_of(result)), "chance", result->chance, "differ", result->differ,
         "false_alarm_rate", result->false_alarm_rate, "rows", json_count(result->total.rows),

@@ -7,7 +7,9 @@
 
 struct explanation_report {
     struct explanation explanation;
-    uint64_t skipped;   /* invalid rows */
+    uint64_t skipped; /* invalid rows */
+    uint64_t outside_period;
+    bool has_period;    /* --since or --until was given */
     const char *key_id; /* of the tokens that the server was given, or NULL */
     const char *canon;  /* the form that only the recount used, or NULL */
 };

@@ -6,12 +6,20 @@
 
 #include <hllguard/value.h>
 
+struct stored_value {
+    hlg_sketch *sketch;
+    hlg_value_info info;
+    bool should_be_keyed; /* but it has no mark, so the log is replayed as it is */
+};
+
 struct stored_check {
     uint64_t count; /* as PFCOUNT replies, so a forged cached count if it has one */
     bool forged_cache;
     unsigned higher, lower; /* registers, against those that the log gives */
     bool matches;
-    bool differs; /* its count is further from the recount than chance allows */
+    bool differs;       /* its count is further from the recount than chance allows */
+    bool holds_unkeyed; /* it should hold only tokens, and has the log's identifiers as they are */
+    bool is_unrelated;  /* it shares no more with the log than chance gives */
 };
 
 struct explanation {
@@ -26,10 +34,10 @@ struct explanation {
     bool has_findings;
 };
 
-/* `stored` and `info` are the value on the server, or NULL. The explanation points into the replay.
+/* `stored` may be NULL. The explanation points into the replay.
  * Returns false if memory ran out; it is freed even then. */
-bool explain(struct explanation *explanation, const struct replay *replay, const hlg_sketch *stored,
-             const hlg_value_info *info, double false_alarm_rate);
+bool explain(struct explanation *explanation, const struct replay *replay,
+             const struct stored_value *stored, double false_alarm_rate);
 void explanation_free(struct explanation *explanation);
 
 #endif

@@ -17,7 +17,7 @@ static uint64_t weight_of(unsigned rank)
     return UINT64_C(1) << (rank < WEIGHT_BITS ? WEIGHT_BITS - rank : 0);
 }
 
-bool replay_open(struct replay *replay, bool follows_sources)
+bool replay_open(struct replay *replay, bool follows_sources, bool is_keyed)
 {
     *replay = (struct replay){.rows_per_checkpoint = 1,
                               .next_checkpoint = 1,
@@ -26,13 +26,15 @@ bool replay_open(struct replay *replay, bool follows_sources)
     set_open(&replay->seen, NULL);
     randombytes_buf(replay->key, sizeof replay->key);
     return hlg_sketch_new(&replay->public, HLG_REDIS_PRECISION) == HLG_OK &&
-           hlg_sketch_new(&replay->fresh, HLG_REDIS_PRECISION) == HLG_OK;
+           hlg_sketch_new(&replay->fresh, HLG_REDIS_PRECISION) == HLG_OK &&
+           (!is_keyed || hlg_sketch_new(&replay->unkeyed, HLG_REDIS_PRECISION) == HLG_OK);
 }
 
 void replay_close(struct replay *replay)
 {
     hlg_sketch_free(replay->public);
     hlg_sketch_free(replay->fresh);
+    hlg_sketch_free(replay->unkeyed);
     set_close(&replay->seen);
     sources_free(&replay->sources);
 }
@@ -119,6 +121,8 @@ bool replay_add(struct replay *replay, const struct hashed_row *hashed, size_t c
         }
         hlg_sketch_add_hash(replay->public, hashed[i].public_hash);
         hlg_sketch_add_hash(replay->fresh, hashed[i].fresh_hash);
+        if (replay->unkeyed != NULL)
+            hlg_sketch_add_hash(replay->unkeyed, hashed[i].unkeyed_hash);
         if (replay->rows == replay->next_checkpoint)
             add_checkpoint(replay);
     }

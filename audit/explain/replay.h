@@ -14,6 +14,7 @@ enum {
 /* A row, once it has been hashed. */
 struct hashed_row {
     uint64_t public_hash, fresh_hash;
+    uint64_t unkeyed_hash;    /* of the identifier behind a token; the caller sets it */
     struct fingerprint print; /* of what the server was given; only where sources are followed */
 };
 
@@ -34,6 +35,7 @@ struct replay {
 
     uint64_t rows;
     hlg_sketch *public, *fresh;
+    hlg_sketch *unkeyed; /* NULL unless the server was given tokens */
     struct set seen;
     struct sources sources;
     /* The sum of 2^-rank over the public registers, times 2^WEIGHT_BITS; see replay.c. */
@@ -41,7 +43,7 @@ struct replay {
 };
 
 /* These return false if memory ran out. A replay is closed even then. */
-bool replay_open(struct replay *replay, bool follows_sources);
+bool replay_open(struct replay *replay, bool follows_sources, bool is_keyed);
 /* Takes the next rows of the log. `sources` has a name for each, if sources are followed. */
 bool replay_add(struct replay *replay, const struct hashed_row *hashed, size_t count,
                 const struct list *sources);

@@ -59,10 +59,9 @@ static double rank_surprise(double n, double sum)
     return weighted_log(n, sum / 2) + weighted_log(sum - n, sum / 2);
 }
 
-/* Chernoff's exponent for a Poisson count. A sum of unequal trials varies less than that. */
-static double raise_surprise(double raises, double expected)
+double poisson_surprise(double count, double expected)
 {
-    return expected - raises + weighted_log(raises, expected);
+    return expected - count + weighted_log(count, expected);
 }
 
 struct named_source judge_source(const struct sources *sources, size_t index)
@@ -70,7 +69,7 @@ struct named_source judge_source(const struct sources *sources, size_t index)
     const struct source *source = &sources->all.items[index];
     const double raises = (double)source->raises;
     const double by_ranks = rank_surprise((double)source->elements, (double)source->rank_sum);
-    const double by_raises = raise_surprise(raises, source->expected_raises);
+    const double by_raises = poisson_surprise(raises, source->expected_raises);
     const bool high = source->rank_sum > 2 * source->elements;
     const bool many = raises > source->expected_raises;
     struct named_source judged = {source, list_at(&sources->names, index)};

@@ -50,4 +50,7 @@ struct source *sources_find(struct sources *sources, uint64_t id, hlg_bytes name
 struct named_source judge_source(const struct sources *sources, size_t index);
 void sources_free(struct sources *sources);
 
+/* Chernoff's exponent for a Poisson count. A sum of unequal trials varies less than that. */
+double poisson_surprise(double count, double expected);
+
 #endif

@@ -20,8 +20,8 @@ static void compare_sides(struct comparison *comparison, const struct sketch_uni
     const hlg_value_info infos[] = {first->info, second->info};
 
     compare_sketches(comparison, sketches, infos);
-    if (first->mark != MARK_NONE && first->mark == second->mark)
-        note("warning: they have one mark, and so one scope: an attack on one would work on "
+    if (first->mark != MARK_NONE && marks_agree(first->mark, second->mark))
+        note("warning: their marks agree, so they share a hash: an attack on one would work on "
              "both; a witness needs a scope of its own");
     else if (comparison->same_registers)
         note("warning: their registers are equal, so they share a hash or a scope, and an "

@@ -1,203 +1,181 @@
 #include "cli/command.h"
-#include "cli/options/element_list.h"
+#include "cli/options/common.h"
 #include "cli/options/input.h"
-#include "cli/options/keys.h"
+#include "cli/options/stored.h"
 #include "cli/output/publish.h"
-#include "cli/sketches/source.h"
-#include "common/input/spelling.h"
-#include "hardened/policy/mark.h"
 #include "reports/explanation.h"
+
+#include <hllguard/murmur.h>
 
 #include <limits.h>
 
 static struct {
-    const char *source, *sketch_file, *redis_key, *false_alarm_rate;
-    struct server_options server;
-    struct key_options key;
+    const char *source, *false_alarm_rate;
+    struct stored_options stored;
     struct input_format input;
     struct number threads;
     struct report_options report;
 } options;
 
-/* What the server was given, and what it holds. */
-struct stored_counter {
-    hlg_scope *scope; /* NULL if it was given the log's own bytes */
-    struct sketch_source *stored;
-    hlg_sketch *sketch; /* of `stored` */
-};
-
 /* Each thread hashes rows, and keeps them until its turn to replay them. */
 struct worker {
     _Alignas(64) struct replay *replay;
-    const hlg_scope *scope;
+    const struct stored_counter *counter;
+    size_t source_field;
     ARRAY(struct hashed_row) hashed;
     struct list sources;
     byte_array form;
-    uint64_t skipped;
     bool saw_source;
 };
 
+/* On HLG_ERR_ELEMENT, the row is hashed as it stands. */
 static hlg_status hash_element(struct worker *worker, hlg_bytes element, struct hashed_row *row)
 {
-    const hlg_canon canon = (hlg_canon)options.key.canon.index;
-    char token[HLG_TOKEN_LENGTH + 1];
-    hlg_bytes identity = element;
+    const struct stored_counter *counter = worker->counter;
     hlg_status status = HLG_OK;
 
-    if (worker->scope != NULL) {
-        status = hlg_token(worker->scope, element.data, element.size, token);
-        identity = element = (hlg_bytes){token, HLG_TOKEN_LENGTH};
-    } else if (canon != HLG_CANON_NONE) {
+    if (counter->feed.kind != FEED_PLAIN) {
+        char text[TOKEN_MAX];
+        size_t unparsed = 0;
+        const hlg_bytes token = feed_element(&counter->feed, element, text, &unparsed);
+
+        if (token.data == NULL)
+            return HLG_ERR_MEMORY;
+        *row = replay_hash(worker->replay, token, token);
+        row->unkeyed_hash = hlg_murmur64a(element.data, element.size, HLG_REDIS_SEED);
+        return unparsed > 0 ? HLG_ERR_ELEMENT : HLG_OK;
+    }
+
+    hlg_bytes identity = element;
+
+    if (counter->canon != HLG_CANON_NONE) {
         if (!array_reserve(&worker->form, element.size + 16))
             return HLG_ERR_MEMORY;
         identity.data = worker->form.items;
-        status = hlg_canonical(canon, element.data, element.size, worker->form.items,
+        status = hlg_canonical(counter->canon, element.data, element.size, worker->form.items,
                                worker->form.capacity, &identity.size);
     }
-    if (status == HLG_OK)
-        *row = replay_hash(worker->replay, element, identity);
+    *row = replay_hash(worker->replay, element, status == HLG_OK ? identity : element);
     return status;
 }
 
-static int hash_batch(void *context, struct batch *batch)
+static bool hash_batch(void *context, struct batch *batch)
 {
     struct worker *worker = context;
-    int code = array_reserve(&worker->hashed, batch->count) ? EXIT_DONE : out_of_memory();
 
-    watch_for_nat64(batch, (hlg_canon)options.key.canon.index);
-    for (size_t i = 0; i < batch->count && code == EXIT_DONE; i++) {
+    if (!array_reserve(&worker->hashed, batch->count))
+        return no_memory(&batch->problem);
+    for (size_t i = 0; i < batch->count; i++) {
         const hlg_status status =
             hash_element(worker, batch->elements[i], &worker->hashed.items[worker->hashed.count]);
 
-        if (status != HLG_OK) {
-            code = reject_element(&options.key, batch, i, status);
+        if (status != HLG_OK && status != HLG_ERR_ELEMENT)
+            return no_memory(&batch->problem);
+        if (status != HLG_OK && !admit_unparsed(batch, i, worker->counter->canon))
             continue;
-        }
         worker->hashed.count++;
         if (options.source == NULL)
             continue;
 
-        const hlg_bytes source = batch->fields[i][0];
+        const hlg_bytes source = batch->fields[i][worker->source_field];
+
         worker->saw_source |= source.size > 0;
-        if (!list_append(&worker->sources, options.input.strip_port ? strip_port(source) : source))
-            code = out_of_memory();
+        if (!list_append(&worker->sources, source))
+            return no_memory(&batch->problem);
     }
-    worker->skipped = batch->skipped;
-    return code;
+    return true;
 }
 
-static int replay_rows(void *context)
+static bool replay_rows(void *context, struct problem *problem)
 {
     struct worker *worker = context;
 
     if (!replay_add(worker->replay, worker->hashed.items, worker->hashed.count, &worker->sources))
-        return out_of_memory();
+        return no_memory(problem);
     worker->hashed.count = worker->sources.bytes.count = worker->sources.ends.count = 0;
-    if (worker->replay->seen.used > HELD_ELEMENTS_MAX)
-        return fail(EXIT_USAGE,
-                    "--source remembers each distinct element, and can hold %s; give a shorter "
-                    "period, or leave it out",
-                    grouped(HELD_ELEMENTS_MAX).text);
-    return EXIT_DONE;
+    return worker->replay->seen.used <= HELD_ELEMENTS_MAX ||
+           bad_input(problem,
+                     "--source remembers each distinct element, and can hold %s; give a shorter "
+                     "period, or leave it out",
+                     grouped(HELD_ELEMENTS_MAX).text);
 }
 
-static int replay_logs(struct replay *replay, const hlg_scope *scope,
-                       const struct arguments *arguments, uint64_t *skipped)
+static bool replay_logs(const struct worker *model, const struct arguments *arguments,
+                        struct explanation_report *report, struct problem *problem)
 {
-    const unsigned threads = (unsigned)smaller(thread_count(options.threads), READERS_MAX);
     struct worker workers[READERS_MAX];
     void *contexts[READERS_MAX];
+    struct input input = {.format = &options.input,
+                          .paths = arguments->operands,
+                          .path_count = arguments->count,
+                          .canon = model->counter->canon,
+                          .handle = hash_batch,
+                          .contexts = contexts,
+                          .threads = (unsigned)smaller(thread_count(options.threads), READERS_MAX),
+                          .take_turn = replay_rows,
+                          .note = note};
     bool saw_source = false;
 
-    for (size_t i = 0; i < threads; i++) {
-        workers[i] = (struct worker){replay, scope};
+    for (size_t i = 0; i < input.threads; i++) {
+        workers[i] = *model;
         contexts[i] = &workers[i];
     }
 
-    const int code = read_elements_in_turns(&options.input, arguments->operands, arguments->count,
-                                            hash_batch, replay_rows, contexts, threads);
-    for (struct worker *worker = workers; worker < workers + threads; worker++) {
-        *skipped += worker->skipped;
+    const bool was_read = read_input(&input, problem);
+
+    for (struct worker *worker = workers; worker < workers + input.threads; worker++) {
         saw_source |= worker->saw_source;
         array_free(&worker->hashed);
         array_free(&worker->form);
         list_free(&worker->sources);
     }
-    if (code == EXIT_DONE && replay->rows == 0)
-        return fail(EXIT_USAGE, "the log has no identifiers, so there is nothing to explain");
-    if (code == EXIT_DONE && options.source != NULL && !saw_source)
-        return fail(EXIT_USAGE,
-                    "%s has no value in any row with an identifier, so it names no source",
-                    options.source);
-    return code;
+    report->skipped = input.skipped;
+    report->outside_period = input.outside_period;
+    if (was_read && model->replay->rows == 0)
+        return bad_input(problem, "the log has no identifiers%s, so there is nothing to explain",
+                         input.outside_period > 0 ? " between --since and --until" : "");
+    if (was_read && options.source != NULL && !saw_source)
+        return bad_input(problem,
+                         "%s has no value in any row with an identifier, so it names no source",
+                         options.source);
+    return was_read;
 }
 
-static int load_stored(struct stored_counter *counter)
+static int exit_code_of(const struct explanation *explanation)
 {
-    if (options.sketch_file == NULL && options.redis_key == NULL)
-        return EXIT_DONE;
-
-    int code = options.sketch_file != NULL
-                   ? read_sketch(options.sketch_file, &counter->stored)
-                   : fetch_sketch(&options.server, options.redis_key, &counter->stored);
-    if (code == EXIT_DONE)
-        code = require_sketch(counter->stored);
-    return code == EXIT_DONE ? decode_sketch(counter->stored, &counter->sketch) : code;
+    if (explanation->has_findings)
+        return EXIT_FINDINGS;
+    return explanation->stored.is_unrelated
+               ? fail(EXIT_INCOMPLETE, "the stored value cannot be checked against this log")
+               : EXIT_DONE;
 }
 
-/* Without a key, --canon is for the recount alone. */
-static int load_keying(struct stored_counter *counter)
+static int explain_logs(const struct stored_counter *counter, size_t source_field,
+                        const struct arguments *arguments, double rate)
 {
-    const struct sketch_source *stored = counter->stored;
-    const bool is_keyed_file = stored != NULL && stored->key_id[0] != '\0';
-    const bool holds_tokens = is_keyed_file || (stored != NULL && stored->mark != MARK_NONE);
-    const char *name = options.key.scopes.items[0];
-    hlg_key *key;
-
-    if (options.key.file == NULL && holds_tokens)
-        return fail(EXIT_USAGE,
-                    "%s counts tokens, so the log can match it only with its -K and --scope",
-                    stored->name);
-    if (options.key.file == NULL)
-        return name == NULL ? EXIT_DONE : fail(EXIT_USAGE, "--scope needs a key: add -K FILE");
-
-    int code = load_key(&options.key, 1, &key);
-    if (code == EXIT_DONE)
-        code = derive_scope(&options.key, key, name, &counter->scope);
-    if (code == EXIT_DONE && is_keyed_file)
-        code = authenticate_sketch(stored, key, name);
-    if (code == EXIT_DONE && is_keyed_file &&
-        strcmp(stored->key_id, hlg_scope_key_id(counter->scope)) != 0)
-        code = fail(EXIT_USAGE, "%s was made under another canonical form; give that with --canon",
-                    stored->name);
-    hlg_key_free(key);
-    return code;
-}
-
-static int explain_logs(const struct stored_counter *counter, const struct arguments *arguments,
-                        double rate)
-{
-    struct explanation_report report = {0};
+    const bool is_keyed = counter->feed.kind != FEED_PLAIN;
+    struct explanation_report report = {
+        .has_period = options.input.since != NULL || options.input.until != NULL,
+        .key_id = is_keyed ? hlg_scope_key_id(counter->feed.scope) : NULL,
+        .canon =
+            is_keyed || counter->canon == HLG_CANON_NONE ? NULL : canon_name((int)counter->canon)};
     struct replay replay;
-    int code = replay_open(&replay, options.source != NULL)
-                   ? replay_logs(&replay, counter->scope, arguments, &report.skipped)
-                   : out_of_memory();
+    struct problem problem;
+    int code = replay_open(&replay, options.source != NULL, is_keyed) ? EXIT_DONE : out_of_memory();
 
-    if (counter->scope != NULL)
-        report.key_id = hlg_scope_key_id(counter->scope);
-    else if (options.key.canon.index != HLG_CANON_NONE)
-        report.canon = canon_name(options.key.canon.index);
-    if (code == EXIT_DONE &&
-        !explain(&report.explanation, &replay, counter->sketch,
-                 counter->stored != NULL ? &counter->stored->info : NULL, rate))
+    if (code == EXIT_DONE && !replay_logs(&(struct worker){&replay, counter, source_field},
+                                          arguments, &report, &problem))
+        code = report_problem(&problem);
+    if (code == EXIT_DONE && !explain(&report.explanation, &replay,
+                                      counter->source != NULL ? &counter->value : NULL, rate))
         code = out_of_memory();
     if (code == EXIT_DONE)
         code = publish(&options.report,
-                       &(struct publication){"What was the true count, and who bent it?", &report,
-                                             explanation_page, explanation_json,
+                       &(struct publication){"What was the true count, and who changed it?",
+                                             &report, explanation_page, explanation_json,
                                              .names_clients = options.source != NULL});
-    if (code == EXIT_DONE && report.explanation.has_findings)
-        code = EXIT_FINDINGS;
+    if (code == EXIT_DONE)
+        code = exit_code_of(&report.explanation);
     explanation_free(&report.explanation);
     replay_close(&replay);
     return code;
@@ -206,59 +184,56 @@ static int explain_logs(const struct stored_counter *counter, const struct argum
 static int run(const struct arguments *arguments)
 {
     struct stored_counter counter = {0};
+    struct problem problem;
+    size_t source_field = 0;
     double rate;
 
-    if ((options.server.uri != NULL) != (options.redis_key != NULL))
-        return fail(EXIT_USAGE, "-u and --redis-key go together");
-    if (options.sketch_file != NULL && options.redis_key != NULL)
-        return fail(EXIT_USAGE, "give --sketch-file or --redis-key, not both");
-    if (options.source != NULL)
-        options.input.fields[options.input.field_count++] = options.source;
+    if ((options.source != NULL &&
+         !format_add_field(&options.input, options.source, FIELD_TEXT, &source_field, &problem)) ||
+        !format_check(&options.input, &problem))
+        return report_problem(&problem);
 
     int code = parse_false_alarm_rate(options.false_alarm_rate, &rate);
     if (code == EXIT_DONE)
-        code = check_format(&options.input);
-    if (code == EXIT_DONE)
-        code = load_stored(&counter);
-    if (code == EXIT_DONE)
-        code = load_keying(&counter);
+        code = load_stored_counter(&options.stored, &counter);
     if (code == EXIT_DONE)
         code = prepare_publication(&options.report, NULL);
     if (code == EXIT_DONE)
-        code = explain_logs(&counter, arguments, rate);
-    hlg_sketch_free(counter.sketch);
-    hlg_scope_free(counter.scope);
-    free(counter.stored);
+        code = explain_logs(&counter, source_field, arguments, rate);
+    stored_counter_free(&counter);
     return code;
 }
 
 static const struct option_row rows[] = {
     TEXT("source", 0, options.source, "FIELD", "the column or field that says who sent each row"),
-    TEXT("sketch-file", 0, options.sketch_file, "FILE", "check the log against this stored value"),
-    TEXT("redis-key", 0, options.redis_key, "KEY",
-         "or against this key, which is only read; needs -u"),
     RATE_OPTION(options.false_alarm_rate),
-    INPUT_OPTIONS(options.input),
-    KEY_OPTIONS(options.key),
-    CANON_OPTION(options.key),
-    SERVER_OPTIONS(options.server),
     THREADS_OPTION(options.threads),
+    HEADING("The stored value"),
+    TEXT("sketch-file", 0, options.stored.sketch_file, "FILE", "check the log against this value"),
+    TEXT("redis-key", 0, options.stored.redis_key, "KEY",
+         "or against this key, which is only read; needs -u"),
+    TEXT("policy", 0, options.stored.policy, "FILE", "hash the log as this policy feeds that key"),
+    KEY_OPTIONS(options.stored.key),
+    CANON_OPTION(options.stored.key),
+    HEADING("The report"),
     TEXT("format", 0, options.report.format, "F", "text (default), json or html"),
     TEXT("output", 'o', options.report.output, "DIR", "also write report.json and report.html"),
     JSON_OPTION(options.report.json),
+    INPUT_OPTIONS(options.input),
+    SERVER_OPTIONS(options.stored.server),
     {0},
 };
 
 const struct command explain_command = {
     .name = "explain",
-    .summary = "recover the true count from a log, and name the sources that bent it",
+    .summary = "recover the true count from a log, and name the sources that skewed it",
     .usage = "LOG... --column ID [--source FIELD] [--sketch-file F | -u URI --redis-key K]",
     .description =
-        "Counts the logs as the server would, and again under a fresh key. Give them oldest "
-        "first.\n"
-        "Exits 1 if the counts differ by more than chance, or a source is named. If the server\n"
-        "was given tokens, add its -K, --scope and --canon. --canon alone applies to the recount,\n"
-        "and shows identities that were counted in many spellings.",
+        "Counts the logs, oldest first, as the server would and again under a fresh key.\n"
+        "Exits 1 if the counts differ by more than chance, a source is named, or a keyed\n"
+        "counter holds unkeyed identifiers. For a keyed counter give --policy, or its -K,\n"
+        "--scope and --canon. --canon alone applies to the recount, and shows identities\n"
+        "that were counted in many spellings. --since and --until select the key's period.",
     .example =
         "hllguard explain access.log.1.gz access.log --log combined --column user --source ip",
     .options = rows,

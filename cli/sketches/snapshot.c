@@ -62,9 +62,11 @@ int load_snapshot(const char *path, const char *binary, const struct texts *argu
         return fail(EXIT_USAGE, "each --spawn-arg is one word of the server's options, as in "
                                 "--spawn-arg --loadmodule --spawn-arg MODULE.so");
 
-    int code = open_input(path, &launch.snapshot);
-    if (code != EXIT_DONE)
-        return code;
+    struct problem problem;
+    int code = EXIT_DONE;
+
+    if (!open_for_reading(path, &launch.snapshot, &problem))
+        return report_problem(&problem);
     if (fstat(launch.snapshot, &status) != 0 || !S_ISREG(status.st_mode))
         code = fail(EXIT_USAGE, "%s is not a file; name the dump.rdb itself", name);
     else if (pread(launch.snapshot, magic, sizeof magic, 0) < 9 ||

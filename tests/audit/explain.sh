@@ -97,6 +97,99 @@ test_a_keyed_counter_is_replayed_as_tokens() {
     json out .matches_stored
 }
 
+# with_masters FIELDS: writes a version 2 policy.
+with_masters() {
+    echo '{"hllguard_policy": 2, '"$1"', "counters": [{"keys": "page:<p>", "canon": "fold"},
+        {"keys": "day:<d>", "scope": "days", "window": 60, "witness": {"key": "witness:<d>", "scope": "witness"}}]}' >policy.json
+}
+
+explain_key() { explain list -u "unix://$PWD/main.sock" --redis-key "$@"; }
+
+test_the_stored_mark_decides_how_the_log_is_hashed() {
+    use_key
+    start_redis main
+    elements 0 3000 >list
+    xargs redis-cli -e -s main.sock PFADD page:old <list
+    with_masters '"key_file": "key"'
+    for key in page:a day:1; do hllguard add -u "unix://$PWD/main.sock" --policy policy.json $key list; done
+    hllguard keygen -o new.key --next policy.json
+    with_masters '"key_file": "new.key", "previous": ["key"]'
+    hllguard add -u "unix://$PWD/main.sock" --policy policy.json page:b list
+    for way in {page:a,page:b,day:1,witness:1}' --policy policy.json' 'page:a -K key' 'page:b -K new.key --canon fold' \
+        'page:a -K key --scope page:a --canon fold' 'day:1 -K key --scope days'; do
+        # shellcheck disable=SC2086
+        expect 0 explain_key $way --json
+        json out '.matches_stored and (.holds_unkeyed | not)'
+    done
+    for way in '--policy policy.json' '-K key'; do
+        # shellcheck disable=SC2086
+        expect 1 explain_key page:old $way
+        has out '^NOT PROTECTED: the stored value holds unkeyed identifiers'
+        has out 'matches the log, register for register'
+    done
+    refuses 2 'needs --scope' explain_key page:a -K new.key
+    refuses 2 'needs --scope' explain_key day:1 -K key
+    refuses 2 'or with --policy' explain_key page:a
+    refuses 2 'needs --redis-key' explain list --policy policy.json
+    with_masters '"key_file": "new.key"'
+    refuses 2 'does not accept; list the key file' explain_key page:a --policy policy.json
+    redis main PFADD other a
+    refuses 2 'no counter of the policy covers other' explain_key other --policy policy.json
+}
+
+test_a_key_that_holds_unkeyed_identifiers_is_called_just_that() {
+    use_key
+    start_redis main
+    echo '{"hllguard_policy": 1, "key_file": "key", "counters": [{"keys": "day:<d>"}]}' >policy.json
+    for size in 1 30 20000; do
+        elements 0 $size >list
+        xargs redis-cli -e -s main.sock PFADD day:$size <list
+        hllguard token list -K key --scope day:t$size | xargs redis-cli -e -s main.sock PFADD day:t$size
+        expect 1 explain_key day:$size -K key --scope day:$size
+        has out '^NOT PROTECTED: the stored value holds unkeyed identifiers'
+        lacks out 'DOES NOT MATCH|No evidence'
+        expect 1 explain_key day:$size --policy policy.json --json
+        json out .holds_unkeyed
+        expect 0 explain_key day:$size # as it advises
+        has out 'matches the log'
+        expect 0 explain_key day:t$size --policy policy.json --json
+        json out '.matches_stored and (.holds_unkeyed | not)'
+    done
+    elements 0 5000 | xargs redis-cli -e -s main.sock PFADD day:t20000
+    expect 1 explain_key day:t20000 -K key --scope day:t20000 --json
+    json out .holds_unkeyed
+}
+
+test_a_value_that_has_nothing_in_common_with_the_log_is_no_pass() {
+    use_key
+    elements 0 20000 >list
+    hllguard token list -K key --scope day | hllguard count -o tokens.hll
+    expect 3 explain list -K key --scope night --sketch-file tokens.hll
+    has out 'CANNOT BE CHECKED'
+    expect 3 explain list -K key --sketch-file tokens.hll --json
+    json out '.verdict == "incomplete"'
+    expect 0 explain <(elements 300 20300) -K key --scope day --sketch-file tokens.hll
+    has out 'DOES NOT MATCH'
+    lacks out 'CANNOT BE CHECKED|unkeyed'
+}
+
+test_one_days_key_is_checked_against_a_rotated_log() {
+    row() { printf '10.0.0.%s - - [%s/Dec/2026:%s:00:00 +0800] "GET / HTTP/1.1" 200 5\n' "$@"; }
+    { row 1 24 23 && row 2 25 00 && row 3 25 23 && row 4 26 00; } >log
+    printf '10.0.0.%s\n' 2 3 | hllguard count -o day.hll
+    rotated() { explain log --log combined --column ip --sketch-file day.hll "$@"; }
+    expect 0 rotated
+    has out 'DOES NOT MATCH'
+    has out 'another period than the key\. A rotated log'
+    expect 0 rotated --time time --since 2026-12-25 --until 2026-12-26 --zone UTC
+    has out 'another period than the key\. Check --since, --until and --zone'
+    expect 0 rotated --time time --since 2026-12-25 --until 2026-12-26 --zone Asia/Shanghai
+    has out 'matches the log'
+    has out 'outside the period.*: 2\.'
+    lacks out 'another period'
+    refuses 2 'between --since and --until' rotated --time time --since 2027-01-01 --zone UTC
+}
+
 test_respelling_shows_under_a_canonical_form() {
     hllguard attack respell --shape uuid4 -n 5000 >list
     expect 0 explain list
@@ -120,6 +213,7 @@ test_the_page_has_a_plot_and_a_source_stays_text() {
     has report/report.html '<svg.*'
     has report/report.html 'recounted under a fresh key</text>'
     lacks report/report.html '<b>'
+    equal "$(stat -c %a report/report.{html,json} | xargs)" '600 600'
     json report/report.json 'one(.sources[]).source == "<b>\\x1b[2J"'
 }
 

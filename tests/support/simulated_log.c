@@ -19,7 +19,7 @@ void replay_honest_log(struct replay *replay, uint64_t seed, struct trial *trial
     uint8_t bytes[8];
     const hlg_bytes element = {bytes, sizeof bytes};
 
-    assert_true(replay_open(replay, true));
+    assert_true(replay_open(replay, true, false));
     random_fill(&random, replay->key, sizeof replay->key);
     for (size_t i = 0; i < HONEST_ELEMENTS; i++) {
         const uint64_t source = i % spacing == 0
@@ -56,7 +56,7 @@ struct explanation explained(const struct replay *replay, double false_alarm_rat
 {
     struct explanation explanation;
 
-    assert_true(explain(&explanation, replay, NULL, NULL, false_alarm_rate));
+    assert_true(explain(&explanation, replay, NULL, false_alarm_rate));
     return explanation;
 }
 

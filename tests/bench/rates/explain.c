@@ -1,4 +1,4 @@
-/* Measures the false alarms and the detections of `explain`. docs/explain.md has the method. */
+/* Measures the false alarms and the detections of `explain`. docs/audit.md has the method. */
 #include "audit/compare.h"
 #include "common/util/number.h"
 #include "tests/support/simulated_log.h"
@@ -52,8 +52,10 @@ static struct trial *run_attack(const struct attack *attack, uint64_t seed)
     struct trial *trial = trial_new(&redis_model, "uuid4");
     struct replay replay;
 
-    if (attack_obstacle(attack, &trial->plan) != NULL)
-        assert_null(shape_parse(&trial->shape, "bytes:176"));
+    if (attack_obstacle(attack, &trial->plan) != NULL) {
+        trial_free(trial);
+        trial = trial_new(&redis_model, "bytes:176");
+    }
     shape_seed(&trial->shape, trial->plan.seed = seed);
     trial->plan.budgets = (struct budgets){SENT, 1 << 24, 1000000};
     replay_honest_log(&replay, seed, trial);
