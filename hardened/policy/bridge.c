@@ -79,11 +79,13 @@ enum member_part member_part(struct member member, unsigned mark)
     return member.bridged && marks_agree(member.bridge_mark, mark) ? PART_BRIDGE : PART_LACKING;
 }
 
-static size_t find_lacking(const struct member *members, size_t count, unsigned mark)
+/* Returns the index of the first member that has that part, or else the count. */
+static size_t find_part(const struct member *members, size_t count, unsigned mark,
+                        enum member_part part)
 {
     size_t i = 0;
 
-    while (i < count && member_part(members[i], mark) != PART_LACKING)
+    while (i < count && member_part(members[i], mark) != part)
         i++;
     return i;
 }
@@ -97,9 +99,10 @@ bool union_mark(const struct member *members, size_t count, unsigned *mark, size
         first++;
     *mark = first < count ? members[first].mark : MARK_NONE;
     clash[0] = first;
-    clash[1] = find_lacking(members, count, *mark);
+    clash[1] = find_part(members, count, *mark, PART_LACKING);
     if (clash[1] == count)
         return true;
     *mark = members[first].bridge_mark;
-    return members[first].bridged && find_lacking(members, count, *mark) == count;
+    return members[first].bridged && find_part(members, count, *mark, PART_LACKING) == count &&
+           find_part(members, count, *mark, PART_KEY) < count;
 }

@@ -52,9 +52,14 @@ enum member_part {
 /* Tells what a union under `mark` reads for this member. */
 enum member_part member_part(struct member member, unsigned mark);
 
-/* Finds a mark that no member lacks; put a merge's destination first, since the first filled
- * member's own mark is preferred. It is MARK_NONE if no member is filled. If there is no such mark,
- * `clash` gets the indexes of two members whose own marks differ. */
+/*
+ * Finds a mark that no member lacks, and that is some member's own. Without that second condition,
+ * keys of different scopes would be united through their plain bridges, with no protection.
+ *
+ * Put a merge's destination first, since the first filled member's own mark is preferred. The mark
+ * is MARK_NONE if no member is filled. If there is no such mark, `clash` gets the indexes of two
+ * members whose own marks differ.
+ */
 bool union_mark(const struct member *members, size_t count, unsigned *mark, size_t clash[2]);
 
 /* What to tell the user after naming those two. */

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LIFE_SCOPE "<life>"
-
 enum {
     SLOTS = 4096,
     BUCKETS = 4 * SLOTS,

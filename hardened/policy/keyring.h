@@ -12,6 +12,9 @@
 #include "hardened/policy/master.h"
 #include "hardened/policy/policy.h"
 
+/* Every life's tokens are under the scope of this name, and differ by the mark before them. */
+#define LIFE_SCOPE "<life>"
+
 enum {
     MASTERS_MAX = COLOURS + 1, /* a key of each colour, and plain */
     FEED_CALLS = 32,           /* a feed's scope lasts for so many more calls to its keyring */
