@@ -1,7 +1,6 @@
 #include "cli/sketches/source.h"
 
 #include "common/input/files.h"
-#include "common/util/table.h"
 #include "hardened/policy/mark.h"
 
 #include <stdlib.h>
@@ -23,48 +22,25 @@ static int examine(struct sketch_source *source)
     return EXIT_DONE;
 }
 
-/* redis-cli writes a server's refusal to stdout too, where it ends up in place of the value. */
-static int refuse_saved_reply(const struct sketch_source *source)
-{
-    static const char *const codes[] = {"MOVED ",    "ASK ",         "ERR ",        "NOAUTH ",
-                                        "NOPERM ",   "WRONGTYPE ",   "LOADING ",    "BUSY ",
-                                        "TRYAGAIN ", "CLUSTERDOWN ", "MASTERDOWN ", "DENIED "};
-    static const char label[] = "(error) ";
-    char start[200];
-
-    snprintf(start, sizeof start, "%.*s", (int)source->saved.size,
-             (const char *)source->saved.bytes);
-
-    const char *reply = start + (strncmp(start, label, strlen(label)) == 0 ? strlen(label) : 0);
-    for (size_t i = 0; i < LENGTH(codes); i++)
-        if (strncmp(reply, codes[i], strlen(codes[i])) == 0)
-            return fail(EXIT_USAGE,
-                        "%s: it is a server's error reply, \"%.*s\", and not the key's value; %s",
-                        source->name, (int)strcspn(reply, "\r\n"), reply,
-                        i < 2 ? "on a cluster, save the value with: redis-cli -c GET KEY > FILE"
-                              : "mend that, and save the value again");
-    return EXIT_DONE;
-}
-
 int read_sketch(const char *path, struct sketch_source **source)
 {
+    struct problem problem;
     int descriptor;
 
     *source = calloc(1, sizeof **source);
     if (*source == NULL)
         return out_of_memory();
+    if (!open_for_reading(path, &descriptor, &problem))
+        return report_problem(&problem);
 
     struct sketch_text *saved = &(*source)->saved;
     const char *name = (*source)->name = input_name(path);
-    int code = open_input(path, &descriptor);
+    const bool read =
+        read_up_to(path, descriptor, saved->bytes, sizeof saved->bytes, &saved->size, &problem);
 
-    if (code == EXIT_DONE)
-        code = read_bytes(path, descriptor, saved->bytes, sizeof saved->bytes, &saved->size);
     close_input(descriptor);
-    if (code == EXIT_DONE)
-        code = refuse_saved_reply(*source);
-    if (code != EXIT_DONE)
-        return code;
+    if (!read)
+        return report_problem(&problem);
     sketch_text_unwrap(saved);
     if (saved->problem != NULL)
         return fail(EXIT_USAGE, "%s: %s", name, saved->problem);

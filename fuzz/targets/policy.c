@@ -6,6 +6,7 @@
  */
 #include "hardened/policy/policy.h"
 #include "fuzz/fuzz.h"
+#include "hardened/policy/bridge.h"
 
 enum {
     LINES = 4,
@@ -25,6 +26,7 @@ static struct sketch {
     struct name key, name, scope; /* the key that the add named, and the sketch's own */
     const struct policy_counter *counter;
     enum policy_kind kind; /* a role, or a near miss */
+    bool has_scope;        /* otherwise it has lives */
 } sketches[SKETCHES_MAX];
 static size_t sketch_count;
 
@@ -39,10 +41,13 @@ static void check_pair(const struct sketch *first, const struct sketch *second)
         REQUIRE(first->kind == second->kind && first->counter == second->counter);
         REQUIRE(same(&first->scope, &second->scope));
         REQUIRE(same(&first->key, &second->key) || first->kind == POLICY_ARCHIVE);
-    } else if (same(&first->scope, &second->scope)) {
+    } else if (first->has_scope && second->has_scope && same(&first->scope, &second->scope)) {
         REQUIRE(first->kind == second->kind && first->kind != POLICY_NEAR_MISS);
-        REQUIRE(first->kind != POLICY_COUNTER ||
-                (first->counter == second->counter && first->counter->shares_scope));
+        REQUIRE(first->kind != POLICY_COUNTER || first->counter != second->counter ||
+                first->counter->shares_scope);
+        REQUIRE(first->counter == second->counter ||
+                pattern_equal(&first->counter->roles[first->kind].scope,
+                              &second->counter->roles[first->kind].scope));
     }
 }
 
@@ -59,13 +64,18 @@ static void add_to(const struct policy *policy, const struct name *key)
         sketch->key = *key;
         sketch->counter = match.counter;
         sketch->kind = role == POLICY_COUNTER ? kind : role;
+        sketch->has_scope = policy->version == 1 ||
+                            (kind == POLICY_COUNTER && match.counter->roles[role].has_scope);
         sketch->name.size = policy_name(&match, role, sketch->name.bytes, NAME_ROOM);
         sketch->scope.size = policy_scope(&match, role, sketch->scope.bytes, NAME_ROOM);
         if (role != POLICY_COUNTER && sketch->name.size == 0)
             continue;
         REQUIRE(sketch->name.size <= key->size + POLICY_GROWTH_MAX);
-        REQUIRE(sketch->scope.size > 0 && sketch->scope.size <= key->size + POLICY_GROWTH_MAX);
+        REQUIRE(sketch->scope.size > 0 || !sketch->has_scope);
+        REQUIRE(sketch->scope.size <= key->size + POLICY_GROWTH_MAX);
         REQUIRE(role != POLICY_COUNTER || same(&sketch->name, key));
+        if (is_bridge_name((hlg_bytes){sketch->name.bytes, sketch->name.size}))
+            continue;
         /* So an add that names a companion is never taken for an add to a counter. */
         REQUIRE(policy_match(policy, sketch->name.bytes, sketch->name.size, &back) == sketch->kind);
         REQUIRE(back.counter == match.counter);
@@ -89,17 +99,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct input input = {data, size};
     const hlg_bytes text = take_until(&input, '\f');
     hlg_bytes lines[LINES], values[PLACEHOLDERS_MAX];
-    char error[POLICY_ERROR_MAX] = "";
+    struct problem problem = {0};
     struct policy policy;
     struct name key;
 
-    if (!policy_parse(&policy, text.data, text.size, "a/b", error)) {
-        REQUIRE(*error != '\0' && policy.count == 0);
-        for (const char *at = error; *at != '\0'; at++)
+    if (!policy_from_text(&policy, text.data, text.size, "a/b", &problem)) {
+        REQUIRE(*problem.text != '\0' && policy.count == 0);
+        for (const char *at = problem.text; *at != '\0'; at++)
             REQUIRE(*at >= ' ' && *at <= '~');
         return 0;
     }
-    REQUIRE(policy_check_cluster(&policy, error) || *error != '\0');
+    REQUIRE(policy_suits_cluster(&policy, &problem) || *problem.text != '\0');
     for (size_t i = 0; i < LINES; i++) {
         lines[i] = take_until(&input, '\n');
         lines[i].size = lines[i].size < LINE_SIZE_MAX ? lines[i].size : LINE_SIZE_MAX;

@@ -28,16 +28,6 @@ unsigned mark_of_key_id(const char key_id[HLG_KEY_ID_LENGTH])
     return load(field) != MARK_NONE ? load(field) : 1;
 }
 
-void mark_life(unsigned mark, char suffix[MARK_LIFE_SIZE])
-{
-    uint8_t field[MARK_SIZE];
-    char text[MARK_LIFE_SIZE + 1] = "#";
-
-    mark_write(mark, field);
-    sodium_bin2hex(text + 1, sizeof text - 1, field, MARK_SIZE);
-    memcpy(suffix, text, MARK_LIFE_SIZE);
-}
-
 struct head head_read(const void *value, size_t size)
 {
     const uint8_t *bytes = value;

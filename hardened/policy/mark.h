@@ -61,11 +61,6 @@ static inline bool marks_agree(unsigned first, unsigned second)
     return mark_shortened(first) == mark_shortened(second);
 }
 
-/* A fresh counter's key has a random mark instead, never MARK_NONE, chosen when the key is made.
- * So any mark is right for it. Its scope is the policy's, followed by these bytes: '#' and the
- * mark's six digits. */
-void mark_life(unsigned mark, char suffix[MARK_LIFE_SIZE]);
-
 /* Returns bytes 5 to 7 even of an empty sketch, and MARK_NONE for what has no place for a mark. */
 unsigned mark_read(const void *value, size_t size);
 

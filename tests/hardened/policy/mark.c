@@ -1,57 +1,84 @@
-/* The module's marks. The two fixtures follow v1-policy.json, and are never made again. */
-#include "hardened/policy/mark.h"
+/* Marked values that servers stored. The fixtures are never made again. */
+#include "hardened/policy/bridge.h"
+#include "hardened/policy/keyring.h"
 #include "tests/support/check.h"
 
-/* Checks that a fixture has its mark, and the tokens of the prefix followed by 1 to 200. */
-static void check_fixture(const char *name, unsigned mark, const hlg_scope *scope,
-                          const char *prefix)
+struct fixture {
+    const char *policy, *key, *file;
+    const char *bridged; /* for a bridge, the file of its key */
+    enum feed_kind kind;
+    const char *prefix; /* it was given this, followed by 1 to 200 */
+};
+
+static struct feed feed_of(struct keyring *keyring, const struct fixture *fixture, unsigned mark)
 {
-    hlg_sketch *stored = new_sketch(HLG_REDIS_PRECISION);
-    uint8_t expected[HLG_ENCODED_MAX], found[HLG_ENCODED_MAX];
-    size_t size, expected_size, found_size;
-    uint8_t *value = read_fixture("fixtures", name, &size);
+    struct policy_match match;
+    size_t size;
+
+    policy_match(keyring->policy, fixture->key, strlen(fixture->key), &match);
+    if (fixture->bridged == NULL)
+        return keyring_feed(keyring, &match, POLICY_COUNTER, mark);
+
+    uint8_t *key = read_fixture("fixtures", fixture->bridged, &size);
+    mark ^= bridge_seal(key, size);
+    free(key);
+    return keyring_bridge_feed(keyring, &match, POLICY_COUNTER, mark);
+}
+
+static void check_fixture(const struct fixture *fixture)
+{
+    hlg_sketch *stored = new_sketch(HLG_REDIS_PRECISION), *made = new_sketch(HLG_REDIS_PRECISION);
+    size_t size, unparsed = 0;
+    uint8_t *value = read_fixture("fixtures", fixture->file, &size);
+    char text[64], token[TOKEN_MAX];
+    struct problem problem;
+    struct keyring keyring;
+    struct policy policy;
     hlg_value_info info;
-    hlg_keyed *keyed;
 
-    assert_int_equal(mark_inspect(value, size, &info), mark);
+    snprintf(text, sizeof text, "tests/data/fixtures/%s-policy.json", fixture->policy);
+    assert_true(policy_read(&policy, text, &problem));
+    assert_true(keyring_open(&keyring, &policy, NULL, FROM_FILE, &problem));
+
+    const struct feed feed = feed_of(&keyring, fixture, mark_inspect(value, size, &info));
     assert_int_equal(info.verdict, HLG_VERDICT_VALID);
-    assert_ok(hlg_keyed_new(&keyed, scope));
+    assert_int_equal(feed.kind, fixture->kind);
     for (int i = 1; i <= 200; i++) {
-        char element[32];
+        const hlg_bytes element = {text, (size_t)sprintf(text, "%s%d", fixture->prefix, i)};
+        const hlg_bytes fed = feed_element(&feed, element, token, &unparsed);
 
-        snprintf(element, sizeof element, "%s%d", prefix, i);
-        assert_ok(hlg_keyed_add(keyed, element, strlen(element)));
+        hlg_sketch_add(made, fed.data, fed.size);
     }
-    assert_ok(hlg_keyed_export(keyed, 0, expected, sizeof expected, &expected_size));
     assert_ok(hlg_sketch_decode(stored, value, size));
-    assert_ok(hlg_sketch_encode(stored, 0, found, sizeof found, &found_size));
-    assert_int_equal(found_size, expected_size);
-    assert_memory_equal(found, expected, found_size);
-    hlg_keyed_free(keyed);
+    assert_true(hlg_sketch_equal(stored, made));
+    keyring_close(&keyring);
+    policy_free(&policy);
     hlg_sketch_free(stored);
+    hlg_sketch_free(made);
     free(value);
 }
 
-TEST(a_version_1_mark_is_the_start_of_the_key_id)
+TEST(stored_values_go_on_being_fed_as_they_were)
 {
-    hlg_scope *scope = new_scope(HLG_PRF_SIPHASH24, HLG_CANON_IP64, "visitors:shop:2026-12-25");
+    static const struct fixture fixtures[] = {
+        {"v1", "visitors:shop:2026-12-25", "v1-marked.hll", NULL, FEED_SCOPE, "192.0.2."},
+        {"v2", "visitors:shop:2026-12-25", "v1-marked.hll", NULL, FEED_SCOPE, "192.0.2."},
+        {"v1", "ports:gateway", "v1-marked-fresh.hll", NULL, FEED_SCOPE, ""},
+        {"v2", "visitors:any:name", "v2-life.hll", NULL, FEED_LIFE, "192.0.2."},
+        {"v2", "tags:rain:1:accounts", "v2-scope.hll", NULL, FEED_SCOPE, ""},
+        {"v2", "tags:rain:1:accounts", "v2-bridge.hll", "v2-scope.hll", FEED_SCOPE, ""},
+    };
 
-    check_fixture("v1-marked.hll", mark_of_key_id(hlg_scope_key_id(scope)), scope, "192.0.2.");
-    hlg_scope_free(scope);
-    assert_int_equal(mark_of_key_id("a1b2c3d4e5f60718"), 0xa1b2c3);
-    assert_int_equal(mark_of_key_id("000000ffffffffff"), 1);
+    for (size_t i = 0; i < LENGTH(fixtures); i++)
+        check_fixture(&fixtures[i]);
 }
 
-TEST(a_version_1_fresh_mark_ends_the_scope)
+TEST(a_scopes_mark_is_never_zero)
 {
-    char name[32] = "ports:gateway";
-
-    mark_life(0x0a2b3c, name + strlen(name));
-    assert_string_equal(name, "ports:gateway#0a2b3c");
-
-    hlg_scope *scope = new_scope(HLG_PRF_SIPHASH24, HLG_CANON_NONE, name);
-    check_fixture("v1-marked-fresh.hll", 0x0a2b3c, scope, "");
-    hlg_scope_free(scope);
+    assert_int_equal(mark_of_key_id("a1b2c3d4e5f60718"), 0xa1b2c3);
+    assert_int_equal(mark_shortened(0xa1b2c3), 0x21b2c3);
+    assert_int_equal(mark_of_key_id("000000ffffffffff"), 1);
+    assert_int_equal(mark_shortened(0x800000), 1);
 }
 
 TEST(only_a_whole_redis_header_has_a_mark)
@@ -83,6 +110,5 @@ TEST(a_mark_hides_no_other_fault)
     free(value);
 }
 
-TEST_MAIN(CASE(a_version_1_mark_is_the_start_of_the_key_id),
-          CASE(a_version_1_fresh_mark_ends_the_scope), CASE(only_a_whole_redis_header_has_a_mark),
-          CASE(a_mark_hides_no_other_fault))
+TEST_MAIN(CASE(stored_values_go_on_being_fed_as_they_were), CASE(a_scopes_mark_is_never_zero),
+          CASE(only_a_whole_redis_header_has_a_mark), CASE(a_mark_hides_no_other_fault))
