@@ -26,7 +26,7 @@ static int append_witnesses(struct union_reader *reader)
 /* Names both sides' terms, of which the first `*split` are A's. Two words alone are never read as
  * a vs, so a sketch may have that name. */
 static int name_sides(struct union_reader *reader, enum pair_purpose purpose, char *const *words,
-                      int count, size_t *split)
+                      int count, size_t *split, struct sketch_pair *pair)
 {
     const struct server_options *server = &reader->options->server;
     int before = 1;
@@ -44,6 +44,7 @@ static int name_sides(struct union_reader *reader, enum pair_purpose purpose, ch
 
     int code = name_terms(server, words, has_vs ? before : count, &reader->terms);
     *split = has_vs || by_witness ? reader->terms.count : 1;
+    pair->by_witness = by_witness;
     if (code == EXIT_DONE && has_vs)
         code = name_terms(server, words + before + 1, count - before - 1, &reader->terms);
     if (code == EXIT_DONE && by_witness)
@@ -82,7 +83,7 @@ int load_pair(const struct union_options *options, enum pair_purpose purpose, ch
     int code = union_reader_open(&reader);
 
     if (code == EXIT_DONE)
-        code = name_sides(&reader, purpose, words, count, &split);
+        code = name_sides(&reader, purpose, words, count, &split, pair);
     if (code == EXIT_DONE)
         code = read_sides(&reader, purpose, split, pair);
     union_reader_close(&reader);

@@ -18,6 +18,7 @@ enum pair_purpose {
 
 struct sketch_pair {
     struct sketch_union sides[2];
+    bool by_witness; /* the second side is the witnesses of the first */
 };
 
 /* Fills a zeroed pair from a command's operands. */
