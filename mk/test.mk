@@ -6,7 +6,7 @@ LIBRARY_TESTS := $(filter $(BUILD)/tests/core/% $(BUILD)/tests/hardened/keyed/%,
 TOOL_TESTS := $(filter-out $(LIBRARY_TESTS),$(C_TESTS))
 TEST_HELPERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/support/programs/*.c))
 PEER_TESTS += tests/fuzz/peers.sh tests/packaging/linters.sh
-OTHER_TESTS += $(PEER_TESTS) tests/attack/products/% tests/bindings/% tests/hardened/module/%
+OTHER_TESTS += $(PEER_TESTS) tests/bindings/%
 
 # Sanitizers would show nothing new in these: they install the program, or test the tests' own tools.
 UNSANITIZED_TESTS += tests/packaging/% tests/support/% tests/attack/default_run.sh tests/attack/studies.sh \
