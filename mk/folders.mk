@@ -10,8 +10,8 @@ INCLUDE_RULES := \
 	hardened/module:hardened/policy \
 	hardened/scripts: \
 	hardened/sql: \
-	hardened/backfill:hardened/policy,hardened/scripts,common/redis,common/input,cli \
-	hardened/survey:hardened/policy,common/redis,common/input \
+	hardened/backfill:hardened/policy,hardened/scripts,common/redis,common/input \
+	hardened/survey:hardened/policy,common/redis \
 	common/util: \
 	common/redis: \
 	common/input:cli \
