@@ -50,28 +50,11 @@ test_named_keys_are_shown_with_their_scopes_and_companions() {
     has out 'other: uncovered; .*NOT keyed'
 }
 
-test_a_server_s_sketches_are_listed_and_the_uncovered_ones_named() {
-    use_service
-    start_redis main
-    expect 3 hllguard policy policy.json -u "$URI"
-    has err 'no sketch matches'
-    visits 100 2 | add_visits
-    redis main SET hits:s0:2026-12-21 5
-    expect 0 hllguard policy policy.json -u "$URI" --strict
-    has out 'archive:s1:2026-12-23 +archive +archive:s1$'
-    lacks out uncovered
-    redis main PFADD $'old\e[2J' a
-    redis main PFADD visitors:a:b:mon a
-    expect 0 hllguard policy policy.json -u "$URI"
-    has out '^old\\x1b\[2J$'
-    has out '1 uncovered'
-    expect 1 hllguard policy policy.json -u "$URI" --strict --json
-    json out '.sketches == {counter: 6, archive: 6, witness: 0, events: 0, "near-miss": 1, blocked: 0, uncovered: 1}
-        and [.keys[] | select(.kind == "uncovered") | .key_hex] == ["6f6c641b5b324a"]'
-    expect 0 hllguard policy policy.json -u "$URI" --strict --pattern 'archive:*'
-    redis main ACL SETUSER default -getrange
-    expect 3 hllguard policy policy.json -u "$URI"
-    has out INCOMPLETE
+test_a_pattern_with_another_languages_placeholder_is_refused() {
+    for version in 1 2; do
+        echo '{"hllguard_policy": '$version', "counters": [{"keys": "visitors:{day}"}]}' >policy.json
+        refuses 2 'counters\[0\].keys' hllguard policy policy.json
+    done
 }
 
 run_tests

@@ -1,0 +1,166 @@
+#!/usr/bin/env bash
+# Each forecast is compared with what the module then does, and each cure is tried.
+# shellcheck source=tests/hardened/survey/survey.bash
+. "$(dirname "$0")/survey.bash"
+
+# policy FIELDS COUNTERS
+policy() { echo "{\"hllguard_policy\": 2, \"key_file\": \"key\", $1 \"counters\": [$2]}" >policy.json; }
+rehearse() { expect "$1" hllguard policy policy.json -u "$URI" "${@:2}"; }
+
+SHARED='"scope": "s", "window": 604800'
+
+switch_on() {
+    redis main SAVE
+    redis main SHUTDOWN
+    eventually test ! -e main.sock
+    start_module main
+}
+
+test_the_table_follows_a_switch_on_and_a_rotation() {
+    serve
+    sketches day:2026-12-{24,25} other:1 other:2
+    policy '' "{\"keys\": \"day:<day>\", $SHARED, \"witness\": {\"key\": \"w:<day>\", \"scope\": \"w\"}}, {\"keys\": \"other:<n>\"}"
+    rehearse 0
+    has out '^day:<day> +2 +0 +0 +0 +1 kB +after 7 days$'
+    has out '^other:<n> +2 +0 +0 +0 +0 kB +now$'
+    has out 'adopt --recount'
+    switch_on
+    sketches day:2026-12-26 other:3
+    redis main EXPIRE day:2026-12-26 200000
+    hllguard keygen -o new --next policy.json
+    sed -i 's/"key_file": "key",/"key_file": "new", "previous": ["plain", "key"],/' policy.json
+    rehearse 0 --json
+    json out '[.counters[].stored | .plain, .current, .previous, .foreign] == [2, 0, 1, 0, 2, 0, 1, 0]
+        and [.counters[].stored.previous_needed_for] == [604800, null] and .sketches.bridge == 1'
+    redis main HLLGUARD.RELOAD
+    sketches day:2026-12-27
+    says 1 main PFCOUNT day:2026-12-{24..27}
+
+    sed -i 's/\["plain", "key"\]/["key"]/' policy.json
+    rehearse 1
+    has out 'day:<day>: unions of its old and new keys would be refused'
+    redis main HLLGUARD.RELOAD
+    sketches day:2026-12-28
+    denied HLLGUARD main PFCOUNT day:2026-12-{24,28}
+    # Once the window has passed, the plain keys are out of every union's reach.
+    sketches day:2027-01-09
+    rehearse 0
+
+    sed -i 's/\["key"\]/[]/' policy.json
+    rehearse 1
+    has out 'adds to its foreign keys would be refused'
+    redis main HLLGUARD.RELOAD
+    denied HLLGUARD main PFADD other:3 b
+    rm new
+    rehearse 3
+    has out INCOMPLETE
+}
+
+test_a_version_1_policy_has_no_bridges() {
+    serve
+    sketches day:1
+    echo '{"hllguard_policy": 1, "key_file": "key", "counters": [{"keys": "day:<n>", "scope": "s"}]}' >policy.json
+    rehearse 1
+    switch_on
+    sketches day:2
+    denied HLLGUARD main PFCOUNT day:1 day:2
+}
+
+test_a_counter_that_matches_nothing_is_a_finding_beside_uncovered_sketches() {
+    serve
+    policy '' '{"keys": "visitors:<day>"}, {"keys": "later:<n>"}'
+    rehearse 3
+    has err 'no sketch matches'
+    sketches visitors:1
+    rehearse 0
+    sketches '"visitor:\x1b[2J"' visitor:2
+    rehearse 1
+    has out 'later:<n>: it matches no key'
+    has out '^visitor:<name> +2$'
+    rehearse 0 --pattern 'visitors:*'
+    sketches later:1 visitors:a:b
+    rehearse 0
+    rehearse 1 --strict --json
+    json out '.sketches.uncovered == 2 and .sketches["near-miss"] == 1
+        and any(.keys[]; .key_hex == "76697369746f723a1b5b324a")'
+    redis main ACL SETUSER default -scan
+    rehearse 3
+    has out INCOMPLETE
+}
+
+# forecast REASON COUNTERS CURED: the commands on stdin are recorded on plain keys, where @ stands
+# for 1, and then run under the module, where it stands for 2.
+forecast() {
+    cat >script
+    serve
+    record play main < <(sed s/@/1/g script)
+    policy '' "$2"
+    rehearse 1 --commands commands --json
+    json out "[.commands.outcomes[] | select(.refused) | .reason] == [\"$1\"]"
+    switch_on
+    sed s/@/2/g script | play main
+    has replies HLLGUARD
+    [[ ${3:-} ]] || return 0
+    redis main KEYS '*2*' | xargs redis-cli -s main.sock DEL
+    policy '' "$3"
+    rehearse 0 --commands commands
+    has out 'None of the [0-9]+ adds and unions'
+    redis main HLLGUARD.RELOAD
+    sed s/@/2/g script | play main
+    lacks replies HLLGUARD
+}
+
+test_a_union_across_scopes_is_forecast() {
+    forecast scopes-differ '{"keys": "a:<x>"}' "{\"keys\": \"a:<x>\", $SHARED}" <<'END'
+PFADD a:x@ p
+PFADD a:y@ p
+PFCOUNT a:x@ a:y@
+END
+}
+
+test_an_add_to_a_moved_value_is_forecast() {
+    forecast moved-value "{\"keys\": \"a:<x>\", $SHARED}" "{\"keys\": \"a:<x>\", $SHARED}, {\"keys\": \"b:<x>\", $SHARED}" <<'END'
+PFADD a:@ p
+COPY a:@ b:@
+PFADD b:@ q
+END
+}
+
+test_a_roll_up_with_no_bridge_is_forecast() {
+    forecast no-bridge "{\"keys\": \"a:<x>\", $SHARED}" "{\"keys\": \"a:<x>\", $SHARED}, {\"keys\": \"b:<x>\", $SHARED}" <<'END'
+PFADD a:@ p
+PFMERGE b:old a:1
+PFMERGE b:@ a:@
+PFCOUNT b:old b:@
+END
+}
+
+test_an_add_to_a_companion_is_forecast() {
+    forecast reserved-name '{"keys": "a:<x>", "witness": {"key": "b:<x>"}}' '{"keys": "a:<x>"}, {"keys": "b:<x>"}' <<'END'
+PFADD a:@ p
+PFADD b:@ p
+END
+}
+
+test_adds_that_stay_plain_are_named() {
+    serve
+    record sketches a:1 b:1 b:2 c:1
+    policy '' '{"keys": "a:<x>"}'
+    rehearse 0 --commands commands --json
+    json out '[.commands.outcomes[] | .reason, .key, .count] == ["stays-plain", "b:1", 2, "stays-plain", "c:1", 1]'
+}
+
+test_a_cluster_needs_companions_in_their_keys_slots() {
+    use_key
+    start_cluster
+    URI=redis://127.0.0.1:${PORTS[0]}
+    for key in day:{1..9} '{tag}_1'; do redis-cli -c -p "${PORTS[0]}" PFADD "$key" a; done
+    policy '' '{"keys": "day:<n>", "witness": {"key": "w:<n>"}}'
+    rehearse 1
+    has out 'could not use it on a cluster'
+    hllguard policy --draft -u "$URI" | sed s/master.key/key/ >policy.json
+    rehearse 0 --json
+    json out '.suits_cluster and .sketches.counter == 10'
+}
+
+run_module_tests
