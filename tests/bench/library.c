@@ -144,7 +144,7 @@ static long long integer_reply(void)
     const redisReply *reply = client_expect(&work.client, REDIS_REPLY_INTEGER, "a command");
 
     if (reply == NULL)
-        give_up(work.client.error);
+        give_up(work.client.problem.text);
     return reply->integer;
 }
 

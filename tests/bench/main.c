@@ -76,7 +76,7 @@ int main(int argc, char **argv)
 
     CHECK(argc >= 3 && sodium_init() >= 0);
     if (!server_start(&server, argv[2], -1))
-        give_up(server.error);
+        give_up(server.problem.text);
     page_open(&page, stdout, MEDIUM_TEXT, "");
     page_paragraph(&page, "hllguard %s with %s kernels; Redis %s; libsodium %s; compiler %s",
                    hlg_version(), hlg_kernels()->name, server.version, sodium_version_string(),
