@@ -16,7 +16,6 @@ struct handle;  /* an open key */
 struct pending; /* a command that has not yet been looked up */
 struct info;    /* the INFO that we write */
 struct server_info;
-struct user;
 
 typedef int command_function(struct context *context, struct string **words, int count);
 typedef int event_function(struct context *context, int type, const char *event,
@@ -124,9 +123,6 @@ struct command_info {
         void (*)(struct context *, void *), void *) \
     ROW(int, SubscribeToKeyspaceEvents, struct context *, int types, event_function *) \
     ROW(int, Replicate, struct context *, const char *command, const char *format, ...) \
-    ROW(struct user *, GetModuleUserFromUserName, struct string *) \
-    ROW(int, ACLCheckCommandPermissions, struct user *, struct string **, int count) \
-    ROW(int, FreeModuleUser, struct user *) \
     ROW(void *, GetCommand, struct context *, const char *) \
     ROW(int, SetCommandInfo, void *command, const struct command_info *)
 

@@ -9,38 +9,43 @@ struct lockouts lockouts;
 
 static bool is_due;
 
-static bool may_run(struct user *user, const char *command)
+/* We know no key that the user may use, so a denial of the key counts as leave to run the command.
+ */
+static bool may_run(struct context *context, hlg_bytes user, const char *command)
 {
-    struct string *name = api.CreateString(NULL, command, strlen(command));
-    const bool allowed = api.ACLCheckCommandPermissions(user, &name, 1) == SERVER_OK;
+    static const char denial[] = "no permissions to run the";
+    struct reply *reply =
+        api.Call(context, "ACL", "cbcc", "DRYRUN", user.data, user.size, command, "key");
+    size_t size = 0;
 
-    api.FreeString(NULL, name);
-    return allowed;
+    if (reply == NULL)
+        return true;
+
+    const char *text = api.CallReplyStringPtr(reply, &size);
+    const bool denied = text != NULL && memmem(text, size, denial, strlen(denial)) != NULL;
+    api.FreeCallReply(reply);
+    return !denied;
 }
 
-static void check_user(struct context *context, struct string *name)
+static void check_user(struct context *context, hlg_bytes user)
 {
     static const char *const ours[NATIVES] = {PREFIX "pfadd", PREFIX "pfcount", PREFIX "pfmerge"};
-    struct user *user = api.GetModuleUserFromUserName(name);
     char rules[NATIVES * sizeof " +" PREFIX "pfcount"] = "";
     size_t size = 0;
 
-    if (user == NULL)
-        return;
     for (enum native i = 0; i < NATIVES; i++) {
-        if (may_run(user, ours[i] + strlen(PREFIX)) && !may_run(user, ours[i])) {
+        if (!may_run(context, user, ours[i]) && may_run(context, user, ours[i] + strlen(PREFIX))) {
             lockouts.of[i] = true;
             size += (size_t)snprintf(rules + size, sizeof rules - size, " +%s", ours[i]);
         }
     }
-    api.FreeModuleUser(user);
     if (size == 0)
         return;
     lockouts.users++;
     api.Log(context, "warning",
             "an ACL user is locked out of the policy's keys, and meanwhile other keys are not "
-            "fully checked. Run: ACL SETUSER %s%s",
-            (const char *)bytes_of(name).data, rules);
+            "fully checked. Run: ACL SETUSER %.*s%s",
+            (int)user.size, (const char *)user.data, rules);
 }
 
 /* A line of ACL LIST starts "user NAME on" or "user NAME off". A name has no spaces. */
@@ -50,12 +55,8 @@ static void check_line(struct context *context, struct reply *line)
     const char *text = api.CallReplyStringPtr(line, &size), *end = text + size;
     const char *name = text + strlen("user "), *space = memchr(name, ' ', (size_t)(end - name));
 
-    if (space == NULL || end - space < 3 || memcmp(space, " on", 3) != 0)
-        return;
-
-    struct string *string = api.CreateString(NULL, name, (size_t)(space - name));
-    check_user(context, string);
-    api.FreeString(NULL, string);
+    if (space != NULL && end - space >= 3 && memcmp(space, " on", 3) == 0)
+        check_user(context, (hlg_bytes){name, (size_t)(space - name)});
 }
 
 static void check_users(struct context *context, void *unused)
