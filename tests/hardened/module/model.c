@@ -374,7 +374,11 @@ static bool find_union(const struct group *group, struct value *all)
     }
     if (unite(group, expected[first].mark, all))
         return true;
-    if (!unite(group, bridge_mark(first), all))
+
+    bool is_own = false; /* bridges alone would join keys of different scopes */
+    for (const size_t *key = group->keys; key < group->keys + group->count; key++)
+        is_own |= expected[*key].kind == FILLED && agree(expected[*key].mark, bridge_mark(first));
+    if (!is_own || !unite(group, bridge_mark(first), all))
         return false;
     model_counts.unions_by_bridge++;
     return true;
