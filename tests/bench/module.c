@@ -148,7 +148,7 @@ static void start_with_module(struct server *server, const char *binary, const c
     CHECK(file != NULL && fputs(text, file) >= 0 && fclose(file) == 0);
     save_policy(folder, 3, path);
     if (!server_start_with(server, &(struct launch){binary, -1, arguments, LENGTH(arguments)}))
-        give_up(server->error);
+        give_up(server->problem.text);
 }
 
 /* The first server has the module. */
@@ -177,7 +177,7 @@ void bench_module(const char *hllguard, const char *binary)
     char policy[PATH_MAX];
 
     if (!server_start(&servers[1], binary, -1))
-        give_up(servers[1].error);
+        give_up(servers[1].problem.text);
     start_with_module(&servers[0], binary, hllguard, servers[1].child.folder);
     for (size_t i = 0; i < 2 * LENGTH(large_keys); i++)
         time_load(&(struct trial){
