@@ -15,9 +15,9 @@ static void write_scope(struct page *page, const struct draft *draft,
         return;
     }
     if (counter->scope_reason == SCOPE_UNIONS_UNSEEN)
-        page_item(
-            page, "%s, so it shares one scope with all such counters, which no union can break.",
-            draft->has_commands ? "No command adds to it or unites it" : "Unions cannot be seen");
+        page_item(page,
+                  "%s, so it shares one scope with all such counters, which no union can break.",
+                  draft->has_commands ? "No command reads it" : "Unions cannot be seen");
     else if (counter->scope_reason == SCOPE_UNITED_WITH_OTHERS)
         page_item(page, "Its keys meet keys of another pattern, so all of them share the scope %s.",
                   counter->scope);
@@ -37,7 +37,6 @@ static void write_counter(struct page *page, const struct draft *draft,
 {
     const struct usage *usage = &counter->group->usage;
 
-    page_break(page);
     page_paragraph(page, "%s: %s stored%s%s.", counter->keys, grouped(usage->stored).text,
                    usage->stored == 0    ? ""
                    : usage->lasting == 0 ? ", expiring within "
@@ -68,13 +67,16 @@ void draft_page(struct page *page, const void *result)
 {
     const struct draft *draft = result;
 
-    page_paragraph(page, draft->has_commands
-                             ? "This assumes that the commands show every kind of union, and that "
-                               "a word which is the same in all the names is fixed."
-                             : "Without --commands this cannot see unions or elements. It chooses "
-                               "what cannot break them: one scope, with a witness, "
-                               "and no canonical form. Separate scopes are safer, so draft again "
-                               "with the output of `redis-cli monitor` if you can.");
-    for (size_t i = 0; i < draft->count; i++)
+    page_paragraph(
+        page, draft->has_commands
+                  ? "This assumes that the commands show every kind of union, and that "
+                    "a word which is the same in all the names is fixed."
+                  : "Without --commands this cannot see unions or elements. It chooses what cannot "
+                    "break them: one scope, with a witness, and no canonical form. It assumes that "
+                    "no value is moved by GET and SET. Separate scopes are safer, so draft again "
+                    "with the output of `redis-cli monitor` if you can.");
+    for (size_t i = 0; i < draft->count; i++) {
         write_counter(page, draft, &draft->counters[i]);
+        page_break(page);
+    }
 }

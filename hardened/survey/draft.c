@@ -11,10 +11,14 @@ static bool needs_counter(const struct group *group)
     return group->usage.stored > 0 || group->usage.adds > 0;
 }
 
-/* No command says how these keys are used, so they may be united with any other such keys. */
+/* No command shows how these keys are read, so they may be united with any other such keys. Keys
+ * that name no period and are only added to are taken to be read by PFADD's reply. */
 static bool is_unseen(const struct group *group)
 {
-    return group->usage.adds == 0 && group->usage.unions == 0 && !group->usage.travels;
+    const struct usage *usage = &group->usage;
+
+    return !usage->counted && usage->unions == 0 && !usage->travels &&
+           (usage->adds == 0 || group->periods.end != 0);
 }
 
 static void link_unseen(struct groups *groups)
@@ -91,6 +95,8 @@ static void choose_scope(const struct draft *draft, struct drafted_counter *coun
     group_pattern(first->group, group->usage.with_others ? ~0U : group->usage.united, text);
     snprintf(counter->scope, sizeof counter->scope, "%s%.230s",
              *first->group->head ? "" : "shared/", text);
+    if (is_unseen(group))
+        snprintf(counter->scope, sizeof counter->scope, "common");
     choose_window(counter);
     /* Either form is in its key's slot on a cluster. The number keeps overlapping patterns apart.
      */

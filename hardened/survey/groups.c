@@ -151,6 +151,7 @@ static void add_usage(struct usage *sum, const struct usage *more)
     sum->ttl = more->ttl > sum->ttl ? more->ttl : sum->ttl;
     sum->reach = more->reach > sum->reach ? more->reach : sum->reach;
     sum->united |= more->united;
+    sum->counted |= more->counted;
     sum->with_others |= more->with_others;
     sum->undated_unions |= more->undated_unions;
     sum->in_script |= more->in_script;

@@ -35,7 +35,7 @@ struct usage {
     long long ttl;   /* the longest */
     long long reach; /* of the widest union whose names have periods, in seconds */
     unsigned united; /* the placeholders that differ within a union */
-    bool with_others, undated_unions, in_script, fetched, travels, braced;
+    bool counted, with_others, undated_unions, in_script, fetched, travels, braced;
 };
 
 struct group {

@@ -116,6 +116,8 @@ bool observe_command(void *groups, const struct seen_command *command, struct pr
         observe_add(groups, command);
     else if ((command->verb == VERB_COUNT || command->verb == VERB_MERGE) && count > 1)
         observe_union(groups, words, count);
+    else if (command->verb == VERB_COUNT && (group = groups_find(groups, words[0])) != NULL)
+        group->usage.counted = true;
     else if (command->verb == VERB_MOVE && groups_find(groups, words[0]) != NULL)
         observe_union(groups, words, 2);
     else if (command->verb == VERB_EXPIRE && (group = groups_find(groups, words[0])) != NULL)

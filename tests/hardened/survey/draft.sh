@@ -62,6 +62,7 @@ PFADD tags:2:2026-12-25 192.0.2.2
 PFCOUNT tags:1:2026-12-19 tags:1:2026-12-25
 PFADD ids:1 6f1c0e0a-4c7e-4f0b-9d53-2f6d1b0c8a11
 PFCOUNT ids:1
+PFADD unread:2026-12-25 a
 PFADD mixed:1 192.0.2.1 alice
 PFADD ported:1 192.0.2.1:443
 PFADD dau:2026-12-25 192.0.2.1
@@ -73,15 +74,15 @@ EVAL "return redis.call('PFADD', KEYS[1], 'a')" 1 views:1
 END
     grep -v tmp:9 commands >fewer
     draft --commands fewer
-    patterns 'dau:<day> ids:<id> mau:<time> mixed:<id> ported:<id> tags:<id>:<day> views:<id>'
-    json policy.json '[.counters[] | .["scope"]] == ["dau:all", null, "dau:all", null, null, "tags:<id>:all", null]
-        and [.counters[] | .["canon"]] == [null, "uuid", null, null, null, "ip", null]
+    patterns 'dau:<day> ids:<id> mau:<time> mixed:<id> ported:<id> tags:<id>:<day> unread:<day> views:<id>'
+    json policy.json '[.counters[] | .["scope"]] == ["dau:all", null, "dau:all", null, null, "tags:<id>:all", "common", null]
+        and [.counters[] | .["canon"]] == [null, "uuid", null, null, null, "ip", null, null]
         and .counters[5].window == 14 * 86400 and .counters[0].window == 62 * 86400
         and [.counters[] | has("witness")] == [.counters[] | has("scope")]'
     has notes 'views:<id>: 1 stored.* A script adds to it'
     # A temporary key could gather several tags, and needs no counter itself.
     draft --commands commands
-    json policy.json '(.counters | length) == 7 and .counters[5].scope == "tags:all:all"'
+    json policy.json '(.counters | length) == 8 and .counters[5].scope == "tags:all:all"'
 }
 
 test_it_says_when_no_policy_can_work() {

@@ -9,13 +9,6 @@ rehearse() { expect "$1" hllguard policy policy.json -u "$URI" "${@:2}"; }
 
 SHARED='"scope": "s", "window": 604800'
 
-switch_on() {
-    redis main SAVE
-    redis main SHUTDOWN
-    eventually test ! -e main.sock
-    start_module main
-}
-
 test_the_table_follows_a_switch_on_and_a_rotation() {
     serve
     sketches day:2026-12-{24,25} other:1 other:2

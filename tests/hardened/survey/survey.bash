@@ -26,3 +26,11 @@ play() { redis-cli -s "$1.sock" >replies; }
 
 # sketches KEY...
 sketches() { printf 'PFADD %s a\n' "$@" | play main; }
+
+# switch_on: restarts the server with its data and the module.
+switch_on() {
+    redis main SAVE
+    redis main SHUTDOWN
+    eventually test ! -e main.sock
+    start_module main
+}
