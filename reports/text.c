@@ -85,15 +85,13 @@ void write_shell_word(FILE *out, const char *word)
 
 json_t *json_text(const void *bytes, size_t size)
 {
-    char *text = NULL;
-    size_t length;
-    FILE *out = open_memstream(&text, &length);
+    char *text = calloc(size + 1, 4); /* a byte becomes four at most */
+    FILE *out = text != NULL ? fmemopen(text, 4 * size + 1, "w") : NULL;
 
-    if (out == NULL)
-        return NULL;
-    write_text(out, bytes, size, AS_PLAIN);
+    if (out != NULL)
+        write_text(out, bytes, size, AS_PLAIN);
 
-    json_t *string = fclose(out) == 0 ? json_stringn(text, length) : NULL;
+    json_t *string = out != NULL && fclose(out) == 0 ? json_string(text) : NULL;
     free(text);
     return string;
 }
