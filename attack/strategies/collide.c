@@ -5,9 +5,8 @@
  * alone. The state then differs in its top bit alone, and multiplying by an odd number keeps it so
  * until a second such swap cancels it. Swapping any even number of n blocks gives 2^(n-1) strings
  * with one hash, whatever comes before or after them, provided that the blocks stay aligned.
- * collide3.c does the same for MurmurHash3.
+ * For MurmurHash3, the strings are the two blocks of murmur3_pair.h, in every order.
  */
-#include "attack/strategies/collide3.h"
 #include "attack/strategies/murmur3_pair.h"
 #include "attack/strategies/search.h"
 #include "attack/strategies/unmurmur.h"
@@ -17,22 +16,48 @@
 #include <string.h>
 
 enum {
-    BLOCKS_MAX = 63
+    BLOCKS_MAX = 63,
+    TAG_SIZE = 8 /* base64url characters that tell MurmurHash3 families apart */
 };
 
-static size_t padding_for(int prefix_length)
+/* The strings of a family share one hash. */
+struct families {
+    uint64_t count, size;
+};
+
+static size_t alignment_of(const struct model *model)
 {
-    return prefix_length == PREFIX_UNKNOWN ? 7 : (size_t)(8 - prefix_length % 8) % 8;
+    return model->uses_murmur3 ? MURMUR3_ALIGNMENT : 8;
+}
+
+/* The bytes that align the blocks after the prefix; the most that can take, if it is unknown. */
+static size_t padding_for(const struct plan *plan)
+{
+    const size_t alignment = alignment_of(plan->model);
+
+    return plan->prefix_length == PREFIX_UNKNOWN ? alignment - 1
+                                                 : -(size_t)plan->prefix_length % alignment;
+}
+
+/* How long a string of our own choosing may be. */
+static size_t room_in(const struct shape *shape)
+{
+    if (shape == NULL)
+        return SHAPE_LENGTH_MAX;
+    return shape->alphabets[0] == ALPHABET_BYTE ? shape->length : shape->free_text;
 }
 
 static const char *collide_obstacle(const struct plan *plan)
 {
     if (plan->model->uses_murmur3)
-        return murmur3_obstacle(plan);
+        return room_in(plan->shape) >= padding_for(plan) + MURMUR3_PAIR_SIZE + TAG_SIZE
+                   ? NULL
+                   : "it needs 40 or more bytes of free text; if the application does not check "
+                     "its identifiers, use the shape text:640";
     if (!plan->model->uses_murmur64a)
         return "it needs text that is hashed by MurmurHash64A or 128-bit MurmurHash3";
     if (plan->shape != NULL && (plan->shape->alphabets[0] != ALPHABET_BYTE ||
-                                plan->shape->length < 16 + padding_for(plan->prefix_length)))
+                                plan->shape->length < 16 + padding_for(plan)))
         return "it needs 16 or more arbitrary bytes; if the application does not check its "
                "identifiers, use the shape bytes:176";
     return NULL;
@@ -94,6 +119,39 @@ static struct families send_families(struct outsider *outsider, const struct pla
     return (struct families){families, UINT64_C(1) << (blocks - 1)};
 }
 
+static struct families send_murmur3_families(struct outsider *outsider, const struct plan *plan,
+                                             size_t padding, uint64_t total)
+{
+    const size_t room = room_in(plan->shape) - padding;
+    const uint64_t first = shard_start(plan, plan->shard, total);
+    const uint64_t end = shard_start(plan, plan->shard + 1, total);
+    uint8_t text[SHAPE_LENGTH_MAX];
+    size_t blocks = 1, tag = 0;
+
+    while (UINT64_C(1) << blocks < total && (blocks + 1) * MURMUR3_PAIR_SIZE <= room)
+        blocks++;
+    if (UINT64_C(1) << blocks < total) {
+        tag = TAG_SIZE;
+        blocks = (room - tag) / MURMUR3_PAIR_SIZE;
+    }
+    const size_t tag_at = padding + blocks * MURMUR3_PAIR_SIZE;
+    const size_t length =
+        plan->shape != NULL && plan->shape->binary ? plan->shape->length : tag_at + tag;
+    struct families families = {0, UINT64_C(1) << blocks};
+
+    memset(text, 'x', length);
+    for (uint64_t number = first; number < end; number++) {
+        murmur3_collision(text + padding, blocks, number);
+        for (size_t i = 0; i < tag; i++)
+            text[tag_at + i] =
+                alphabet_character(ALPHABET_BASE64URL, number >> blocks >> 6 * i & 63);
+        families.count += number == first || number % families.size == 0;
+        if (!send_element(outsider, (hlg_bytes){text, length}))
+            break;
+    }
+    return families;
+}
+
 /* Returns how many different hashes the strings have. */
 static uint64_t send_padded(struct outsider *outsider, const struct plan *plan, size_t padding,
                             uint64_t total)
@@ -111,16 +169,14 @@ static uint64_t send_padded(struct outsider *outsider, const struct plan *plan, 
 
 static void collide(struct outsider *outsider, const struct plan *plan, struct forecast *forecast)
 {
-    const size_t padding =
-        (plan->model->uses_murmur3 ? murmur3_padding : padding_for)(plan->prefix_length);
     const uint64_t total = plan->budgets.send;
     uint64_t hashes = 0;
 
     if (plan->prefix_length != PREFIX_UNKNOWN) {
-        hashes = send_padded(outsider, plan, padding, total);
+        hashes = send_padded(outsider, plan, padding_for(plan), total);
     } else {
         /* One of the paddings is right; the other strings count as usual. */
-        const size_t paddings = plan->model->uses_murmur3 ? MURMUR3_ALIGNMENT : 8;
+        const size_t paddings = alignment_of(plan->model);
 
         for (size_t i = 0; i < paddings; i++)
             send_padded(outsider, plan, i, total / paddings + (i < total % paddings));
