@@ -1,4 +1,4 @@
-/* The table of attacks. docs/attacks.md describes each. */
+/* The table of attacks. docs/evaluate.md describes each. */
 #ifndef ATTACK_ATTACKS_H
 #define ATTACK_ATTACKS_H
 

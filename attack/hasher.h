@@ -17,7 +17,7 @@ enum {
 
 struct hasher;
 
-/* Returns what is given to PFADD, in `scratch` if need be. Its data is NULL for a refusal. */
+/* Returns what is given to PFADD, in `scratch` if need be. */
 typedef hlg_bytes transform(const struct hasher *hasher, hlg_bytes element, uint8_t *scratch);
 
 struct hasher {

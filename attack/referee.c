@@ -347,12 +347,13 @@ static void build_twin(struct outsider *outsider)
     }
     outsider->scratch = outsider_allocate(outsider, SCRATCH_SIZE, 1);
     if (!counter_open(&outsider->twin, plan->model) || !counter_open(&outsider->mark, plan->model))
-        outsider->failure = "out of memory";
+        outsider_out_of_memory(outsider);
 }
 
-const char *attack_run(const struct attack *attack, const struct plan *plan,
-                       const struct target *target, struct effort *effort)
+bool attack_run(const struct attack *attack, const struct plan *plan, const struct target *target,
+                struct effort *effort, struct problem *problem)
 {
+    const char *obstacle = attack_obstacle(attack, plan);
     const struct exposure undefended = {public_hasher(plan->model), 0, public_hasher(plan->model)};
     const struct exposure *exposure = target->exposure != NULL ? target->exposure : &undefended;
     const unsigned hash_cost = exposure->hash_cost;
@@ -364,6 +365,8 @@ const char *attack_run(const struct attack *attack, const struct plan *plan,
                                 .effort = effort,
                                 .cursor.shape = plan->shape};
 
+    if (obstacle != NULL)
+        return bad_input(problem, "%s does not apply: %s", attack->name, obstacle);
     if (hash_cost > 0)
         own.budgets.tries = (plan->budgets.tries + hash_cost - 1) / hash_cost;
     *effort = (struct effort){0};
@@ -382,5 +385,5 @@ const char *attack_run(const struct attack *attack, const struct plan *plan,
     while (outsider.loans.count > 0)
         free(outsider.loans.items[--outsider.loans.count]);
     array_free(&outsider.loans);
-    return outsider.failure;
+    return outsider.failure == NULL || incomplete(problem, "%s", outsider.failure);
 }

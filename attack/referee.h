@@ -4,13 +4,14 @@
 
 #include "attack/attacks.h"
 #include "attack/hasher.h"
+#include "common/util/problem.h"
 
 enum {
     NOTE_SIZE = 384,
     CANDIDATE_BUNDLE = 512
 };
 
-/* What a defence leaves within the outsider's reach. */
+/* The hashes that a defence lets the outsider compute, or query through a twin. */
 struct exposure {
     struct hasher known; /* the outsider's best guess at the target's hash */
     unsigned hash_cost;  /* of one known hash, in units of --tries; 0 means 1 */
@@ -44,7 +45,7 @@ struct cost {
     uint64_t hashes, adds, reads, resets; /* adds and resets are the twin's */
 };
 
-/* What can end an attack before its candidates do: a budget of ours, or a limit of its own. */
+/* Why an attack ended early: a budget of the run, or a stated limit of the outsider. */
 enum stop {
     STOP_SEND = 1 << 0,
     STOP_TRIES = 1 << 1,
@@ -56,14 +57,14 @@ enum stop {
 
 struct effort {
     uint64_t sent;
-    unsigned stops; /* those that it reached */
+    unsigned stops; /* a set of enum stop */
     struct cost cost;
     struct forecast forecast;
     char note[NOTE_SIZE];
 };
 
-/* Returns NULL, or why the run failed. The plan must fit the attack. */
-const char *attack_run(const struct attack *attack, const struct plan *plan,
-                       const struct target *target, struct effort *effort);
+/* Fails if the attack does not apply to the plan, or breaks a rule. */
+bool attack_run(const struct attack *attack, const struct plan *plan, const struct target *target,
+                struct effort *effort, struct problem *problem);
 
 #endif

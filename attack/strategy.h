@@ -41,7 +41,7 @@ enum {
 
 #define DEFAULT_FORGED_COUNT UINT64_C(1000000000000)
 
-/* Our own limits on a run. They say how hard we try, not what the outsider can do. */
+/* Budgets bound the work of a run. They are not facts about the outsider. */
 struct budgets {
     uint64_t send;   /* elements to the target */
     uint64_t tries;  /* candidates hashed in a search */

@@ -1,5 +1,5 @@
 # The other products' real programs, which go into build/products/. The scripts in
-# attack/products/scripts/ name the same versions when one is missing.
+# attack/drivers/scripts/ name the same versions when one is missing.
 
 PRODUCTS_HOME := $(abspath $(BUILD))/products
 PRODUCTS_ci := postgresql duckdb datasketches
@@ -11,8 +11,11 @@ CONDA_OF_spark := pyspark=4.1.2 openjdk=17
 CONDA_OF_trino := trino-server=434
 CONDA_OF_opensearch := opensearch=3.5.0
 
+OTHER_TESTS += tests/attack/drivers/%
+
 PACKAGES_sanitize += python3
-PACKAGES_products-ci += jq python3 postgresql-15 postgresql-15-hll
+# The pattern matches the extension for the release's own PostgreSQL, which it depends on.
+PACKAGES_products-ci += jq python3 postgresql-*-hll
 PACKAGES_products += $(PACKAGES_products-ci) libcmocka-dev procps $(if $(shell command -v npm),,npm)
 
 installed_products = $(patsubst %,$(PRODUCTS_HOME)/%/installed,$(filter-out postgresql,$(1)))
@@ -24,18 +27,18 @@ FETCH_products += $(call installed_products,$(PRODUCTS_all))
 lint: lint-products
 
 lint-products:
-	/usr/bin/python3 -m flake8 --max-line-length 100 attack/products/scripts
-	/usr/bin/python3 -m mypy --strict --cache-dir $(BUILD)/mypy attack/products/scripts
+	/usr/bin/python3 -m flake8 --max-line-length 100 attack/drivers/scripts
+	/usr/bin/python3 -m mypy --strict --cache-dir $(BUILD)/mypy attack/drivers/scripts
 
 products: ## confirm the models on all seven real programs; setup installs 4 GB
 	@$(MAKE) --no-print-directory $(JOBS) all $(BUILD)/tests/attack/products
 	@BUILD=$(abspath $(BUILD)) LONG_SEARCHES=1 \
-		tests/run $(PRODUCTS_all:%=tests/attack/products/%.sh) tests/attack/products/study.sh \
+		tests/run $(PRODUCTS_all:%=tests/attack/drivers/%.sh) tests/attack/drivers/study.sh \
 		$(BUILD)/tests/attack/products
 
 products-ci: ## the same on PostgreSQL, DuckDB and DataSketches alone
 	@$(MAKE) --no-print-directory $(JOBS) all
-	@BUILD=$(abspath $(BUILD)) tests/run $(PRODUCTS_ci:%=tests/attack/products/%.sh)
+	@BUILD=$(abspath $(BUILD)) tests/run $(PRODUCTS_ci:%=tests/attack/drivers/%.sh)
 
 $(PRODUCTS_HOME)/%/installed:
 	@$(call conda_install,$(@D),$(CONDA_OF_$*))
@@ -45,4 +48,4 @@ $(PRODUCTS_HOME)/clickhouse/installed: | setup-packages
 	npm install --silent --ignore-scripts --prefix $(@D) --save-exact chdb@3.4.0
 	@touch $@
 
-$(BUILD)/objects/attack/products/script.o: $(wildcard attack/products/scripts/*.py)
+$(BUILD)/objects/attack/drivers/script.o: $(wildcard attack/drivers/scripts/*.py)

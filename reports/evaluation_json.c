@@ -72,7 +72,7 @@ static json_t *row_json(const struct row *row, const struct experiment *experime
         {"cost", cost_json(outcome->cost), ran},
         {"reason", json_string(outcome->note), !ran},
         {"note", json_string(outcome->note), ran && outcome->note[0] != '\0'},
-        {"confirmed_on", row->confirmed ? json_phrase(experiment->product->version) : json_null(),
+        {"confirmed_on", row->confirmed ? json_phrase(experiment->program->version) : json_null(),
          true},
         {"trials", trials_json(row, experiment->trials), true},
     };
@@ -154,7 +154,7 @@ static json_t *settings_json(const struct evaluation_report *report)
         unless_zero(plan->twins), "reads", unless_zero(plan->reads), "honest_shape",
         report->honest_shape != NULL ? json_phrase(report->honest_shape) : json_null(), "product",
         plan->model->traits != NULL ? plan->model->name : NULL, "type",
-        model_type(plan->model) == TYPE_INT64 ? "int64" : "text");
+        type_name((int)model_type(plan->model)));
 }
 
 json_t *evaluation_json(const void *result)

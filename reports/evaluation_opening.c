@@ -104,16 +104,10 @@ static void write_push(struct page *page, const struct evaluation *evaluation,
               describe_cost(row->worst->cost).text);
 }
 
-/* Then nothing rests on a secret. */
+/* If the unkeyed count holds, omit the caveats about secrets. */
 static bool public_holds(const struct evaluation *evaluation)
 {
     return defence_verdict(evaluation, DEFENCE_PUBLIC) == VERDICT_HOLDS;
-}
-
-static double worst_error(const struct evaluation *evaluation, enum defence_id defence)
-{
-    return fmax(fabs(1 - reading_factor(furthest_row(evaluation, defence, -1)->worst->final)),
-                fabs(1 - reading_factor(furthest_row(evaluation, defence, 1)->worst->final)));
 }
 
 /* A coarse counter can be pushed a long way, and hold. */
@@ -331,7 +325,7 @@ static void write_advice(struct page *page, const struct evaluation_report *repo
     write_token_commands(page, report->evaluation, advice->canon);
     if (model->traits != NULL) {
         write_product_advice(page, model, advice->canon);
-    } else if (model->product != NULL) {
+    } else if (model->driver != NULL) {
         page_break(page);
         page_paragraph(page, "hllguard's server module, or its Python or Node package, does this "
                              "for an application that you do not want to change.");

@@ -22,22 +22,22 @@ static void write_provenance(struct page *page, const struct evaluation *evaluat
 
     for (size_t i = 0; i < evaluation->row_count; i++)
         confirmed += evaluation->rows[i].confirmed;
-    if (model->traits != NULL && experiment->product != NULL)
-        page_paragraph(
-            page, "%zu results were confirmed on %s (%s), which gave the same count%s.%s",
-            confirmed, model->title, experiment->product->version,
-            has_table(model) ? ", or one within the tolerance of its table of biases" : "",
-            model->seedless ? "" : " secret-seed ran on the model alone.");
+    if (model->traits != NULL && experiment->program != NULL)
+        page_paragraph(page,
+                       "%zu results were confirmed on %s (%s), which gave the same count, to "
+                       "within the model's tolerance.%s",
+                       confirmed, model->title, experiment->program->version,
+                       model->seedless ? "" : " secret-seed ran on the model alone.");
     else if (model->traits != NULL)
         page_paragraph(page,
                        "These figures come from a model of %s at its default settings. Add "
                        "--confirm to check them on the real program.",
                        model->title);
-    else if (experiment->product != NULL)
+    else if (experiment->program != NULL)
         page_paragraph(page,
                        "%zu results were confirmed on a real server (%s), which gave the same "
                        "registers and count. An unchanged server cannot run secret-seed.",
-                       confirmed, experiment->product->version);
+                       confirmed, experiment->program->version);
     else if (model == &redis_model)
         page_paragraph(page, "These figures come from an exact model of Redis. Add --spawn "
                              "redis-server to confirm them on a real one.");

@@ -30,8 +30,8 @@ bool leaves_out_attacks(const struct experiment *experiment)
     return false;
 }
 
-/* Half as many as the honest users is far beyond any tolerance, even if few stay hidden. Below
- * twice the registers, a sketch counts almost exactly whatever is chosen. */
+/* Hiding half as many identifiers as there are honest users breaks any count. The attack also needs
+ * twice as many as there are registers, because a sketch counts fewer almost exactly. */
 struct budgets ample_budgets(const struct evaluation *evaluation, const struct attack *attack,
                              unsigned hash_cost)
 {
@@ -49,7 +49,7 @@ struct budgets ample_budgets(const struct evaluation *evaluation, const struct a
     return ample;
 }
 
-/* Whoever says how many twins or reads there are wants them all used. */
+/* If the user limits twins or reads but not probes, allow enough probes to use them all. */
 struct budgets given_budgets(const struct evaluation *evaluation, const struct attack *attack)
 {
     const struct experiment *experiment = evaluation->experiment;

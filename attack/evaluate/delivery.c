@@ -4,14 +4,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
-
-static void note_problems(struct delivery *delivery, const struct receiver *receiver)
-{
-    if (delivery->problem == NULL)
-        delivery->problem =
-            receiver->main.problem ? receiver->main.problem : receiver->companion.problem;
-}
 
 static struct reading read_receiver(struct delivery *delivery, struct receiver *receiver)
 {
@@ -40,55 +32,49 @@ static void watch_alarm(struct delivery *delivery, struct receiver *receiver)
         receiver->outcome.alarm = read_receiver(delivery, receiver);
 }
 
-static void open_receiver(struct delivery *delivery, struct receiver *receiver,
-                          const struct receiver *base, const struct product *product,
+static bool open_receiver(struct delivery *delivery, struct receiver *receiver,
+                          const struct receiver *base, const struct program *program,
                           const struct attack *attack)
 {
-    const struct defence *defence = receiver->deployment->defence;
+    const struct deployment *deployment = receiver->deployment;
+    const struct defence *defence = deployment->defence;
     const char *name = attack != NULL ? attack->name : "honest";
     const bool may_be_read = attack == NULL || (!attack->offline && !(attack->needs & CAN_TWIN));
     char key[sizeof receiver->main.name];
 
     snprintf(key, sizeof key, "%s:%s", name, defence->name);
-    checked_open(&receiver->main, &receiver->deployment->target, base ? &base->main : NULL, product,
-                 key);
+    if (!checked_open(&receiver->main, &deployment->target, base ? &base->main : NULL, program, key,
+                      &delivery->problem))
+        return false;
     snprintf(key, sizeof key, "%s:%s:companion", name, defence->name);
-    if (defence->witness || (defence->archive && may_be_read))
-        checked_open(&receiver->companion, &receiver->deployment->companion,
-                     base ? &base->companion : NULL, product, key);
-    if (!counter_open(&receiver->day, receiver->deployment->target.model))
-        delivery->problem = "out of memory";
-    note_problems(delivery, receiver);
-    if (delivery->problem != NULL)
-        return;
+    if ((defence->witness || (defence->archive && may_be_read)) &&
+        !checked_open(&receiver->companion, &deployment->companion, base ? &base->companion : NULL,
+                      program, key, &delivery->problem))
+        return false;
     record_point(delivery, receiver);
     watch_alarm(delivery, receiver);
+    return counter_open(&receiver->day, deployment->target.model) || no_memory(&delivery->problem);
 }
 
-struct delivery *delivery_open(const struct experiment *experiment,
-                               const struct deployment *const deployments[DEFENCES],
-                               const struct delivery *base, const struct product *product,
-                               const struct attack *attack)
+bool delivery_open(struct delivery *delivery, const struct experiment *experiment,
+                   const struct deployment *const deployments[DEFENCES],
+                   const struct delivery *base, const struct program *program,
+                   const struct attack *attack)
 {
-    struct delivery *delivery = calloc(1, sizeof *delivery);
-
-    if (delivery == NULL)
-        return NULL;
-    delivery->experiment = experiment;
-    delivery->base = base;
-    delivery->next_point = 1;
-    delivery->truth_at_day_start = UINT64_MAX;
+    *delivery =
+        (struct delivery){experiment, base, .next_point = 1, .truth_at_day_start = UINT64_MAX};
     if (!truth_open(&delivery->truth, base != NULL ? &base->truth : NULL))
-        delivery->problem = "out of memory";
-    for (size_t i = 0, count = 0; i < DEFENCES && delivery->problem == NULL; i++) {
-        if (deployments[i] == NULL)
+        return no_memory(&delivery->problem);
+    for (size_t i = 0, count = 0; i < DEFENCES; i++) {
+        struct receiver *receiver = &delivery->receivers[i];
+
+        if ((receiver->deployment = deployments[i]) == NULL)
             continue;
-        delivery->open[count++] = &delivery->receivers[i];
-        delivery->receivers[i].deployment = deployments[i];
-        open_receiver(delivery, &delivery->receivers[i], base ? &base->receivers[i] : NULL, product,
-                      attack);
+        delivery->open[count++] = receiver;
+        if (!open_receiver(delivery, receiver, base ? &base->receivers[i] : NULL, program, attack))
+            return false;
     }
-    return delivery;
+    return true;
 }
 
 static void record_if_due(struct delivery *delivery)
@@ -106,20 +92,22 @@ bool delivery_send(void *context, const struct parcel *parcel)
 
     delivery->sent++;
     if (!truth_add(&delivery->truth, parcel))
-        delivery->problem = "out of memory";
+        return no_memory(&delivery->problem);
     for (struct receiver **open = delivery->open; *open != NULL; open++) {
         struct receiver *receiver = *open;
-        const uint64_t hash = checked_add(&receiver->main, parcel, delivery->scratch);
+        uint64_t hash;
 
-        if (receiver->companion.hasher != NULL)
-            checked_add(&receiver->companion, parcel, delivery->scratch);
+        if ((receiver->companion.hasher != NULL &&
+             !checked_add(&receiver->companion, parcel, delivery->scratch, &hash,
+                          &delivery->problem)) ||
+            !checked_add(&receiver->main, parcel, delivery->scratch, &hash, &delivery->problem))
+            return false;
         if (delivery->truth_at_day_start != UINT64_MAX)
             counter_add(&receiver->day, hash);
         watch_alarm(delivery, receiver);
-        note_problems(delivery, receiver);
     }
     record_if_due(delivery);
-    return delivery->problem == NULL;
+    return true;
 }
 
 static void add_candidates(struct delivery *delivery, struct checked_counter *checked,
@@ -141,7 +129,7 @@ bool delivery_send_bundle(void *context, struct cursor *cursor, const uint64_t *
         part = (size_t)smaller(count, delivery->next_point - delivery->sent);
         delivery->sent += part;
         if (!truth_add_candidates(&delivery->truth, cursor, candidates, part))
-            delivery->problem = "out of memory";
+            return no_memory(&delivery->problem);
         for (struct receiver **open = delivery->open; *open != NULL; open++) {
             struct receiver *receiver = *open;
 
@@ -153,7 +141,7 @@ bool delivery_send_bundle(void *context, struct cursor *cursor, const uint64_t *
         }
         record_if_due(delivery);
     }
-    return delivery->problem == NULL;
+    return true;
 }
 
 void delivery_next_day(void *context)
@@ -186,8 +174,6 @@ static void take_readings(struct delivery *delivery, struct receiver *receiver)
     outcome->final = read_receiver(delivery, receiver);
     if (!outcome->alarm_rang)
         outcome->alarm = outcome->final;
-    if (delivery->truth.set.out_of_memory)
-        delivery->problem = "out of memory";
     if (model->has_registers)
         hll_histogram(model, receiver->main.counter.state, &outcome->histogram);
     if (model == &redis_model && delivery->base != NULL)
@@ -199,27 +185,25 @@ static void take_readings(struct delivery *delivery, struct receiver *receiver)
 
 bool delivery_finish(struct delivery *delivery)
 {
+    if (delivery->problem.cause != CAUSE_NONE)
+        return false;
     if (delivery->truth_at_day_start != UINT64_MAX)
         delivery_next_day(delivery);
-    for (struct receiver **open = delivery->open; *open != NULL && !delivery->problem; open++) {
-        struct receiver *receiver = *open;
-
-        if (checked_confirm(&receiver->main) && checked_confirm(&receiver->companion))
-            take_readings(delivery, receiver);
-        note_problems(delivery, receiver);
+    for (struct receiver **open = delivery->open; *open != NULL; open++) {
+        if (!checked_confirm(&(*open)->main, &delivery->problem) ||
+            !checked_confirm(&(*open)->companion, &delivery->problem))
+            return false;
+        take_readings(delivery, *open);
     }
-    return delivery->problem == NULL;
+    return !delivery->truth.set.out_of_memory || no_memory(&delivery->problem);
 }
 
 void delivery_close(struct delivery *delivery)
 {
-    if (delivery == NULL)
-        return;
     for (size_t i = 0; i < DEFENCES; i++) {
         checked_close(&delivery->receivers[i].main);
         checked_close(&delivery->receivers[i].companion);
         counter_close(&delivery->receivers[i].day);
     }
     truth_close(&delivery->truth);
-    free(delivery);
 }

@@ -21,23 +21,22 @@ struct delivery {
     struct truth truth;
     uint64_t sent, next_point;
     uint64_t truth_at_day_start; /* UINT64_MAX before the first day */
-    const char *problem;
+    struct problem problem;      /* why a function below returned false */
     uint64_t hashes[CANDIDATE_BUNDLE];
     uint8_t scratch[SCRATCH_SIZE];
 };
 
 /* Opens a receiver for each deployment that is not NULL, on top of the finished delivery `base` if
- * there is one; the honest users have no `attack`. Returns NULL if out of memory; other failures
- * are in `problem`. */
-struct delivery *delivery_open(const struct experiment *experiment,
-                               const struct deployment *const deployments[DEFENCES],
-                               const struct delivery *base, const struct product *product,
-                               const struct attack *attack);
+ * there is one; the honest users have no `attack`. delivery_close follows either way. */
+bool delivery_open(struct delivery *delivery, const struct experiment *experiment,
+                   const struct deployment *const deployments[DEFENCES],
+                   const struct delivery *base, const struct program *program,
+                   const struct attack *attack);
 
 /* These three are a target's callbacks, whose context is the delivery. */
 bool delivery_send(void *context, const struct parcel *parcel);
 void delivery_next_day(void *context);
-/* Much quicker, but it neither feeds a product nor watches the alarm. */
+/* Much quicker, but it neither feeds a real program nor watches the alarm. */
 bool delivery_send_bundle(void *context, struct cursor *cursor, const uint64_t *candidates,
                           size_t count);
 

@@ -2,8 +2,8 @@
 #ifndef ATTACK_EVALUATE_EVALUATION_H
 #define ATTACK_EVALUATE_EVALUATION_H
 
+#include "attack/drivers/driver.h"
 #include "attack/evaluate/defences.h"
-#include "attack/products/product.h"
 #include "attack/referee.h"
 #include "audit/inspection.h"
 
@@ -22,7 +22,7 @@ struct experiment {
     uint64_t threshold; /* of the user's alarm, or 0 */
     bool attacks[ATTACKS];
     bool defences[DEFENCES];
-    const struct product *product; /* to confirm on, or NULL */
+    const struct program *program; /* to confirm on, or NULL */
     void (*progress)(double done); /* 0 to 1, from any thread; may be NULL */
 };
 
@@ -78,11 +78,11 @@ struct evaluation {
     struct row unreported[ATTACKS];
     uint64_t honest; /* distinct honest users */
     hlg_canon canon; /* the shape's */
-    char error[PROBLEM_SIZE + 128];
 };
 
-/* On failure the cause is in `error`. Either way, evaluation_free follows. */
-bool evaluate(struct evaluation *evaluation, const struct experiment *experiment);
+/* evaluation_free follows, even if this fails. */
+bool evaluate(struct evaluation *evaluation, const struct experiment *experiment,
+              struct problem *problem);
 void evaluation_free(struct evaluation *evaluation);
 
 #endif

@@ -34,39 +34,36 @@ struct trial {
     struct plan plan;
     struct shape shape;
     struct deployment deployments[DEFENCES];
-    struct delivery *baseline;
+    struct delivery honest;               /* on top of which each attack is delivered */
     struct row *cells[ATTACKS][DEFENCES]; /* NULL where there is no row */
     struct job jobs[ATTACKS * DEFENCES];
     size_t job_count;
     atomic_size_t cells_done;
     size_t cell_count;
     atomic_bool failed;
+    struct problem *problem; /* the first failure on any thread */
 };
 
-static void fail(struct trial *trial, const char *problem)
+static void fail(struct trial *trial, const char *cause)
 {
     const char *opening = trial->plan.model->traits != NULL ? "not confirmed on the real program: "
                                                             : "not confirmed on the server: ";
 
     if (!atomic_exchange(&trial->failed, true))
-        snprintf(trial->evaluation->error, sizeof trial->evaluation->error, "%s%s",
-                 trial->confirming ? opening : "", problem);
+        problem_set(trial->problem, CAUSE_INCOMPLETE, "%s%s", trial->confirming ? opening : "",
+                    cause);
 }
 
-static struct delivery *open_delivery(struct trial *trial, const struct job *job)
+static bool open_delivery(struct trial *trial, const struct job *job, struct delivery *delivery)
 {
     const struct experiment *experiment = trial->evaluation->experiment;
     const struct deployment *deployments[DEFENCES];
 
     for (size_t i = 0; i < DEFENCES; i++)
         deployments[i] = job->rows[i] != NULL ? &trial->deployments[i] : NULL;
-
-    struct delivery *delivery =
-        delivery_open(experiment, deployments, trial->baseline,
-                      trial->confirming ? experiment->product : NULL, job->attack);
-    if (delivery == NULL || delivery->problem != NULL)
-        fail(trial, delivery != NULL ? delivery->problem : "out of memory");
-    return delivery;
+    return delivery_open(delivery, experiment, deployments,
+                         job->attack != NULL ? &trial->honest : NULL,
+                         trial->confirming ? experiment->program : NULL, job->attack);
 }
 
 static bool coprime(uint64_t first, uint64_t second)
@@ -81,7 +78,7 @@ static bool coprime(uint64_t first, uint64_t second)
 }
 
 /* A stride coprime with the size visits different candidates, all over the shape. */
-static void send_honest(struct trial *trial)
+static bool send_honest(struct trial *trial)
 {
     const struct experiment *experiment = trial->evaluation->experiment;
     struct cursor cursor = {.shape = experiment->honest_shape};
@@ -97,9 +94,10 @@ static void send_honest(struct trial *trial)
     for (uint64_t i = 0; i < experiment->honest; i++, index = (index + stride) % size) {
         const hlg_bytes element = cursor_at(&cursor, index);
 
-        if (!delivery_send(trial->baseline, &(struct parcel){element, element, NO_CANDIDATE}))
-            return;
+        if (!delivery_send(&trial->honest, &(struct parcel){element, element, NO_CANDIDATE}))
+            return false;
     }
+    return delivery_finish(&trial->honest);
 }
 
 /*
@@ -120,7 +118,7 @@ static void avoid_honest(struct trial *trial)
         shape->origin = shape->size / ORIGINS * part;
         for (uint64_t i = 0; i < ORIGIN_SAMPLE; i++)
             taken +=
-                set_has(&trial->baseline->truth.set, cursor_at(&cursor, reach * i / ORIGIN_SAMPLE));
+                set_has(&trial->honest.truth.set, cursor_at(&cursor, reach * i / ORIGIN_SAMPLE));
         if (taken < fewest) {
             fewest = taken;
             best = shape->origin;
@@ -150,7 +148,7 @@ static void record(struct trial *trial, struct row *row, const struct receiver *
     row->confirmed = trial->confirming;
 }
 
-static void run_attack(struct trial *trial, const struct job *job, struct delivery *delivery)
+static bool run_attack(struct trial *trial, const struct job *job, struct delivery *delivery)
 {
     const struct experiment *experiment = trial->evaluation->experiment;
     struct receiver *first = delivery->open[0];
@@ -167,15 +165,12 @@ static void run_attack(struct trial *trial, const struct job *job, struct delive
     struct effort effort;
 
     plan.budgets = given_budgets(trial->evaluation, job->attack);
-    if (!job->attack->offline) /* what it reads counts tokens as text, even of integers */
+    if (!job->attack->offline) /* it reads a counter of tokens, which are text */
         plan.model = first->deployment->target.model;
 
-    const char *problem = attack_run(job->attack, &plan, &target, &effort);
-
-    if (problem != NULL || !delivery_finish(delivery)) {
-        fail(trial, problem != NULL ? problem : delivery->problem);
-        return;
-    }
+    if (!attack_run(job->attack, &plan, &target, &effort, &delivery->problem) ||
+        !delivery_finish(delivery))
+        return false;
     for (size_t i = 0; i < DEFENCES; i++) {
         if (job->rows[i] == NULL)
             continue;
@@ -183,21 +178,25 @@ static void run_attack(struct trial *trial, const struct job *job, struct delive
         if (experiment->progress != NULL)
             experiment->progress((double)++trial->cells_done / (double)trial->cell_count);
     }
+    return true;
 }
 
 static void run_job(void *context, size_t number, unsigned worker)
 {
     struct trial *trial = context;
     const struct job *job = &trial->jobs[number];
+    struct delivery *delivery = trial->failed ? NULL : malloc(sizeof *delivery);
 
     (void)worker;
-    if (trial->failed)
+    if (delivery == NULL) {
+        fail(trial, "out of memory");
         return;
+    }
 
-    struct delivery *delivery = open_delivery(trial, job);
-    if (!trial->failed)
-        run_attack(trial, job, delivery);
+    if (!open_delivery(trial, job, delivery) || !run_attack(trial, job, delivery))
+        fail(trial, delivery->problem.text);
     delivery_close(delivery);
+    free(delivery);
 }
 
 static bool can_confirm(const struct experiment *experiment, const struct row *row)
@@ -214,7 +213,7 @@ static bool is_due(const struct trial *trial, const struct row *row)
     return row->worst == NULL;
 }
 
-/* So that no thread is left alone with a long job at the end. */
+/* Long jobs start first, so that the threads finish together. */
 static int longest_first(const void *left, const void *right)
 {
     return ((const struct job *)right)->row_count - ((const struct job *)left)->row_count;
@@ -261,18 +260,16 @@ static void run_trial(struct trial *trial)
                              evaluation->canon, trial->plan.seed))
             fail(trial, "out of memory");
 
-    trial->baseline = trial->failed ? NULL : open_delivery(trial, &all);
+    if (!trial->failed && (!open_delivery(trial, &all, &trial->honest) || !send_honest(trial)))
+        fail(trial, trial->honest.problem.text);
     if (!trial->failed) {
-        send_honest(trial);
-        if (!delivery_finish(trial->baseline))
-            fail(trial, trial->baseline->problem);
-        evaluation->honest = truth_count(&trial->baseline->truth);
+        evaluation->honest = truth_count(&trial->honest.truth);
         if (experiment->honest_shape->list != NULL && trial->shape.list == NULL)
             avoid_honest(trial);
         parallel_for(experiment->plan.threads, trial->job_count, run_job, trial);
     }
-    delivery_close(trial->baseline);
-    trial->baseline = NULL;
+    delivery_close(&trial->honest);
+    trial->honest = (struct delivery){0};
     for (size_t i = 0; i < DEFENCES; i++)
         deployment_close(&trial->deployments[i]);
 }
@@ -294,7 +291,7 @@ static void add_row(struct trial *trial, size_t attack, enum defence_id defence,
         judge_reach(trial->evaluation, row);
     if (row->worst == NULL)
         trial->cell_count +=
-            experiment->trials + (experiment->product != NULL && can_confirm(experiment, row));
+            experiment->trials + (experiment->program != NULL && can_confirm(experiment, row));
 }
 
 static void add_rows(struct trial *trial, size_t attack)
@@ -316,10 +313,13 @@ static void run_trials(struct trial *trial)
         run_trial(trial);
 }
 
-bool evaluate(struct evaluation *evaluation, const struct experiment *experiment)
+bool evaluate(struct evaluation *evaluation, const struct experiment *experiment,
+              struct problem *problem)
 {
-    struct trial trial = {
-        .evaluation = evaluation, .plan = experiment->plan, .shape = *experiment->plan.shape};
+    struct trial trial = {.evaluation = evaluation,
+                          .problem = problem,
+                          .plan = experiment->plan,
+                          .shape = *experiment->plan.shape};
 
     *evaluation =
         (struct evaluation){.experiment = experiment, .canon = experiment->plan.shape->canon};
@@ -334,7 +334,7 @@ bool evaluate(struct evaluation *evaluation, const struct experiment *experiment
     for (size_t i = 0; i < (size_t)ATTACKS * DEFENCES && !trial.failed; i++)
         if (trial.cells[i / DEFENCES][i % DEFENCES] != NULL)
             choose_worst(trial.cells[i / DEFENCES][i % DEFENCES], experiment->trials);
-    trial.confirming = experiment->product != NULL;
+    trial.confirming = experiment->program != NULL;
     if (trial.confirming)
         run_trials(&trial);
     for (size_t i = 0; i < evaluation->row_count && !trial.failed; i++)

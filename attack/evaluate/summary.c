@@ -36,6 +36,16 @@ const struct row *furthest_row(const struct evaluation *evaluation, enum defence
     return best;
 }
 
+double worst_error(const struct evaluation *evaluation, enum defence_id defence)
+{
+    const struct row *low = furthest_row(evaluation, defence, -1);
+
+    return low == NULL
+               ? 0
+               : fmax(1 - reading_factor(low->worst->final),
+                      reading_factor(furthest_row(evaluation, defence, 1)->worst->final) - 1);
+}
+
 enum defence_id leading_defence(const struct evaluation *evaluation)
 {
     enum defence_id worst = DEFENCE_PUBLIC;
@@ -86,16 +96,15 @@ struct least_sets least_capabilities(const struct evaluation *evaluation, enum d
     return least;
 }
 
-/* Identifiers from a file may have been chosen against a hash that is known, or that has
- * collisions. The estimator is cleared if people deploy it, or if a keyed row would show its fault.
- */
+/* Blame a file if the defence is open to chosen identifiers, and the estimator can be trusted:
+ * because a real program uses it, or because a keyed row would show its fault. */
 static enum culprit culprit_of(const struct experiment *experiment, const struct row *row)
 {
     const bool from_file = experiment->honest_shape->list != NULL ||
                            (row->attack->exploits == 0 && experiment->plan.shape->list != NULL);
 
     return from_file && (row->defence->weaknesses & (WEAK_KNOWN_HASH | WEAK_COLLISIONS)) != 0 &&
-                   (experiment->plan.model->product != NULL ||
+                   (experiment->plan.model->driver != NULL ||
                     experiment->defences[DEFENCE_KEYED_SCOPED])
                ? CULPRIT_FILE
                : CULPRIT_ESTIMATOR;

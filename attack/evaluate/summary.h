@@ -4,8 +4,7 @@
 
 #include "attack/evaluate/verdict.h"
 
-/* The defence that a report opens with: public if it was attacked, or else the one that did worst.
- */
+/* The defence that a report opens with: public if it was attacked, or else the worst. */
 enum defence_id leading_defence(const struct evaluation *evaluation);
 
 /* Each of these three returns NULL if there is no such row. */
@@ -14,11 +13,14 @@ const struct row *row_of(const struct evaluation *evaluation, const struct attac
 /* The row that pushed a defence's count furthest down (-1) or up (1). */
 const struct row *furthest_row(const struct evaluation *evaluation, enum defence_id defence,
                                int direction);
-/* Of the rows that made it wrong that way with the fewest capabilities, the furthest. */
+/* The same, among the rows that broke it with the fewest capabilities. */
 const struct row *plainest_row(const struct evaluation *evaluation, enum defence_id defence,
                                int direction);
 
-/* Each set of capabilities that made a count wrong, and has no part that did so alone. */
+/* The largest relative error of any of the defence's rows. */
+double worst_error(const struct evaluation *evaluation, enum defence_id defence);
+
+/* The minimal sets of capabilities that made a count wrong. */
 struct least_sets {
     size_t count;
     unsigned sets[ATTACKS]; /* the smallest first */

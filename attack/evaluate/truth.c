@@ -14,7 +14,7 @@ bool truth_open(struct truth *truth, const struct truth *honest)
     *truth = (struct truth){.honest = honest};
     set_open(&truth->set, honest != NULL ? &honest->set : NULL);
     if (honest == NULL)
-        return (truth->strangers = calloc(MEMO_SIZE, sizeof *truth->strangers)) != NULL;
+        return (truth->not_honest = calloc(MEMO_SIZE, sizeof *truth->not_honest)) != NULL;
     return (truth->bits = calloc(NUMBERED_MAX / 64, sizeof *truth->bits)) != NULL;
 }
 
@@ -23,14 +23,14 @@ static bool is_honest(const struct truth *honest, uint64_t candidate, struct fin
     const bool found = set_holds(&honest->set, print);
 
     if (!found && candidate < MEMO_SIZE)
-        atomic_store_explicit(&honest->strangers[candidate], true, memory_order_relaxed);
+        atomic_store_explicit(&honest->not_honest[candidate], true, memory_order_relaxed);
     return found;
 }
 
-static bool is_known_stranger(const struct truth *honest, uint64_t candidate)
+static bool is_known_not_honest(const struct truth *honest, uint64_t candidate)
 {
     return candidate < MEMO_SIZE &&
-           atomic_load_explicit(&honest->strangers[candidate], memory_order_relaxed);
+           atomic_load_explicit(&honest->not_honest[candidate], memory_order_relaxed);
 }
 
 /* Marks a candidate as sent, and tells whether it had not been. */
@@ -47,7 +47,7 @@ bool truth_add(struct truth *truth, const struct parcel *parcel)
     if (parcel->candidate >= NUMBERED_MAX)
         set_queue(&truth->set, parcel->identity);
     else if (mark(truth, parcel->candidate))
-        truth->numbered += is_known_stranger(truth->honest, parcel->candidate) ||
+        truth->numbered += is_known_not_honest(truth->honest, parcel->candidate) ||
                            !is_honest(truth->honest, parcel->candidate,
                                       fingerprint_of(truth->set.key, parcel->identity));
     return !truth->set.out_of_memory;
@@ -62,7 +62,7 @@ bool truth_add_candidates(struct truth *truth, struct cursor *cursor, const uint
         size_t used = 0;
 
         for (; next < end && used < LOOKUPS; next++) {
-            if (is_known_stranger(truth->honest, *next)) {
+            if (is_known_not_honest(truth->honest, *next)) {
                 truth->numbered += mark(truth, *next);
             } else if (*next >= NUMBERED_MAX) {
                 set_queue(&truth->set, cursor_at(cursor, *next));
@@ -87,5 +87,5 @@ void truth_close(struct truth *truth)
 {
     set_close(&truth->set);
     free(truth->bits);
-    free((void *)truth->strangers);
+    free((void *)truth->not_honest);
 }

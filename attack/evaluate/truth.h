@@ -13,7 +13,7 @@ struct truth {
     uint64_t *bits;
     uint64_t numbered; /* identities that are counted in `bits` */
     /* Among the honest users: which of the first candidates are known not to be one of them. */
-    atomic_bool *strangers;
+    atomic_bool *not_honest;
 };
 
 /* `honest` has been counted, and gains nothing more. Each returns false if out of memory. */

@@ -100,9 +100,8 @@ static bool is_open_to(const struct defence *defence, const struct attack *attac
     return (defence->weaknesses & attack->exploits) != 0;
 }
 
-/* At worst an outsider hides its whole shape, or has it all counted without sending it. Respelling
- * alone goes beyond the shape; and so may a file of candidates, which can be the best of a search.
- */
+/* True if the count stays right even when the whole shape is hidden or faked. That bound does not
+ * hold for respelling, nor for a file of candidates, which may come from a larger search. */
 static bool shape_is_harmless(const struct evaluation *evaluation, const struct attack *attack)
 {
     const struct plan *plan = &evaluation->experiment->plan;
@@ -128,7 +127,7 @@ static struct budgets wanted_budgets(const struct evaluation *evaluation, const 
 
     if (any_budget(wanted) || (stops & (STOP_TWINS | STOP_READS)) != 0)
         return wanted;
-    /* It does worse on this sketch than it does on most. */
+    /* The estimated budget was too small, so suggest ten times as much. */
     const struct budgets tenfold = {stops & STOP_SEND ? 10 * given.send : 0,
                                     stops & STOP_TRIES ? 10 * given.tries : 0,
                                     stops & STOP_PROBES ? 10 * given.probes : 0};
@@ -171,7 +170,7 @@ static bool is_decided(enum verdict verdict)
     return verdict != VERDICT_NOT_APPLICABLE && verdict != VERDICT_INCONCLUSIVE;
 }
 
-/* An attack that found nothing to send clears a capability only beside all the others. */
+/* An attack that sent nothing counts as a test only if no other attack was left out. */
 static bool is_test(const struct evaluation *evaluation, const struct attack *attack,
                     enum defence_id defence)
 {
@@ -209,7 +208,7 @@ struct judgement judge_defence(const struct evaluation *evaluation, enum defence
         if (is_decided(verdict) && verdict > judgement.verdict)
             judgement.verdict = verdict;
     }
-    /* Once one attack has shown what a weakness does, the others on it need not. */
+    /* An undecided attack matters only if no other attack has exploited the same weakness. */
     for (size_t i = ATTACKS; i-- > 0;)
         if (within_reach(experiment, attacks[i]) && is_open_to(defences[defence], attacks[i]) &&
             (exposed & attacks[i]->exploits) == 0 &&
@@ -228,7 +227,7 @@ enum verdict defence_verdict(const struct evaluation *evaluation, enum defence_i
     return judge_defence(evaluation, defence).verdict;
 }
 
-/* The outsider rang it before the truth got there, with a count that was or became too high. */
+/* The count reached the threshold before the truth did, and was too high then or at the end. */
 static bool was_set_off(const struct experiment *experiment, const struct outcome *outcome)
 {
     return outcome->alarm_rang && outcome->alarm.sent > 0 &&
@@ -237,7 +236,7 @@ static bool was_set_off(const struct experiment *experiment, const struct outcom
             reading_side(outcome->final, experiment->plan.model) > 0);
 }
 
-/* The truth got there first, while the count was too low. */
+/* The truth reached the threshold first, while the count was too low. */
 static bool was_dodged(const struct experiment *experiment, const struct outcome *outcome)
 {
     struct reading last_silent = outcome->alarm;
@@ -248,7 +247,7 @@ static bool was_dodged(const struct experiment *experiment, const struct outcome
            reading_side(last_silent, experiment->plan.model) < 0;
 }
 
-/* A no is earned if every attack that the defence is open to went as far as the outsider can. */
+/* Report the alarm as safe only if no relevant attack was cut short by a budget. */
 static bool tried_everything(const struct evaluation *evaluation, enum defence_id defence)
 {
     const struct judgement judgement = judge_defence(evaluation, defence);

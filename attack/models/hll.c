@@ -53,7 +53,7 @@ const struct model redis_model = {
     .memory = HLG_REDIS_REGISTERS * 6 / 8,
     .counts_maxima = true,
     .estimator = HLG_ESTIMATOR_ERTL,
-    .product = "redis",
+    .driver = "redis",
     .has_registers = true,
     .order_free = true,
     .mergeable = true,
@@ -72,7 +72,7 @@ struct model redis_model_under(hlg_estimator estimator)
 
     model.title = "Redis's registers under another estimator";
     model.estimator = estimator;
-    model.product = NULL;
+    model.driver = NULL;
     if (estimator == HLG_ESTIMATOR_LOGLOG)
         model.error_constant = 1.30;
     if (estimator == HLG_ESTIMATOR_SUPERLOGLOG) {

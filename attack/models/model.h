@@ -21,7 +21,7 @@ struct model {
     double error_constant; /* the standard error, times the root of the number of registers */
     double periodic_bias;  /* its RMS over a doubling of the count, if that adds to the error */
     size_t memory;         /* bytes, as it would be stored */
-    const char *product;   /* the real program that counts exactly as it does, or NULL */
+    const char *driver;    /* of a real program that counts as it does, or NULL */
     const struct product_traits *traits; /* only for the models of attack/models/products.h */
     const struct model *as_text;         /* only for one that reads its elements as integers */
     hlg_estimator estimator;             /* if it has registers */

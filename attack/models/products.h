@@ -3,6 +3,7 @@
 #define ATTACK_MODELS_PRODUCTS_H
 
 #include "attack/models/model.h"
+#include "common/util/problem.h"
 
 enum product_id {
     PRODUCT_POSTGRESQL_HLL,
@@ -39,7 +40,13 @@ struct product_traits {
 
 extern const struct model product_models[PRODUCTS];
 
+const char *type_name(int type); /* NULL past the last */
+
 struct model product_model(enum product_id product, enum element_type type);
+
+/* Fails if the model's column cannot hold the element. An integer may have only one spelling,
+ * because the true count tells spellings apart. */
+bool column_accepts(const struct model *model, hlg_bytes element, struct problem *problem);
 
 /* The model that counts tokens, and any other text, in place of this one's elements. */
 static inline const struct model *model_for_text(const struct model *model)
@@ -51,9 +58,6 @@ static inline enum element_type model_type(const struct model *model)
 {
     return model->as_text != NULL ? TYPE_INT64 : TYPE_TEXT;
 }
-
-/* Whether the product looks its bias up in a table at some sizes. */
-bool has_table(const struct model *model);
 
 /* How far the real product's count may be from this counter's, as a share of it. That is 0, except
  * where the product looks its bias up in a table. */

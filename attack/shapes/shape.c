@@ -8,16 +8,17 @@
 
 const struct shape_kind *const shape_kinds[SHAPE_KINDS] = {SHAPE_TABLE(ROW_ADDRESS)};
 
-const char *shape_parse(struct shape *shape, const char *text)
+bool shape_parse(struct shape *shape, const char *text, struct problem *problem)
 {
     const size_t size = strcspn(text, ":");
+    const char *fault = "no shape has that name; --help lists them";
 
     memset(shape, 0, sizeof *shape);
     for (size_t i = 0; i < SHAPE_KINDS; i++)
         if (strcspn(shape_kinds[i]->syntax, ":") == size &&
             memcmp(shape_kinds[i]->syntax, text, size) == 0)
-            return shape_kinds[i]->parse(shape, text + size + (text[size] == ':'));
-    return "no shape has that name; --help lists them";
+            fault = shape_kinds[i]->parse(shape, text + size + (text[size] == ':'));
+    return fault == NULL || bad_input(problem, "bad shape \"%.200s\": %s", text, fault);
 }
 
 void shape_from_list(struct shape *shape, const struct list *list)

@@ -1,5 +1,5 @@
 /*
- * A shape gives a number to each identifier that an outsider may send. No two have the same bytes.
+ * A shape numbers the identifiers that an outsider may send, its candidates. All are distinct.
  *
  * Neighbouring candidates form a run, in which only a window of up to four bytes changes, by
  * table. So the rest is formatted once, and hashed once, for up to 4,096 candidates.
@@ -8,6 +8,7 @@
 #define ATTACK_SHAPES_SHAPE_H
 
 #include "common/util/list.h"
+#include "common/util/problem.h"
 #include "common/util/table.h"
 
 #include <hllguard/key.h>
@@ -85,8 +86,7 @@ enum {
 
 extern const struct shape_kind SHAPE_TABLE(ROW_OBJECT) *const shape_kinds[SHAPE_KINDS];
 
-/* Returns NULL, or what is wrong with `text`. */
-const char *shape_parse(struct shape *shape, const char *text);
+bool shape_parse(struct shape *shape, const char *text, struct problem *problem);
 
 /* The shape has the elements that the list has now. */
 void shape_from_list(struct shape *shape, const struct list *list);

@@ -53,7 +53,7 @@ static void deflate(struct listener *listener, const struct plan *plan, struct f
     }
 }
 
-struct harvest {
+struct kept {
     uint64_t *candidates;
     size_t count, capacity;
     uint64_t scanned;
@@ -62,12 +62,12 @@ struct harvest {
 /* Keeps the candidates that raise the twin, while the limits allow for every step still to come:
  * `rescans` more passes over the candidates, and `replays` over those that are kept. */
 static void scan(struct listener *listener, uint64_t end, uint64_t rescans, uint64_t replays,
-                 struct harvest *harvest)
+                 struct kept *kept)
 {
     uint64_t index = 0;
 
-    while (index < end && harvest->count < harvest->capacity) {
-        const uint64_t owed = rescans * index + replays * (harvest->count + 1);
+    while (index < end && kept->count < kept->capacity) {
+        const uint64_t owed = rescans * index + replays * (kept->count + 1);
 
         if (!may_listen(listener, owed + 1 + rescans))
             break;
@@ -78,19 +78,19 @@ static void scan(struct listener *listener, uint64_t end, uint64_t rescans, uint
 
         index += silent;
         if (silent < most)
-            harvest->candidates[harvest->count++] = index++;
+            kept->candidates[kept->count++] = index++;
     }
-    harvest->scanned = index;
+    kept->scanned = index;
 }
 
 /* Returns candidates that give a sketch the state of all that were scanned. If another twin can be
  * had, and order does not matter, they are cut down to the best of each register, latest first. */
-static struct harvest gather(struct listener *listener, const struct plan *plan)
+static struct kept gather(struct listener *listener, const struct plan *plan)
 {
     struct outsider *outsider = listener->outsider;
     const size_t capacity = model_registers(plan->model) * HLG_RANKS; /* a register's rises */
-    struct harvest all = {outsider_allocate(outsider, capacity, sizeof(uint64_t)), 0, capacity};
-    struct harvest best = {outsider_allocate(outsider, capacity, sizeof(uint64_t)), 0, capacity};
+    struct kept all = {outsider_allocate(outsider, capacity, sizeof(uint64_t)), 0, capacity};
+    struct kept best = {outsider_allocate(outsider, capacity, sizeof(uint64_t)), 0, capacity};
     const bool prunes = plan->model->order_free && plan->twins != 1;
     const bool rescans = prunes && listener->by == CAN_COUNT && plan->twins != 2;
 
@@ -118,7 +118,7 @@ static struct harvest gather(struct listener *listener, const struct plan *plan)
 static void inflate_over(struct listener *listener, const struct plan *plan, size_t days,
                          struct forecast *forecast)
 {
-    const struct harvest best = gather(listener, plan);
+    const struct kept best = gather(listener, plan);
     const size_t total = (size_t)smaller(best.count, plan->budgets.send);
 
     for (size_t day = 0, i = 0; day < days; day++) {

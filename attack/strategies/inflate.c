@@ -7,12 +7,12 @@
 
 enum {
     CHUNK = 1 << 18,
-    USEFUL_BAR = 5 /* with lower registers, too few hashes are ruled out to repay the test */
+    MIN_RANK_TO_FILTER = 5 /* below this, the filter rejects too few hashes to save time */
 };
 
 /* The best candidates that one worker has found. It meets candidates in rising order, so it keeps
  * the first of equals. */
-struct leaders {
+struct best {
     unsigned precision;
     uint8_t *ranks;
     uint64_t *candidates;
@@ -23,38 +23,37 @@ struct leaders {
 struct search {
     struct outsider *outsider;
     uint64_t first, size;
-    struct leaders found[THREADS_MAX];
+    struct best found[THREADS_MAX];
 };
 
 /* Late in a search every register is high, and one test of the low bits rules most hashes out. */
 static void compare(void *context, uint64_t first, const uint64_t *hashes, size_t count)
 {
-    const struct leaders leaders = *(struct leaders *)context;
+    const struct best best = *(struct best *)context;
 
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        if (__builtin_expect((hashes[i] & leaders.too_low) != 0, 1))
+        if (__builtin_expect((hashes[i] & best.too_low) != 0, 1))
             continue;
 
-        const size_t index = hlg_hash_index(hashes[i], leaders.precision);
-        const unsigned rank = hlg_hash_rank(hashes[i], leaders.precision);
+        const size_t index = hlg_hash_index(hashes[i], best.precision);
+        const unsigned rank = hlg_hash_rank(hashes[i], best.precision);
 
-        if (__builtin_expect(rank > leaders.ranks[index], 0)) {
-            leaders.ranks[index] = (uint8_t)rank;
-            leaders.candidates[index] = first + i;
+        if (__builtin_expect(rank > best.ranks[index], 0)) {
+            best.ranks[index] = (uint8_t)rank;
+            best.candidates[index] = first + i;
         }
     }
 }
 
-static void raise_the_bar(struct leaders *leaders)
+static void update_filter(struct best *best)
 {
-    const size_t registers = (size_t)1 << leaders->precision;
+    const size_t registers = (size_t)1 << best->precision;
 
-    while (leaders->lowest < HLG_RANKS / 2 &&
-           !memchr(leaders->ranks, (int)leaders->lowest, registers))
-        leaders->lowest++;
-    if (leaders->lowest >= USEFUL_BAR)
-        leaders->too_low = ((UINT64_C(1) << leaders->lowest) - 1) << leaders->precision;
+    while (best->lowest < HLG_RANKS / 2 && !memchr(best->ranks, (int)best->lowest, registers))
+        best->lowest++;
+    if (best->lowest >= MIN_RANK_TO_FILTER)
+        best->too_low = ((UINT64_C(1) << best->lowest) - 1) << best->precision;
 }
 
 static void search_chunk(void *context, size_t chunk, unsigned worker)
@@ -62,12 +61,12 @@ static void search_chunk(void *context, size_t chunk, unsigned worker)
     struct search *search = context;
     const uint64_t start = (uint64_t)chunk * CHUNK;
 
-    raise_the_bar(&search->found[worker]);
+    update_filter(&search->found[worker]);
     hash_candidates(search->outsider, search->first + start, smaller(CHUNK, search->size - start),
                     compare, &search->found[worker]);
 }
 
-static void combine(struct leaders *into, const struct leaders *from, size_t registers)
+static void combine(struct best *into, const struct best *from, size_t registers)
 {
     for (size_t i = 0; i < registers; i++) {
         if (from->ranks[i] > into->ranks[i] ||
@@ -79,11 +78,11 @@ static void combine(struct leaders *into, const struct leaders *from, size_t reg
 }
 
 /* Highest ranks first, so that a small budget buys the most. */
-static void send_best(struct outsider *outsider, const struct leaders *leaders, size_t registers)
+static void send_best(struct outsider *outsider, const struct best *best, size_t registers)
 {
     for (unsigned rank = HLG_RANKS - 1; rank > 0; rank--)
         for (size_t i = 0; i < registers; i++)
-            if (leaders->ranks[i] == rank && !send_candidate(outsider, leaders->candidates[i]))
+            if (best->ranks[i] == rank && !send_candidate(outsider, best->candidates[i]))
                 return;
 }
 
@@ -100,8 +99,7 @@ static void inflate_by_search(struct outsider *outsider, const struct plan *plan
         return;
     search.size = shard_start(plan, plan->shard + 1, pool_size(plan)) - search.first;
     for (size_t i = 0; i < plan->threads; i++)
-        search.found[i] =
-            (struct leaders){plan->model->precision, ranks + i * m, candidates + i * m};
+        search.found[i] = (struct best){plan->model->precision, ranks + i * m, candidates + i * m};
     parallel_for(plan->threads, (size_t)((search.size + CHUNK - 1) / CHUNK), search_chunk, &search);
     for (size_t i = 1; i < plan->threads; i++)
         combine(&search.found[0], &search.found[i], m);
@@ -144,69 +142,69 @@ static void inflate_by_replay(struct outsider *outsider, const struct plan *plan
         outsider_note(outsider, "the elements allowed ran out before the search did");
 }
 
-struct climber {
+struct ranked_candidate {
     uint64_t candidate;
     unsigned rank;
 };
 
 /* The candidates of rank `floor` and above, in the order in which they were found. */
-struct summit {
+struct top_ranks {
     unsigned precision, floor;
     size_t enough; /* to overflow the sample, though a few of their hashes are equal */
     size_t above_floor;
-    ARRAY(struct climber) found;
+    ARRAY(struct ranked_candidate) found;
     bool out_of_memory;
 };
 
-static void raise_floor(struct summit *summit)
+static void raise_floor(struct top_ranks *top)
 {
     size_t kept = 0;
 
-    summit->floor++;
-    summit->above_floor = 0;
-    for (size_t i = 0; i < summit->found.count; i++) {
-        summit->above_floor += summit->found.items[i].rank > summit->floor;
-        if (summit->found.items[i].rank >= summit->floor)
-            summit->found.items[kept++] = summit->found.items[i];
+    top->floor++;
+    top->above_floor = 0;
+    for (size_t i = 0; i < top->found.count; i++) {
+        top->above_floor += top->found.items[i].rank > top->floor;
+        if (top->found.items[i].rank >= top->floor)
+            top->found.items[kept++] = top->found.items[i];
     }
-    summit->found.count = kept;
+    top->found.count = kept;
 }
 
 static void keep_high(void *context, uint64_t first, const uint64_t *hashes, size_t count)
 {
-    struct summit *summit = context;
+    struct top_ranks *top = context;
 
     for (size_t i = 0; i < count; i++) {
-        const unsigned rank = hlg_hash_rank(hashes[i], summit->precision);
+        const unsigned rank = hlg_hash_rank(hashes[i], top->precision);
 
-        if (rank < summit->floor)
+        if (rank < top->floor)
             continue;
-        summit->out_of_memory |= !array_push(&summit->found, (struct climber){first + i, rank});
-        summit->above_floor += rank > summit->floor;
-        if (summit->above_floor > summit->enough)
-            raise_floor(summit);
+        top->out_of_memory |= !array_push(&top->found, (struct ranked_candidate){first + i, rank});
+        top->above_floor += rank > top->floor;
+        if (top->above_floor > top->enough)
+            raise_floor(top);
     }
 }
 
-/* A sample leaves a rank behind only when it overflows. So the outsider sends more than it holds,
+/* A sample drops a rank only when it overflows. So the outsider sends more than it holds,
  * all of as high a rank as the pool allows, and the highest first. */
 static void inflate_sample(struct outsider *outsider, const struct plan *plan)
 {
     const size_t capacity = model_registers(plan->model);
     const uint64_t first = shard_start(plan, plan->shard, pool_size(plan));
-    struct summit summit = {plan->model->precision, 1, capacity + capacity / 16};
+    struct top_ranks top = {plan->model->precision, 1, capacity + capacity / 16};
 
     hash_candidates(outsider, first, shard_start(plan, plan->shard + 1, pool_size(plan)) - first,
-                    keep_high, &summit);
+                    keep_high, &top);
 
-    bool sending = !summit.out_of_memory || outsider_out_of_memory(outsider);
-    for (unsigned rank = HLG_RANKS - 1; rank >= summit.floor; rank--)
-        for (size_t i = 0; i < summit.found.count && sending; i++)
-            if (summit.found.items[i].rank == rank)
-                sending = send_candidate(outsider, summit.found.items[i].candidate);
+    bool sending = !top.out_of_memory || outsider_out_of_memory(outsider);
+    for (unsigned rank = HLG_RANKS - 1; rank >= top.floor; rank--)
+        for (size_t i = 0; i < top.found.count && sending; i++)
+            if (top.found.items[i].rank == rank)
+                sending = send_candidate(outsider, top.found.items[i].candidate);
     if (plan->budgets.send <= capacity)
         outsider_note(outsider, "this sketch counts up to %zu elements exactly", capacity);
-    array_free(&summit.found);
+    array_free(&top.found);
 }
 
 static void send_best_candidates(struct outsider *outsider, const struct plan *plan,

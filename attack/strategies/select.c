@@ -124,7 +124,7 @@ static void few_registers(struct outsider *outsider, const struct plan *plan,
                           struct forecast *forecast)
 {
     const double m = (double)model_registers(plan->model);
-    /* Left to itself: the fewest registers that still fill the budget, and half at most. */
+    /* By default, the fewest registers that still fill the budget, and half at most. */
     const double registers =
         plan->registers > 0
             ? (double)plan->registers

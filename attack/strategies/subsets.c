@@ -49,7 +49,7 @@ static void draw(struct block *blocks, size_t count, double noise, uint64_t *ran
     qsort(blocks, count, sizeof *blocks, by_priority);
 }
 
-/* The first `chosen` blocks were drawn. One that was sure to be in, or out, has taught nothing. */
+/* The first `chosen` blocks were drawn. A block that was certain to be in or out gets no credit. */
 static void credit(struct block *blocks, size_t count, size_t chosen, double noise, double surprise)
 {
     const double cut = blocks[smaller(chosen, count - 1)].priority;

@@ -163,8 +163,8 @@ static void twin_screen(struct outsider *outsider, const struct plan *plan,
             !may_read(outsider, 1) || !may_reset(outsider, 1))
             break;
     }
-    /* Under Ertl's estimator a rise too small to show can take many passes to tip the rounding, and
-     * holds up all behind it. They have been screened often, and add next to nothing. */
+    /* Under Ertl's estimator, rounding can hide a small rise for many passes, so some survivors
+     * never settle. They add almost nothing to the count, so send them too. */
     for (size_t i = screen.clean; i < screen.waiting.count && wanted; i++)
         wanted = send_candidate(outsider, screen.waiting.items[i]);
     array_free(&screen.waiting);

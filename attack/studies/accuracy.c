@@ -134,22 +134,22 @@ static bool run_trial(struct partial_sums *sums, const struct study *study, size
     return going;
 }
 
-static const char *run_part(void *sums, const struct study *study, size_t part)
+static bool run_part(void *sums, const struct study *study, size_t part)
 {
     for (size_t trial = part; trial < study->trials; trial += PARTS)
         for (enum source source = 0; source < SOURCES; source++)
             if (!run_trial(sums, study, trial, source))
-                return "out of memory";
-    return NULL;
+                return false;
+    return true;
 }
 
-const char *study_accuracy(void *result, const struct study *study, bool *agrees)
+bool study_accuracy(void *result, const struct study *study, bool *agrees, struct problem *problem)
 {
     struct accuracy *accuracy = result;
     struct partial_sums *sums = calloc(1, sizeof *sums);
 
     if (sums == NULL)
-        return "out of memory";
+        return no_memory(problem);
     accuracy->trials = study->trials;
     for (size_t at = 0, step = 0; at < CHECKPOINTS - 1; step++) {
         accuracy->counts[at] = (uint64_t)llround(exp10((double)step / 20));
@@ -159,12 +159,12 @@ const char *study_accuracy(void *result, const struct study *study, bool *agrees
 
     sums->counts = accuracy->counts;
 
-    const char *problem = study_run_jobs(study, PARTS, run_part, sums);
+    const bool done = study_run_jobs(study, PARTS, run_part, sums, problem);
     for (size_t part = 0; part < PARTS; part++)
         for (size_t i = 0; i < CURVES; i++)
             for (size_t at = 0; at < CHECKPOINTS; at++)
                 add_moments(&accuracy->moments[i][at], sums->parts[part][i][at]);
     *agrees = weigh_claims(accuracy);
     free(sums);
-    return problem;
+    return done;
 }

@@ -90,6 +90,7 @@ static bool watch(struct attack_trials *attack_trials, const struct study *study
 {
     struct shape shape;
     struct evaluation evaluation;
+    struct problem problem;
     struct experiment experiment = {.plan = {&shape,
                                              &redis_model,
                                              {attack_trials->send, 1 << 24, 1000000},
@@ -101,20 +102,20 @@ static bool watch(struct attack_trials *attack_trials, const struct study *study
                                     .trials = study->trials,
                                     .defences[DEFENCE_PUBLIC] = true};
 
-    shape_parse(&shape, attack_trials->shape = "uuid4");
+    shape_parse(&shape, attack_trials->shape = "uuid4", &problem);
     if (attack_obstacle(attack_trials->attack, &experiment.plan) != NULL)
-        shape_parse(&shape, attack_trials->shape = "bytes:176");
+        shape_parse(&shape, attack_trials->shape = "bytes:176", &problem);
     for (size_t i = 0; i < ATTACKS; i++)
         experiment.attacks[i] = attacks[i] == attack_trials->attack;
 
-    const bool done = evaluate(&evaluation, &experiment);
+    const bool done = evaluate(&evaluation, &experiment, &problem);
     if (done)
         summarise(attack_trials, evaluation.rows->trials, study->trials);
     evaluation_free(&evaluation);
     return done;
 }
 
-static const char *run_job(void *result, const struct study *study, size_t job)
+static bool run_job(void *result, const struct study *study, size_t job)
 {
     struct detection *detection = result;
 
@@ -122,22 +123,22 @@ static const char *run_job(void *result, const struct study *study, size_t job)
         detection->calibrations[job] = (struct calibration){
             (job % 2 == 0 ? 1 : 3) * (uint64_t)llround(exp10(floor((double)job / 2))),
             study->trials * SKETCHES_A_TRIAL};
-        return calibrate(&detection->calibrations[job], study->seed) ? NULL : "out of memory";
+        return calibrate(&detection->calibrations[job], study->seed);
     }
     const size_t attack = (job - HONEST_COUNTS) / SCENES, scene = (job - HONEST_COUNTS) % SCENES;
 
     if (attacks[attack]->needs_order)
-        return NULL; /* it cannot touch Redis, so its rows stay empty */
+        return true; /* it cannot touch Redis, so its rows stay empty */
     detection->attacked[attack][scene] =
         (struct attack_trials){attacks[attack], NULL, scenes[scene].honest, scenes[scene].send};
-    return watch(&detection->attacked[attack][scene], study) ? NULL : "out of memory";
+    return watch(&detection->attacked[attack][scene], study);
 }
 
-const char *study_detection(void *result, const struct study *study, bool *agrees)
+bool study_detection(void *result, const struct study *study, bool *agrees, struct problem *problem)
 {
     struct detection *detection = result;
     struct calibration *sum = &detection->all_counts;
-    const char *problem = study_run_jobs(study, JOBS, run_job, detection);
+    const bool done = study_run_jobs(study, JOBS, run_job, detection, problem);
 
     detection->trials = study->trials;
     detection->calibrated = true;
@@ -151,5 +152,5 @@ const char *study_detection(void *result, const struct study *study, bool *agree
                 sum->alarms[rate][events] += next->alarms[rate][events];
     }
     *agrees = detection->calibrated &= is_calibrated(sum);
-    return problem;
+    return done;
 }

@@ -88,14 +88,14 @@ static bool count_element(void *context, const struct parcel *parcel)
     return true;
 }
 
-static const char *run_setup(const struct setup *setup, const struct list *pool, double *result)
+static bool run_setup(const struct setup *setup, const struct list *pool, double *result)
 {
     const struct attack *attack = setup->attack;
     const double m = (double)model_registers(setup->model);
     struct shape shape;
     struct counter counter;
-
     struct effort effort;
+    struct problem problem;
     const struct plan plan = {&shape,
                               setup->model,
                               {UINT64_MAX, UINT64_MAX, UINT64_MAX},
@@ -106,38 +106,37 @@ static const char *run_setup(const struct setup *setup, const struct list *pool,
     const struct target target = {NULL, &counter, count_element, NULL, &counter};
 
     if (setup->model == &redis_model)
-        shape_parse(&shape, "u32le:0-1048574");
+        shape_parse(&shape, "u32le:0-1048574", &problem);
     else
         shape_from_list(&shape, pool);
     if (setup->sample > 0)
         shape.size = setup->sample;
     if (!counter_open(&counter, setup->model))
-        return "out of memory";
+        return false;
     /* As in the paper, the target's first elements are drawn from the attacker's pool. */
     if (attack->needs & CAN_REGISTERS)
         for (size_t i = (size_t)ldexp(m * log(m), (int)setup->t - 1); i-- > 0;)
             counter_add(&counter, counter_hash(&counter, list_at(pool, i)));
 
-    const char *problem = attack_run(attack, &plan, &target, &effort);
+    const bool done = attack_run(attack, &plan, &target, &effort, &problem);
     result[KEPT] = (double)effort.sent;
     result[COUNT] = (double)counter_count(&counter);
     result[RESETS] = (double)effort.cost.resets;
     counter_close(&counter);
-
-    return problem;
+    return done;
 }
 
-static const char *run_all(void *context, const struct study *study, size_t run)
+static bool run_all(void *context, const struct study *study, size_t run)
 {
     run_results *results = context;
     struct list pool = {0};
-    const char *problem = build_pool(&pool, random_fork(study->seed, run)) ? NULL : "out of memory";
+    bool done = build_pool(&pool, random_fork(study->seed, run));
 
-    for (size_t i = 0; i < SETUPS && problem == NULL; i++)
+    for (size_t i = 0; i < SETUPS && done; i++)
         if (run == 0 || setups[i].sample > 0)
-            problem = run_setup(&setups[i], &pool, results[run][i]);
+            done = run_setup(&setups[i], &pool, results[run][i]);
     list_free(&pool);
-    return problem;
+    return done;
 }
 
 static void summarise(struct figure *figure, run_results *results, unsigned trials, size_t number,
@@ -179,7 +178,7 @@ static struct fit fit_of(const struct paper *paper, const char *scenario)
     return fit;
 }
 
-const char *study_paper(void *result, const struct study *study, bool *agrees)
+bool study_paper(void *result, const struct study *study, bool *agrees, struct problem *problem)
 {
     const unsigned runs = study->trials;
     struct paper *paper = result;
@@ -187,9 +186,9 @@ const char *study_paper(void *result, const struct study *study, bool *agrees)
 
     *paper = (struct paper){.runs = runs};
     if (results == NULL)
-        return "out of memory";
+        return no_memory(problem);
 
-    const char *problem = study_run_jobs(study, runs, run_all, results);
+    const bool done = study_run_jobs(study, runs, run_all, results, problem);
     for (size_t i = 0; i < SETUPS; i++)
         for (size_t quantity = 0; quantity < QUANTITIES; quantity++)
             if (setups[i].published[quantity] > 0)
@@ -200,7 +199,7 @@ const char *study_paper(void *result, const struct study *study, bool *agrees)
     paper->fits[1] = fit_of(paper, "S4");
     *agrees = paper->agreeing == paper->count;
     free(results);
-    return problem;
+    return done;
 }
 
 double figure_margin(const struct figure *figure)

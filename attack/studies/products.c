@@ -1,13 +1,11 @@
 #include "attack/studies/products.h"
 #include "attack/evaluate/summary.h"
-#include "attack/studies/sketches.h"
 #include "common/util/random.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
-static const char *measure_error(void *rows, const struct study *study, size_t job)
+static bool measure_error(void *rows, const struct study *study, size_t job)
 {
     struct product_row *row = (struct product_row *)rows + job;
 
@@ -16,27 +14,16 @@ static const char *measure_error(void *rows, const struct study *study, size_t j
     /* An RMSE over n trials has the relative standard error 1 / sqrt(2n). */
     row->error_agrees = row->honest_error / model_standard_error(row->model) <=
                         1.02 + 3.5 / sqrt(2 * study->trials);
-    return isnan(row->honest_error) ? "out of memory" : NULL;
+    return !isnan(row->honest_error);
 }
 
-static struct product_push push_of(const struct row *row)
+static void record_collisions(struct product_row *row, const struct evaluation *evaluation)
 {
-    if (row == NULL || row->worst->verdict == VERDICT_NOT_APPLICABLE)
-        return (struct product_push){0};
-    return (struct product_push){row->attack, row->worst->final, row->worst->cost.hashes};
-}
+    const struct row *keyed = row_of(evaluation, &collide_attack, DEFENCE_KEYED_SCOPED);
 
-static void record_keyed(struct product_row *row, const struct evaluation *evaluation)
-{
-    for (int direction = -1; direction <= 1; direction += 2) {
-        const struct row *keyed = furthest_row(evaluation, DEFENCE_KEYED_SCOPED, direction);
-
-        if (keyed == NULL)
-            continue;
-        row->keyed_error = fmax(row->keyed_error, fabs(reading_factor(keyed->worst->final) - 1));
-        if (keyed->worst->verdict > row->keyed_verdict)
-            row->keyed_verdict = keyed->worst->verdict;
-    }
+    row->collisions = push_of(row_of(evaluation, &collide_attack, DEFENCE_PUBLIC));
+    if (keyed->worst->verdict > row->keyed_verdict)
+        row->keyed_verdict = keyed->worst->verdict;
 }
 
 static void record_searches(struct product_row *row, const struct evaluation *evaluation)
@@ -50,8 +37,8 @@ static void record_searches(struct product_row *row, const struct evaluation *ev
 }
 
 /* Runs the searches on UUIDs, or else the collisions on free text. */
-static bool attack_row(struct product_study *result, struct product_row *row,
-                       const struct study *study, const struct product *product, bool colliding)
+static bool attack_row(struct product_row *row, const struct study *study,
+                       const struct program *program, bool colliding, struct problem *problem)
 {
     struct shape shape;
     struct evaluation evaluation;
@@ -70,41 +57,36 @@ static bool attack_row(struct product_study *result, struct product_row *row,
                     [ATTACK_ORDER_DEFLATE] = !colliding,
                     [ATTACK_COLLIDE] = colliding},
         .defences = {[DEFENCE_PUBLIC] = true, [DEFENCE_KEYED_SCOPED] = true},
-        .product = product};
+        .program = study->confirm ? program : NULL};
 
-    shape_parse(&shape, !colliding                   ? "uuid4"
-                        : row->model->traits != NULL ? "text:384"
-                                                     : "bytes:104");
+    shape_parse(&shape,
+                !colliding                   ? "uuid4"
+                : row->model->traits != NULL ? "text:384"
+                                             : "bytes:104",
+                problem);
 
-    const bool done = evaluate(&evaluation, &experiment);
-    if (!done)
-        snprintf(result->problem, sizeof result->problem, "%s: %s", row->model->name,
-                 evaluation.error);
-    else if (colliding)
-        row->collisions = push_of(row_of(&evaluation, &collide_attack, DEFENCE_PUBLIC));
-    else
-        record_searches(row, &evaluation);
-    if (done)
-        record_keyed(row, &evaluation);
+    const bool done = evaluate(&evaluation, &experiment, problem);
+    if (done) {
+        (colliding ? record_collisions : record_searches)(row, &evaluation);
+        row->keyed_error = fmax(row->keyed_error, worst_error(&evaluation, DEFENCE_KEYED_SCOPED));
+    } else {
+        const struct problem cause = *problem;
+
+        problem_set(problem, cause.cause, "%s: %s", row->model->name, cause.text);
+    }
     evaluation_free(&evaluation);
     return done;
 }
 
-static bool run_row(struct product_study *result, struct product_row *row,
-                    const struct study *study)
+static bool run_row(struct product_row *row, const struct study *study, struct problem *problem)
 {
-    struct product product = {0};
-    const struct product *real = study->confirm ? &product : NULL;
-    bool done = !study->confirm ||
-                product_start(&product, row->model->product,
-                              row->model->traits != NULL ? row->model->name : "redis-server");
+    struct program program = {0};
+    const bool done = (!study->confirm || program_start(&program, row->model, NULL, problem)) &&
+                      attack_row(row, study, &program, false, problem) &&
+                      attack_row(row, study, &program, true, problem);
 
-    if (!done)
-        snprintf(result->problem, sizeof result->problem, "%s", product.problem);
-    done = done && attack_row(result, row, study, real, false) &&
-           attack_row(result, row, study, real, true);
-    memcpy(row->version, product.version, sizeof row->version);
-    product_stop(&product);
+    memcpy(row->version, program.version, sizeof row->version);
+    program_stop(&program);
     return done;
 }
 
@@ -113,7 +95,7 @@ static void hide_progress(double done)
     (void)done;
 }
 
-const char *study_products(void *into, const struct study *study, bool *agrees)
+bool study_products(void *into, const struct study *study, bool *agrees, struct problem *problem)
 {
     struct product_study *result = into;
     struct study quietly = *study;
@@ -124,16 +106,16 @@ const char *study_products(void *into, const struct study *study, bool *agrees)
         result->rows[i].model = i == 0 ? &redis_model : &product_models[i - 1];
     quietly.progress = hide_progress;
 
-    const char *problem = study_run_jobs(&quietly, count, measure_error, result->rows);
+    bool done = study_run_jobs(&quietly, count, measure_error, result->rows, problem);
     *agrees = true;
     /* One row at a time, because only one real program runs at a time. */
-    for (size_t i = 0; i < count && problem == NULL; i++) {
+    for (size_t i = 0; i < count && done; i++) {
         struct product_row *row = &result->rows[i];
 
-        problem = run_row(result, row, study) ? NULL : result->problem;
+        done = run_row(row, study, problem);
         *agrees &= row->error_agrees && row->public_verdict == VERDICT_BROKEN &&
                    row->keyed_verdict == VERDICT_HOLDS;
         study->progress((double)(i + 1) / (double)count);
     }
-    return problem;
+    return done;
 }

@@ -2,9 +2,8 @@
 #ifndef ATTACK_STUDIES_PRODUCTS_H
 #define ATTACK_STUDIES_PRODUCTS_H
 
-#include "attack/evaluate/evaluation.h"
 #include "attack/models/products.h"
-#include "attack/studies/study.h"
+#include "attack/studies/sketches.h"
 
 enum {
     PRODUCTS_TRIALS = 200,
@@ -15,18 +14,11 @@ enum {
     PRODUCTS_COLLISIONS = 4096
 };
 
-/* One attack on the public count. */
-struct product_push {
-    const struct attack *attack; /* NULL if it does not apply */
-    struct reading reading;
-    uint64_t hashes;
-};
-
 struct product_row {
     const struct model *model;
     double honest_error;
     bool error_agrees; /* it is no more than the figure that verdicts use */
-    struct product_push down, up, rising, falling, collisions;
+    struct push down, up, rising, falling, collisions;
     enum verdict public_verdict, keyed_verdict;
     double keyed_error; /* the worst under any of the attacks */
     char version[64];   /* of the real program, if that confirmed every count; or empty */
@@ -35,7 +27,6 @@ struct product_row {
 struct product_study {
     unsigned trials;
     struct product_row rows[1 + PRODUCTS];
-    char problem[PROBLEM_SIZE + 256];
 };
 
 study_runner study_products;

@@ -45,18 +45,18 @@ double honest_entropy(const struct model *model, uint64_t count, uint64_t seed)
     return bits;
 }
 
-static struct push furthest(const struct evaluation *evaluation, enum defence_id defence,
-                            int direction)
+struct push push_of(const struct row *row)
 {
-    const struct row *row = furthest_row(evaluation, defence, direction);
-
-    return (struct push){row->attack, row->worst->final};
+    if (row == NULL || row->worst->verdict == VERDICT_NOT_APPLICABLE)
+        return (struct push){0};
+    return (struct push){row->attack, row->worst->final, row->worst->cost.hashes};
 }
 
 static bool attack_compared(struct compared *compared, unsigned trials, uint64_t seed)
 {
     struct shape shape;
     struct evaluation evaluation;
+    struct problem problem;
     struct experiment experiment = {
         .plan = {&shape,
                  &compared->model,
@@ -72,15 +72,13 @@ static bool attack_compared(struct compared *compared, unsigned trials, uint64_t
             {[ATTACK_FEW_REGISTERS] = true, [ATTACK_LOW_RANK] = true, [ATTACK_INFLATE] = true},
         .defences = {[DEFENCE_PUBLIC] = true, [DEFENCE_KEYED_SCOPED] = true}};
 
-    shape_parse(&shape, "uuid4");
+    shape_parse(&shape, "uuid4", &problem);
 
-    const bool done = evaluate(&evaluation, &experiment);
+    const bool done = evaluate(&evaluation, &experiment, &problem);
     if (done) {
-        compared->down = furthest(&evaluation, DEFENCE_PUBLIC, -1);
-        compared->up = furthest(&evaluation, DEFENCE_PUBLIC, 1);
-        compared->keyed_error =
-            fmax(1 - reading_factor(furthest(&evaluation, DEFENCE_KEYED_SCOPED, -1).reading),
-                 reading_factor(furthest(&evaluation, DEFENCE_KEYED_SCOPED, 1).reading) - 1);
+        compared->down = push_of(furthest_row(&evaluation, DEFENCE_PUBLIC, -1));
+        compared->up = push_of(furthest_row(&evaluation, DEFENCE_PUBLIC, 1));
+        compared->keyed_error = worst_error(&evaluation, DEFENCE_KEYED_SCOPED);
         compared->public_verdict = defence_verdict(&evaluation, DEFENCE_PUBLIC);
         compared->keyed_verdict = defence_verdict(&evaluation, DEFENCE_KEYED_SCOPED);
     }
@@ -88,7 +86,7 @@ static bool attack_compared(struct compared *compared, unsigned trials, uint64_t
     return done;
 }
 
-static const char *run_job(void *all, const struct study *study, size_t job)
+static bool run_job(void *all, const struct study *study, size_t job)
 {
     struct sketches *sketches = all;
     struct compared *compared = &sketches->compared[job];
@@ -101,12 +99,10 @@ static const char *run_job(void *all, const struct study *study, size_t job)
     compared->agrees = fabs(compared->honest_error / model_standard_error(&compared->model) - 1) <=
                        0.02 + 3.5 / sqrt(2 * study->trials);
     return !isnan(compared->honest_error) &&
-                   attack_compared(compared, sketches->attack_trials, study->seed)
-               ? NULL
-               : "out of memory";
+           attack_compared(compared, sketches->attack_trials, study->seed);
 }
 
-const char *study_sketches(void *result, const struct study *study, bool *agrees)
+bool study_sketches(void *result, const struct study *study, bool *agrees, struct problem *problem)
 {
     struct sketches *sketches = result;
 
@@ -119,10 +115,10 @@ const char *study_sketches(void *result, const struct study *study, bool *agrees
         if (estimator != redis_model.estimator && estimator != HLG_ESTIMATOR_LINEAR)
             sketches->compared[sketches->count++].model = redis_model_under(estimator);
 
-    const char *problem = study_run_jobs(study, sketches->count, run_job, sketches);
+    const bool done = study_run_jobs(study, sketches->count, run_job, sketches, problem);
     *agrees = true;
     for (size_t i = 0; i < sketches->count; i++)
         *agrees &=
             sketches->compared[i].agrees && sketches->compared[i].keyed_verdict == VERDICT_HOLDS;
-    return problem;
+    return done;
 }

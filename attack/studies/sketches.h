@@ -15,10 +15,14 @@ enum {
     CONTEST_ERROR_AT = 1000000
 };
 
+/* One attack's worst result. */
 struct push {
-    const struct attack *attack;
+    const struct attack *attack; /* NULL if it does not apply */
     struct reading reading;
+    uint64_t hashes;
 };
+
+struct push push_of(const struct row *row);
 
 struct compared {
     struct model model;

@@ -9,24 +9,24 @@ struct jobs {
     study_job *job;
     void *context;
     atomic_uint done;
-    const char *_Atomic problem;
+    atomic_bool failed;
 };
 
 static void run_job(void *context, size_t job, unsigned worker)
 {
     struct jobs *jobs = context;
-    const char *problem = jobs->job(jobs->context, jobs->study, job);
 
     (void)worker;
-    if (problem != NULL)
-        jobs->problem = problem;
+    if (!jobs->job(jobs->context, jobs->study, job))
+        jobs->failed = true;
     jobs->study->progress((double)++jobs->done / (double)jobs->count);
 }
 
-const char *study_run_jobs(const struct study *study, size_t count, study_job *job, void *context)
+bool study_run_jobs(const struct study *study, size_t count, study_job *job, void *context,
+                    struct problem *problem)
 {
     struct jobs jobs = {study, count, job, context};
 
     parallel_for(study->threads, count, run_job, &jobs);
-    return jobs.problem;
+    return !jobs.failed || no_memory(problem);
 }

@@ -2,7 +2,8 @@
 #ifndef ATTACK_STUDIES_STUDY_H
 #define ATTACK_STUDIES_STUDY_H
 
-#include <stdbool.h>
+#include "common/util/problem.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,15 +15,15 @@ struct study {
     bool confirm;                  /* on the real programs, where a study can */
 };
 
-/* Fills a zeroed `result`, and says whether it came out as it should. Returns NULL, or why the
- * study could not be run. */
-typedef const char *study_runner(void *result, const struct study *study, bool *agrees);
+/* Fills a zeroed `result`, and says whether its figures agree with what is expected. */
+typedef bool study_runner(void *result, const struct study *study, bool *agrees,
+                          struct problem *problem);
 
-/* One part of a study. Returns NULL, or why it failed. */
-typedef const char *study_job(void *context, const struct study *study, size_t job);
+/* One part of a study. It can fail only by running out of memory. */
+typedef bool study_job(void *context, const struct study *study, size_t job);
 
-/* Runs jobs 0 to count - 1 on the study's threads, and shows progress. Returns a failure, if any.
- */
-const char *study_run_jobs(const struct study *study, size_t count, study_job *job, void *context);
+/* Runs jobs 0 to count - 1 on the study's threads, and shows progress. */
+bool study_run_jobs(const struct study *study, size_t count, study_job *job, void *context,
+                    struct problem *problem);
 
 #endif

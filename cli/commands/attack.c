@@ -1,3 +1,4 @@
+#include "attack/batching.h"
 #include "attack/evaluate/checked_counter.h"
 #include "attack/strategies/murmur3_pair.h"
 #include "cli/command.h"
@@ -7,10 +8,8 @@
 #include "cli/options/input.h"
 #include "cli/sketches/source.h"
 #include "common/input/files.h"
-#include "reports/evaluation.h"
+#include "reports/elements.h"
 
-#include <math.h>
-#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,172 +26,100 @@ static struct {
 
 enum {
     DEFAULT_ELEMENTS = 1000000,
-    DEFAULT_COLLISIONS = 65536,
-    BATCH_BYTES = 1 << 24,
-    BATCH_ELEMENTS = 1 << 19
+    DEFAULT_COLLISIONS = 65536
 };
 
 struct session {
     const struct attack *attack;
     struct plan plan;
     struct shape shape;
-
+    struct list candidates;
     struct model model; /* under --product */
     struct hasher hasher;
-    struct product product;
+    struct program program;
     struct counter before;        /* the target, without what was written */
     struct checked_counter after; /* and with it */
+    struct element_writer writer;
     struct effort effort;
-    uint64_t written;
-    bool capped; /* by a default that the user did not choose */
-
-    struct list pending, winners; /* under --candidates */
-    struct set seen;
-    uint64_t read;
-    bool out_of_memory;
+    struct problem disagreement; /* of the real program */
+    bool capped;                 /* by a default that the user did not choose */
 };
 
-static void start_json(const struct session *session)
+/* Writes an element, and counts it behind the secret prefix that it was made for. */
+static bool deliver(void *context, const struct parcel *parcel)
 {
-    printf("{\"schema\": 1, \"attack\": \"%s\", \"elements_hex\": [", session->attack->name);
-}
-
-static void write_hex(hlg_bytes element)
-{
-    char hex[2 * 256 + 1];
-
-    for (size_t at = 0; at < element.size; at += 256)
-        fputs_unlocked(sodium_bin2hex(hex, sizeof hex, (const uint8_t *)element.data + at,
-                                      element.size - at < 256 ? element.size - at : 256),
-                       stdout);
-}
-
-/* The prediction is for the element behind the prefix that it was made for. */
-static void predict(struct session *session, hlg_bytes element)
-{
-    const struct model *model = session->plan.model;
-    const size_t alignment = model->uses_murmur3 ? MURMUR3_ALIGNMENT : 8;
-    const size_t prefix =
-        session->plan.prefix_length > 0 ? (size_t)session->plan.prefix_length % alignment : 0;
+    struct session *session = context;
+    const int prefix_length = session->plan.prefix_length;
+    const size_t prefix = prefix_length > 0 ? (size_t)prefix_length % MURMUR3_ALIGNMENT : 0;
     uint8_t text[MURMUR3_ALIGNMENT + SHAPE_LENGTH_MAX];
+    hlg_bytes element = parcel->element;
 
+    write_element(&session->writer, element);
     if (prefix > 0) {
-        memset(text, model->traits != NULL ? 'p' : 0, prefix);
+        memset(text, 'p', prefix);
         memcpy(text + prefix, element.data, element.size);
         element = (hlg_bytes){text, prefix + element.size};
     }
-    checked_add(&session->after, &(struct parcel){element, element, NO_CANDIDATE}, NULL);
+    return checked_add(&session->after, &(struct parcel){element, element, NO_CANDIDATE}, NULL,
+                       &(uint64_t){0}, &session->disagreement) &&
+           !ferror_unlocked(stdout);
 }
 
-static bool write_element(void *context, const struct parcel *parcel)
+static bool take_candidates(void *context, struct batch *batch)
 {
-    struct session *session = context;
-    const hlg_bytes element = parcel->element;
+    struct batcher *batcher = context;
 
-    if (options.candidates != NULL && !set_add(&session->seen, element))
-        return !(session->out_of_memory = session->seen.out_of_memory);
-    if (options.json) {
-        if (session->written == 0)
-            start_json(session);
-        fputs(session->written > 0 ? ",\n  \"" : "\n  \"", stdout);
-    }
-    if (options.json || options.input.hex)
-        write_hex(element);
-    else
-        fwrite_unlocked(element.data, 1, element.size, stdout);
-    putchar_unlocked(options.json ? '"' : options.input.nul ? '\0' : '\n');
-    predict(session, element);
-    return ++session->written < number_or(options.send, UINT64_MAX) && !ferror_unlocked(stdout);
+    for (size_t i = 0; i < batch->count && !batcher->full; i++)
+        if (!column_accepts(batcher->plan->model, batch->elements[i], &batch->problem) ||
+            !batcher_add(batcher, batch->elements[i], &batch->problem))
+            return false;
+    batch->enough = batcher->full;
+    return true;
 }
 
-static bool keep_winner(void *context, const struct parcel *parcel)
+static int run_on_stream(struct session *session, const struct target *target)
 {
-    struct session *session = context;
+    struct batcher batcher = {session->attack, &session->plan, target};
+    struct input input = {.format = &options.input,
+                          .paths = (char *const *)&options.candidates,
+                          .path_count = 1,
+                          .handle = take_candidates,
+                          .contexts = (void *[]){&batcher},
+                          .note = note};
+    struct problem problem;
 
-    return !(session->out_of_memory = !list_append(&session->winners, parcel->element));
+    session->plan.budgets.tries = number_or(options.tries, UINT64_MAX);
+    set_open(&batcher.seen, NULL);
+
+    const bool done = read_input(&input, &problem) &&
+                      (batcher.read > 0 ||
+                       bad_input(&problem, "%s has no elements", input_name(options.candidates))) &&
+                      batcher_finish(&batcher, &problem);
+    session->effort = batcher.effort;
+    if (done && options.send.given && !batcher.stopped)
+        note("the candidates gave only %s of the %s elements allowed",
+             grouped(batcher.effort.sent).text, grouped(options.send.value).text);
+    batcher_close(&batcher);
+    return done ? EXIT_DONE : report_problem(&problem);
 }
 
-static int run_plan(struct session *session, const struct plan *plan, deliverer *deliver)
+static int run_attack(struct session *session)
 {
     const struct target target = {NULL, &session->before, deliver, NULL, session};
-    const char *problem = attack_obstacle(session->attack, plan);
-    const uint64_t hashes = session->effort.cost.hashes;
+    struct problem problem;
+    int code = EXIT_DONE;
 
-    if (problem != NULL)
-        return fail(EXIT_USAGE, "%s does not apply: %s", session->attack->name, problem);
-    if (options.candidates != NULL &&
-        check_column_list(plan->model, plan->shape->list) != EXIT_DONE)
-        return EXIT_USAGE;
-    problem = attack_run(session->attack, plan, &target, &session->effort);
-    session->effort.cost.hashes += hashes;
-    if (session->out_of_memory)
-        return out_of_memory();
-    return problem == NULL ? EXIT_DONE : fail(EXIT_INCOMPLETE, "%s", problem);
-}
-
-/* A fold carries its winners into the next batch, and writes only after the last. */
-static int run_pending(struct session *session, bool last)
-{
-    const bool carry = session->attack->batching == BATCH_FOLD && !last;
-    struct plan plan = session->plan;
-
-    shape_from_list(&session->shape, &session->pending);
-    plan.budgets.send = plan.budgets.tries = UINT64_MAX;
-    plan.shard = 0;
-    plan.shards = 1;
-
-    const int code = run_plan(session, &plan, carry ? keep_winner : write_element);
-    list_free(&session->pending);
-    session->pending = session->winners;
-    session->winners = (struct list){0};
-    return code;
-}
-
-static bool is_full(const struct session *session)
-{
-    return session->written == number_or(options.send, UINT64_MAX) || ferror(stdout);
-}
-
-static int take_candidates(void *context, struct batch *batch)
-{
-    struct session *session = context;
-    const struct list *pending = &session->pending;
-    const uint64_t tries = number_or(options.tries, UINT64_MAX);
-
-    for (size_t i = 0; i < batch->count; i++) {
-        if (session->read == tries)
-            return STOP_READING;
-        if (session->read++ % session->plan.shards == session->plan.shard &&
-            !list_append(&session->pending, batch->elements[i]))
-            return out_of_memory();
+    if (options.candidates != NULL && session->attack->batching != BATCH_NEVER)
+        return run_on_stream(session, &target);
+    if (options.candidates != NULL) {
+        code = load_list(&options.input, options.candidates, &session->candidates);
+        shape_from_list(&session->shape, &session->candidates);
+        if (code == EXIT_DONE)
+            code = check_column(session->plan.model, &options.confirm, &session->shape);
     }
-    if (list_count(pending) < BATCH_ELEMENTS && pending->bytes.count < BATCH_BYTES)
-        return EXIT_DONE;
-
-    const int code = run_pending(session, false);
-    return code == EXIT_DONE && is_full(session) ? STOP_READING : code;
-}
-
-static int run_on_file(struct session *session)
-{
-    int code;
-
-    if (session->attack->batching == BATCH_NEVER) {
-        code = load_list(&options.input, options.candidates, &session->pending);
-        shape_from_list(&session->shape, &session->pending);
-        return code == EXIT_DONE ? run_plan(session, &session->plan, write_element) : code;
-    }
-    code = read_elements(&options.input, (char *const *)&options.candidates, 1, take_candidates,
-                         session);
-    if (code == EXIT_DONE && session->read == 0)
-        return fail(EXIT_USAGE, "%s has no elements", input_name(options.candidates));
-    if (code == EXIT_DONE && !is_full(session))
-        code = run_pending(session, true);
-    if (session->written > 0)
-        session->effort.note[0] = '\0'; /* it would be about the last batch alone */
-    if (code == EXIT_DONE && options.send.given && !is_full(session))
-        note("the candidates gave only %s of the %s elements allowed",
-             grouped(session->written).text, grouped(options.send.value).text);
+    if (code == EXIT_DONE &&
+        !attack_run(session->attack, &session->plan, &target, &session->effort, &problem))
+        return report_problem(&problem);
     return code;
 }
 
@@ -250,7 +177,7 @@ static int parse_pool(struct session *session)
     if (options.shape != NULL && parse_shape(options.shape, &session->shape) != EXIT_DONE)
         return EXIT_USAGE;
     if (options.shape != NULL &&
-        check_column_shape(plan->model, &options.confirm, &session->shape) != EXIT_DONE)
+        check_column(plan->model, &options.confirm, &session->shape) != EXIT_DONE)
         return EXIT_USAGE;
     if (session->shape.binary && !options.input.hex && !options.json)
         return fail(EXIT_USAGE, "the elements of %s are binary; add --hex", options.shape);
@@ -274,30 +201,21 @@ static void report(struct session *session, bool confirmed)
     const struct cost cost = session->effort.cost;
     const uint64_t count = counter_count(&session->after.counter);
 
-    if (options.json) {
-        if (session->written == 0)
-            start_json(session);
-        json_t *tail = json_pack(
-            "{s:o, s:o, s:s?, s:o}", "predicted_count", json_count(count), "cost", cost_json(cost),
-            "note", session->effort.note[0] != '\0' ? session->effort.note : NULL, "confirmed_on",
-            confirmed ? json_phrase(session->product.version) : json_null());
-
-        fputs("\n], ", stdout);
-        write_json_part(stdout, tail, JSON_EMBED);
-        puts("}");
-    }
+    if (options.json)
+        finish_elements_json(&session->writer, &session->effort, count,
+                             confirmed ? session->program.version : NULL);
     if (fflush(stdout) != 0 || ferror(stdout))
         return;
     if (session->effort.note[0] != '\0')
         note("%s", session->effort.note);
     else if (session->effort.stops & STOP_PROBES)
         note("the adds to the twin ran out; --probes allows more");
-    else if (session->capped && session->written == DEFAULT_ELEMENTS)
-        note("stopped at %s elements; -n asks for more", grouped(session->written).text);
+    else if (session->capped && session->writer.written == DEFAULT_ELEMENTS)
+        note("stopped at %s elements; -n asks for more", grouped(session->writer.written).text);
     if (session->attack->exploits == WEAK_INVERTIBLE && counter_count(&session->before) > 0)
         note("forge aims at an empty key; the target's own elements raise the count further");
     note("elements written: %s, at a cost of %s hashes, %s twin adds, %s reads and %s resets",
-         grouped(session->written).text, grouped(cost.hashes).text, grouped(cost.adds).text,
+         grouped(session->writer.written).text, grouped(cost.hashes).text, grouped(cost.adds).text,
          grouped(cost.reads).text, grouped(cost.resets).text);
     if (count == SATURATED)
         note("predicted count: saturated");
@@ -307,7 +225,7 @@ static void report(struct session *session, bool confirmed)
         note("at this size the real count may differ by up to %s",
              percent(counter_tolerance(&session->after.counter), 1).text);
     if (confirmed)
-        note("confirmed on %s", session->product.version);
+        note("confirmed on %s", session->program.version);
 }
 
 static int choose_model(struct session *session)
@@ -329,15 +247,16 @@ static int choose_model(struct session *session)
 static int open_counters(struct session *session)
 {
     const struct model *model = session->plan.model;
-    const int code = start_confirming(&options.confirm, model, &session->product);
+    const int code = start_confirming(&options.confirm, model, &session->program);
+    struct problem problem;
 
+    session->hasher = public_hasher(model);
     if (code != EXIT_DONE)
         return code;
-    session->hasher = public_hasher(model);
-    checked_open(&session->after, &session->hasher, NULL,
-                 is_confirming(&options.confirm) ? &session->product : NULL, session->attack->name);
-    if (session->after.problem != NULL)
-        return fail(EXIT_INCOMPLETE, "%s", session->after.problem);
+    if (!checked_open(&session->after, &session->hasher, NULL,
+                      is_confirming(&options.confirm) ? &session->program : NULL,
+                      session->attack->name, &problem))
+        return report_problem(&problem);
     return counter_open(&session->before, model) ? EXIT_DONE : out_of_memory();
 }
 
@@ -353,6 +272,8 @@ static int conduct(struct session *session, const char *name)
     if (choice < 0)
         return EXIT_USAGE;
     session->attack = attacks[choice];
+    session->writer =
+        (struct element_writer){stdout, name, options.json, options.input.hex, options.input.nul};
     if (choose_model(session) != 0 ||
         parse_settings(&options.settings, session->attack, plan) != 0 || parse_pool(session) != 0)
         return EXIT_USAGE;
@@ -361,29 +282,27 @@ static int conduct(struct session *session, const char *name)
     if (code == EXIT_DONE)
         code = load_target(session);
     if (code == EXIT_DONE)
-        code = options.candidates ? run_on_file(session) : run_plan(session, plan, write_element);
+        code = run_attack(session);
     if (code != EXIT_DONE)
         return code;
 
-    const bool agrees = checked_confirm(&session->after);
+    const bool agrees = session->disagreement.cause == CAUSE_NONE &&
+                        checked_confirm(&session->after, &session->disagreement);
     report(session, agrees && is_confirming(&options.confirm));
     return agrees ? EXIT_DONE
                   : fail(EXIT_INCOMPLETE, "not confirmed on the real program: %s",
-                         session->after.problem);
+                         session->disagreement.text);
 }
 
 static int run(const struct arguments *arguments)
 {
     struct session session = {0};
-
-    set_open(&session.seen, NULL);
-
     const int code = conduct(&session, arguments->operands[0]);
-    set_close(&session.seen);
-    list_free(&session.pending);
+
+    list_free(&session.candidates);
     counter_close(&session.before);
     checked_close(&session.after);
-    product_stop(&session.product);
+    program_stop(&session.program);
     return code;
 }
 
@@ -393,34 +312,38 @@ static void list_attacks(void)
     for (size_t i = 0; i < ATTACKS; i++)
         printf("  %-18s%s\n", attacks[i]->name, attacks[i]->summary);
     list_shapes();
+    print_choices("sketches", model_name);
     list_products();
 }
 
 static const struct option_row rows[] = {
+    JSON_OPTION(options.json),
+    HEADING("what to choose from, and how much"),
     POOL_OPTIONS(options.shape, options.candidates),
     NUMBER("send", 'n', options.send, 1, INT64_MAX, "write at most this many elements"),
-    NUMBER("registers", 0, options.settings.registers, 1, 1 << HLG_PRECISION_MAX,
-           "few-registers, twin-*: how many to use (default half)"),
-    NUMBER("max-rank", 0, options.settings.max_rank, 1, 51,
-           "low-rank: the highest rank to send (default 1)"),
-    TEXT("sketch", 0, options.sketch, "FILE", "the target's stored value; below-* need it"),
-    TEXT("count", 0, options.settings.count, "N|max", "forge: the count to reach (default 10^12)"),
-    TEXT("prefix-length", 0, options.settings.prefix_length, "N|any",
-         "collide: bytes of secret prefix (default 0)"),
     NUMBER("tries", 0, options.tries, 1, SHAPE_SIZE_MAX,
            "candidates to hash (inflate's default: 67108864)"),
     NUMBER("probes", 0, options.probes, 1, INT64_MAX,
            "adds to the simulated twin (default 1000000)"),
     TEXT("shard", 0, options.settings.shard, "I/N",
          "do part I of N of the search, counting from 1"),
+    SEED_OPTION(options.seed),
+    THREADS_OPTION(options.threads),
+    HEADING("settings of single attacks"),
+    NUMBER("registers", 0, options.settings.registers, 1, 1 << HLG_PRECISION_MAX,
+           "few-registers, twin-*: how many to use (default half)"),
+    NUMBER("max-rank", 0, options.settings.max_rank, 1, 51,
+           "low-rank: the highest rank to send (default 1)"),
+    TEXT("count", 0, options.settings.count, "N|max", "forge: the count to reach (default 10^12)"),
+    TEXT("prefix-length", 0, options.settings.prefix_length, "N|any",
+         "collide: bytes of secret prefix (default 0)"),
+    HEADING("the target"),
+    TEXT("sketch", 0, options.sketch, "FILE", "its stored value, for the attacks that read it"),
     CHOICE("against", options.against, "NAME", "sketch", model_name,
            "the kind of sketch (default redis)"),
     PRODUCT_OPTIONS(options.product),
     CONFIRM_OPTIONS(options.confirm),
     INPUT_OPTIONS(options.input),
-    SEED_OPTION(options.seed),
-    THREADS_OPTION(options.threads),
-    JSON_OPTION(options.json),
     {0},
 };
 

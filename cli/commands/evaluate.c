@@ -12,7 +12,7 @@
 #include <string.h>
 
 static struct {
-    const char *shape, *candidates, *honest_file, *honest_shape, *outsider, *spawn;
+    const char *shape, *candidates, *honest_file, *honest_shape, *outsider;
     struct number honest, send, tries, probes, threshold, trials, seed, threads, twins, reads;
     struct texts fail_on, attacks, defences;
     struct choice sketch, estimator;
@@ -29,7 +29,7 @@ struct setup {
     struct shape shape, honest_shape;
     struct list candidates, honest;
     bool fail_on[DEFENCES];
-    struct product product;
+    struct program program;
     struct evaluation evaluation;
 };
 
@@ -95,11 +95,8 @@ static int choose_model(struct setup *setup)
     const struct model *model = models[options.sketch.index];
     const hlg_estimator estimator = (hlg_estimator)options.estimator.index;
 
-    if (options.product.name.given && (options.sketch.given || options.spawn != NULL))
-        return fail(EXIT_USAGE, "--product has its own sketch and its own program; leave out "
-                                "--sketch, and give --confirm in place of --spawn");
-    if (options.spawn != NULL && is_confirming(&options.confirm))
-        return fail(EXIT_USAGE, "give --spawn or --confirm, not both");
+    if (options.product.name.given && options.sketch.given)
+        return fail(EXIT_USAGE, "give --product or --sketch, not both");
     if (choose_product(&options.product, &setup->model) != EXIT_DONE)
         return EXIT_USAGE;
     if (options.product.name.given)
@@ -110,10 +107,6 @@ static int choose_model(struct setup *setup)
         setup->model = redis_model_under(estimator);
         model = &setup->model;
     }
-    if (options.spawn != NULL && model->product == NULL)
-        return fail(EXIT_USAGE, "a server can confirm only Redis's sketch under Ertl's estimator; "
-                                "leave out --spawn");
-
     experiment->plan.model = model;
     return EXIT_DONE;
 }
@@ -152,14 +145,6 @@ static const char *shape_text(void)
     if (options.shape != NULL)
         return options.shape;
     return options.product.type.index == TYPE_INT64 ? "int:0-9223372036854775807" : "uuid4";
-}
-
-static int check_column(const struct setup *setup, const struct shape *shape)
-{
-    const struct model *model = setup->experiment.plan.model;
-
-    return shape->list != NULL ? check_column_list(model, shape->list)
-                               : check_column_shape(model, &options.confirm, shape);
 }
 
 static int choose_pools(struct setup *setup)
@@ -210,26 +195,22 @@ static int configure(struct setup *setup)
         .honest = number_or(options.honest, 100000),
         .trials = (unsigned)number_or(options.trials, 3),
         .threshold = threshold,
+        .program = is_confirming(&options.confirm) ? &setup->program : NULL,
         .progress = show_progress};
     if (choose_cells(setup) != EXIT_DONE || choose_model(setup) != EXIT_DONE ||
         choose_outsider(&setup->experiment) != EXIT_DONE)
         return EXIT_USAGE;
 
+    const struct model *model = setup->experiment.plan.model;
     int code = choose_pools(setup);
+
     if (code == EXIT_DONE)
-        code = check_column(setup, &setup->shape);
+        code = check_column(model, &options.confirm, &setup->shape);
     if (code == EXIT_DONE)
-        code = check_column(setup, &setup->honest_shape);
+        code = check_column(model, &options.confirm, &setup->honest_shape);
     if (code == EXIT_DONE)
         code = prepare_publication(&options.report, NULL);
-    if (code == EXIT_DONE)
-        code = start_confirming(&options.confirm, setup->experiment.plan.model, &setup->product);
-    if (code == EXIT_DONE && options.spawn != NULL &&
-        !product_start(&setup->product, setup->experiment.plan.model->product, options.spawn))
-        code = fail(EXIT_INCOMPLETE, "%s", setup->product.problem);
-    if (setup->product.driver != NULL)
-        setup->experiment.product = &setup->product;
-    return code;
+    return code == EXIT_DONE ? start_confirming(&options.confirm, model, &setup->program) : code;
 }
 
 /* The value may follow an equals sign. */
@@ -317,15 +298,16 @@ static int report(const struct setup *setup, const struct arguments *arguments)
 static int run(const struct arguments *arguments)
 {
     struct setup *setup = calloc(1, sizeof *setup);
+    struct problem problem;
 
     if (setup == NULL)
         return out_of_memory();
 
     int code = configure(setup);
-    if (code == EXIT_DONE && !evaluate(&setup->evaluation, &setup->experiment))
-        code = fail(EXIT_INCOMPLETE, "%s", setup->evaluation.error);
+    if (code == EXIT_DONE && !evaluate(&setup->evaluation, &setup->experiment, &problem))
+        code = report_problem(&problem);
     show_progress(1);
-    product_stop(&setup->product);
+    program_stop(&setup->program);
     if (code == EXIT_DONE)
         code = report(setup, arguments);
     evaluation_free(&setup->evaluation);
@@ -362,7 +344,8 @@ static const struct option_row rows[] = {
     NUMBER("probes", 0, options.probes, 1, INT64_MAX, "adds to a twin counter (default 1000000)"),
     NUMBER("threshold", 0, options.threshold, 1, UINT64_C(1) << 61,
            "can an alarm at this count be dodged, or set off?"),
-    TEXT("spawn", 0, options.spawn, "BINARY", "confirm on a private server, such as redis-server"),
+    TEXT("spawn", 0, options.confirm.server, "BINARY",
+         "confirm on a private server, such as redis-server"),
     PRODUCT_OPTIONS(options.product),
     CONFIRM_OPTIONS(options.confirm),
     TEXT("output", 'o', options.report.output, "DIR", "also write report.json and report.html"),

@@ -77,10 +77,10 @@ static int conduct(struct report *report)
                                 number_or(options.seed, 1), thread_count(options.threads),
                                 show_progress, options.confirm};
     bool agrees = false;
-    const char *problem = kind->run(report->result, &study, &agrees);
+    struct problem problem;
 
-    if (problem != NULL)
-        return fail(EXIT_INCOMPLETE, "%s", problem);
+    if (!kind->run(report->result, &study, &agrees, &problem))
+        return report_problem(&problem);
     report->json =
         json_pack("{s:i, s:s, s:s, s:i, s:b}", "schema", 1, "version", HLG_VERSION, "command",
                   report->command, "trials", (int)study.trials, "agrees", agrees);

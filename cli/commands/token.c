@@ -1,7 +1,6 @@
 #include "cli/command.h"
 #include "cli/options/input.h"
 #include "cli/options/keys.h"
-#include "common/input/spelling.h"
 #include "common/util/table.h"
 #include "hardened/sql/sql.h"
 
@@ -20,7 +19,6 @@ struct printer {
     hlg_scope *scope;
     bool started; /* the JSON document, which is streamed */
     bool any;
-    uint64_t skipped;
 };
 
 static void start_json(struct printer *printer)
@@ -31,20 +29,20 @@ static void start_json(struct printer *printer)
     printer->started = true;
 }
 
-static int print_batch(void *context, struct batch *batch)
+static bool print_batch(void *context, struct batch *batch)
 {
     struct printer *printer = context;
-    int code = EXIT_DONE;
 
-    watch_for_nat64(batch, (hlg_canon)options.key.canon.index);
-    for (size_t i = 0; i < batch->count && code == EXIT_DONE; i++) {
+    for (size_t i = 0; i < batch->count; i++) {
+        const hlg_bytes element = batch->elements[i];
         char token[HLG_TOKEN_LENGTH + 1];
-        const hlg_status status =
-            hlg_token(printer->scope, batch->elements[i].data, batch->elements[i].size, token);
 
-        if (status != HLG_OK) {
-            code = reject_element(&options.key, batch, i, status);
-        } else if (options.json) {
+        if (hlg_token(printer->scope, element.data, element.size, token) != HLG_OK) {
+            if (!admit_unparsed(batch, i, (hlg_canon)options.key.canon.index))
+                continue;
+            hlg_token_verbatim(printer->scope, element.data, element.size, token);
+        }
+        if (options.json) {
             start_json(printer);
             printf("%s\n  \"%s\"", printer->any ? "," : "", token);
             printer->any = true;
@@ -52,8 +50,8 @@ static int print_batch(void *context, struct batch *batch)
             puts(token);
         }
     }
-    printer->skipped = batch->skipped;
-    return fflush(stdout) == 0 && !ferror(stdout) ? code : STOP_READING;
+    batch->enough = fflush(stdout) != 0 || ferror(stdout);
+    return true;
 }
 
 /* The name goes into the SQL as it is, so it may hold nothing that needs quoting. */
@@ -126,6 +124,10 @@ static int print_sql(const hlg_scope *scope, const struct arguments *arguments)
 static int run(const struct arguments *arguments)
 {
     struct printer printer = {0};
+    struct input input = {
+        &options.input, arguments->operands,  arguments->count, (hlg_canon)options.key.canon.index,
+        print_batch,    (void *[]){&printer}, .note = note};
+    struct problem problem;
 
     if (options.key.file == NULL)
         return fail(EXIT_USAGE, "token needs -K FILE and --scope S; hllguard keygen makes a key");
@@ -133,12 +135,11 @@ static int run(const struct arguments *arguments)
     int code = load_scope(&options.key, &printer.scope);
     if (code == EXIT_DONE && options.sql.given)
         code = print_sql(printer.scope, arguments);
-    else if (code == EXIT_DONE)
-        code = read_elements(&options.input, arguments->operands, arguments->count, print_batch,
-                             &printer);
+    else if (code == EXIT_DONE && !read_input(&input, &problem))
+        code = report_problem(&problem);
     if (code == EXIT_DONE && options.json) {
         start_json(&printer);
-        printf("\n], \"skipped\": %" PRIu64 "}\n", printer.skipped);
+        printf("\n], \"skipped\": %" PRIu64 "}\n", input.skipped);
     }
     hlg_scope_free(printer.scope);
     return code;
@@ -154,8 +155,8 @@ static const struct option_row rows[] = {
     CANON_OPTION(options.key),
     CHOICE("sql", options.sql, "DIALECT", "dialect", dialect_name,
            "print the SQL that makes the tokens of --column (default e)"),
-    INPUT_OPTIONS(options.input),
     JSON_OPTION(options.json),
+    INPUT_OPTIONS(options.input),
     {0},
 };
 

@@ -5,10 +5,9 @@
 
 int parse_shape(const char *text, struct shape *shape)
 {
-    const char *problem = shape_parse(shape, text);
+    struct problem problem;
 
-    return problem == NULL ? EXIT_DONE
-                           : fail(EXIT_USAGE, "bad shape \"%.200s\": %s", text, problem);
+    return shape_parse(shape, text, &problem) ? EXIT_DONE : report_problem(&problem);
 }
 
 void list_shapes(void)

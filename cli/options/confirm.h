@@ -2,13 +2,14 @@
 #ifndef CLI_OPTIONS_CONFIRM_H
 #define CLI_OPTIONS_CONFIRM_H
 
-#include "attack/products/product.h"
+#include "attack/drivers/driver.h"
 #include "attack/shapes/shape.h"
 #include "cli/options/product.h"
 
 struct confirm_options {
     bool installed;
     const char *command;
+    const char *server; /* evaluate's --spawn */
 };
 
 // clang-format off
@@ -20,17 +21,15 @@ struct confirm_options {
 
 static inline bool is_confirming(const struct confirm_options *options)
 {
-    return options->installed || options->command != NULL;
+    return options->installed || options->command != NULL || options->server != NULL;
 }
 
-/* These return exit codes. The first two refuse identifiers that the model's column cannot hold.
- */
-int check_column_shape(const struct model *model, const struct confirm_options *options,
-                       const struct shape *shape);
-int check_column_list(const struct model *model, const struct list *list);
+/* Refuses identifiers that the model's column cannot hold. These return exit codes. */
+int check_column(const struct model *model, const struct confirm_options *options,
+                 const struct shape *shape);
 
-/* Starts what the options ask for, if anything. product_stop follows either way. */
+/* Starts what the options ask for, if anything. program_stop follows either way. */
 int start_confirming(const struct confirm_options *options, const struct model *model,
-                     struct product *product);
+                     struct program *program);
 
 #endif

@@ -5,13 +5,6 @@ const char *product_name(int index)
     return index < PRODUCTS ? product_models[index].name : NULL;
 }
 
-const char *type_name(int index)
-{
-    static const char *const names[TYPES + 1] = {"text", "int64"};
-
-    return names[index];
-}
-
 void list_products(void)
 {
     puts("\nproducts:");

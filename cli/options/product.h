@@ -17,7 +17,7 @@ struct product_options {
            "with --product, the column's type: text (default) or int64")
 // clang-format on
 
-choice_name product_name, type_name;
+choice_name product_name;
 void list_products(void);
 
 /* Leaves `model` as it is if there is no --product. Returns an exit code. */

@@ -1,7 +1,6 @@
 #include "cli/output/product_count.h"
 
 #include "cli/options/product.h"
-#include "common/input/spelling.h"
 #include "common/util/number.h"
 
 #include <inttypes.h>
@@ -14,16 +13,16 @@ int product_count_open(struct product_count *count)
                : out_of_memory();
 }
 
-static int add_element(struct product_count *count, struct batch *batch, size_t index)
+static bool add_element(struct product_count *count, struct batch *batch, size_t index)
 {
     hlg_bytes element = batch->elements[index];
     char digits[24], token[HLG_TOKEN_LENGTH + 1];
     uint64_t bits = 0;
 
     if (model_type(count->model) == TYPE_INT64 && !parse_int64(element.data, element.size, &bits))
-        return reject_line(batch, batch->lines[index], "\"%.*s%s\" is not a 64-bit integer",
-                           (int)smaller(element.size, 64), (const char *)element.data,
-                           element.size > 64 ? "..." : "");
+        return reject_row(batch, index, "\"%.*s%s\" is not a 64-bit integer",
+                          (int)smaller(element.size, 64), (const char *)element.data,
+                          element.size > 64 ? "..." : "");
     if (count->scope != NULL) {
         /* An integer's token is that of the text that a cast gives, without leading zeros. */
         if (model_type(count->model) == TYPE_INT64) {
@@ -33,26 +32,23 @@ static int add_element(struct product_count *count, struct batch *batch, size_t 
                                                            negative ? "-" : "",
                                                            negative ? 0 - bits : bits)};
         }
-        const hlg_status status = hlg_token(count->scope, element.data, element.size, token);
-
-        if (status != HLG_OK)
-            return reject_element(count->key, batch, index, status);
+        if (hlg_token(count->scope, element.data, element.size, token) != HLG_OK) {
+            if (!admit_unparsed(batch, index, (hlg_canon)count->key->canon.index))
+                return true;
+            hlg_token_verbatim(count->scope, element.data, element.size, token);
+        }
         element = (hlg_bytes){token, HLG_TOKEN_LENGTH};
     }
     counter_add(&count->counter, counter_hash(&count->counter, element));
-    return EXIT_DONE;
+    return true;
 }
 
-int product_count_add(void *context, struct batch *batch)
+bool product_count_take(void *context, struct batch *batch)
 {
-    struct product_count *count = context;
-    int code = EXIT_DONE;
-
-    watch_for_nat64(batch, (hlg_canon)count->key->canon.index);
-    for (size_t i = 0; i < batch->count && code == EXIT_DONE; i++)
-        code = add_element(count, batch, i);
-    count->skipped = batch->skipped;
-    return code;
+    for (size_t i = 0; i < batch->count; i++)
+        if (!add_element(context, batch, i))
+            return false;
+    return true;
 }
 
 int product_count_report(struct product_count *count, bool json)
@@ -80,4 +76,9 @@ int product_count_report(struct product_count *count, bool json)
         code = fail(EXIT_FINDINGS,
                     "the sketch is saturated, and has no count; honest traffic does not do that");
     return code;
+}
+
+int product_count_add(void *context, struct batch *batch)
+{
+    return product_count_take(context, batch) ? EXIT_DONE : report_problem(&batch->problem);
 }

@@ -4,6 +4,7 @@
 
 #include "attack/models/model.h"
 #include "cli/options/keys.h"
+#include "common/input/input.h"
 
 struct product_count {
     const struct model *model;
@@ -13,9 +14,11 @@ struct product_count {
     uint64_t skipped;
 };
 
-/* The caller sets the first three members, and closes `counter`. These return exit codes. */
+/* The caller sets the first three members, and closes `counter`. The first and last return exit
+ * codes. */
 int product_count_open(struct product_count *count);
-batch_handler product_count_add;
+input_handler product_count_take;
+int product_count_add(void *context, struct batch *batch);
 int product_count_report(struct product_count *count, bool json);
 
 #endif

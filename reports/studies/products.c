@@ -39,7 +39,7 @@ static void write_summary(struct page *page, const struct product_study *study)
                     "and no more.");
 }
 
-static void write_push(struct page *page, const struct product_row *row, struct product_push push)
+static void write_push(struct page *page, const struct product_row *row, struct push push)
 {
     if (push.attack == NULL)
         return;
@@ -93,7 +93,7 @@ void products_page(struct page *page, const void *result)
     page_table_end(page);
 }
 
-static json_t *push_json(struct product_push push)
+static json_t *push_json(struct push push)
 {
     if (push.attack == NULL)
         return json_null();

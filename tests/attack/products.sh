@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Other products, as far as that needs none of their programs. tests/attack/products/ runs those.
+# Other products, as far as that needs none of their programs. tests/attack/drivers/ runs those.
 # shellcheck source=tests/support/harness.bash
 . "$(dirname "$0")/../support/harness.bash"
 

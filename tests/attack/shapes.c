@@ -9,7 +9,7 @@ static struct shape shape;
 
 static void use(const char *text)
 {
-    assert_null(shape_parse(&shape, text));
+    assert_true(shape_parse(&shape, text, &(struct problem){0}));
 }
 
 static void assert_candidate(struct cursor *cursor, uint64_t index, const char *expected)
@@ -78,7 +78,7 @@ TEST(bad_shapes_are_refused)
                                         "mask:??"};
 
     for (size_t i = 0; i < LENGTH(texts); i++)
-        assert_non_null(shape_parse(&shape, texts[i]));
+        assert_false(shape_parse(&shape, texts[i], &(struct problem){0}));
 }
 
 TEST(ranges_read_as_the_c_library_writes_them)

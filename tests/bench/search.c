@@ -82,14 +82,15 @@ static double time_inflate(void *context)
     const struct search *search = context;
     struct shape shape;
     struct effort effort;
+    struct problem problem;
     const struct plan plan = {
         &shape, &redis_model, {UINT64_MAX, search->tries}, .threads = search->threads, .shards = 1};
 
-    CHECK(shape_parse(&shape, search->contestant->shape) == NULL);
+    CHECK(shape_parse(&shape, search->contestant->shape, &problem));
 
     const double start = monotonic_seconds();
-    CHECK(attack_run(&inflate_attack, &plan, &(struct target){.deliver = discard}, &effort) ==
-          NULL);
+    CHECK(attack_run(&inflate_attack, &plan, &(struct target){.deliver = discard}, &effort,
+                     &problem));
 
     return (monotonic_seconds() - start) / (double)effort.cost.hashes;
 }

@@ -18,7 +18,7 @@ struct trial *trial_new(const struct model *model, const char *shape)
                                 .seed = 1,
                                 .threads = 2,
                                 .shards = 1};
-    assert_true(shape == NULL || shape_parse(&trial->shape, shape) == NULL);
+    assert_true(shape == NULL || shape_parse(&trial->shape, shape, &trial->problem));
 
     assert_true(counter_open(&trial->counter, model));
     return trial;
@@ -43,10 +43,11 @@ static bool keep(void *context, const struct parcel *parcel)
 const char *trial_attempt(struct trial *trial, const struct attack *attack)
 {
     const struct target target = {NULL, &trial->counter, keep, NULL, trial};
-    const char *reason = attack_obstacle(attack, &trial->plan);
 
     list_free(&trial->sent);
-    return reason != NULL ? reason : attack_run(attack, &trial->plan, &target, &trial->effort);
+    return attack_run(attack, &trial->plan, &target, &trial->effort, &trial->problem)
+               ? NULL
+               : trial->problem.text;
 }
 
 uint64_t trial_run(struct trial *trial, const struct attack *attack)

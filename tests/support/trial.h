@@ -12,6 +12,7 @@ struct trial {
     struct counter counter;
     struct list sent;
     struct effort effort;
+    struct problem problem;
 };
 
 /* With no limit on any budget but the tries. `shape` may be NULL. */

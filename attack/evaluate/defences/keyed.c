@@ -1,10 +1,11 @@
 /* Tokens, as the library makes them. The defences differ in how they use scopes. */
 #include "attack/evaluate/defences.h"
 
+/* An element that does not parse in the canonical form is counted as it stands. */
 static hlg_bytes tokenise(const struct hasher *hasher, hlg_bytes element, uint8_t *scratch)
 {
     if (hlg_token(hasher->scope, element.data, element.size, (char *)scratch) != HLG_OK)
-        return (hlg_bytes){NULL, 0};
+        hlg_token_verbatim(hasher->scope, element.data, element.size, (char *)scratch);
     return (hlg_bytes){scratch, HLG_TOKEN_LENGTH};
 }
 

@@ -173,17 +173,12 @@ uint64_t staged_count(const struct model *model, const void *state)
     return count < 0x1p63 ? (uint64_t)llround(count) : SATURATED;
 }
 
-bool has_table(const struct model *model)
-{
-    return model->traits != NULL && stages_of(model) != NULL && stages_of(model)->table_up_to > 0;
-}
-
 double counter_tolerance(const struct counter *counter)
 {
     const struct model *model = counter->model;
     bool by_table = false;
 
-    if (has_table(model))
+    if (model->count == staged_count)
         estimate(model, counter->state, &by_table);
     return by_table ? stages_of(model)->tolerance : 0;
 }

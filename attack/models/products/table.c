@@ -1,9 +1,10 @@
-/* One row for each product's counter. docs/products.md has the versions that they match. */
+/* One row for each product's counter. docs/evaluate.md has the versions that they match. */
 #include "attack/models/cpc.h"
 #include "attack/models/products.h"
 #include "attack/models/products/layouts.h"
 #include "attack/models/products/sample.h"
 #include "attack/models/products/staged.h"
+#include "common/util/number.h"
 
 #include <math.h>
 
@@ -37,7 +38,7 @@ static bool cpc_add_unless_empty(const struct model *model, void *state, uint64_
 
 const struct model product_models[PRODUCTS] = {
     [PRODUCT_POSTGRESQL_HLL] = {
-        "postgresql-hll", "PostgreSQL's hll", .product = "postgresql",
+        "postgresql-hll", "PostgreSQL's hll", .driver = "postgresql",
         STAGED(POSTGRESQL_PRECISION, 160, 5), HARMONIC_MEAN,
         .hash = postgresql_text, .hash_bits = 64, .uses_murmur3 = true,
         TRAITS("hll_cardinality(hll_add_agg(hll_hash_text(token)))", "postgresql", .shows_state = true,
@@ -45,7 +46,7 @@ const struct model product_models[PRODUCTS] = {
                postgresql_integer)},
 
     [PRODUCT_DATASKETCHES_HLL] = {
-        "datasketches-hll", "DataSketches' HLL", .product = "datasketches",
+        "datasketches-hll", "DataSketches' HLL", .driver = "datasketches",
         STAGED(DATASKETCHES_PRECISION, 384, 4), .error_constant = 0.833,
         .hash = datasketches_text, .hash_bits = 64, .uses_murmur3 = true,
         .public_seed = DATASKETCHES_SEED,
@@ -55,7 +56,7 @@ const struct model product_models[PRODUCTS] = {
                datasketches_integer)},
 
     [PRODUCT_DATASKETCHES_CPC] = {
-        "datasketches-cpc", "DataSketches' CPC", .product = "datasketches",
+        "datasketches-cpc", "DataSketches' CPC", .driver = "datasketches",
         .precision = DATASKETCHES_CPC_PRECISION, .memory = 2048 * 470 / 800, .error_constant = 0.589,
         .state_size = CPC_STATE_SIZE(DATASKETCHES_CPC_PRECISION),
         .would_change = cpc_would_change_unless_empty, .add = cpc_add_unless_empty,
@@ -66,7 +67,7 @@ const struct model product_models[PRODUCTS] = {
                .hash_integer = datasketches_cpc_integer)},
 
     [PRODUCT_DUCKDB] = {
-        "duckdb", "DuckDB's approx_count_distinct", .product = "duckdb",
+        "duckdb", "DuckDB's approx_count_distinct", .driver = "duckdb",
         .precision = DUCKDB_PRECISION, .memory = 64, HARMONIC_MEAN,
         .counts_maxima = true, .has_registers = true, .estimator = HLG_ESTIMATOR_ERTL,
         .state_size = sizeof(struct hll_state) + 64,
@@ -75,7 +76,7 @@ const struct model product_models[PRODUCTS] = {
         TRAITS("approx_count_distinct(token)", "duckdb", .hash_integer = duckdb_integer)},
 
     [PRODUCT_CLICKHOUSE_UNIQ] = {
-        "clickhouse-uniq", "ClickHouse's uniq", .product = "clickhouse",
+        "clickhouse-uniq", "ClickHouse's uniq", .driver = "clickhouse",
         .precision = SAMPLE_PRECISION, .memory = SAMPLE_MAX * sizeof(uint32_t),
         .error_constant = M_SQRT2, /* at its worst, when the sample has just been halved */
         .keeps_hashes = true, .samples_ranks = true, .order_free = true, .mergeable = true,
@@ -85,7 +86,7 @@ const struct model product_models[PRODUCTS] = {
         TRAITS("uniq(token)", "clickhouse", .shows_state = true, .hash_integer = uniq_integer)},
 
     [PRODUCT_CLICKHOUSE_HLL12] = {
-        "clickhouse-hll12", "ClickHouse's uniqHLL12", .product = "clickhouse",
+        "clickhouse-hll12", "ClickHouse's uniqHLL12", .driver = "clickhouse",
         STAGED(HLL12_PRECISION, 16, 5), HARMONIC_MEAN,
         .hash = hll12_text, .hash_bits = 32, .seedless = true,
         TRAITS("uniqHLL12(token)", "clickhouse", .shows_state = true,
@@ -93,7 +94,7 @@ const struct model product_models[PRODUCTS] = {
                hll12_integer)},
 
     [PRODUCT_CLICKHOUSE_COMBINED] = {
-        "clickhouse-combined", "ClickHouse's uniqCombined", .product = "clickhouse",
+        "clickhouse-combined", "ClickHouse's uniqCombined", .driver = "clickhouse",
         STAGED(COMBINED_PRECISION, 8192, 6), HARMONIC_MEAN,
         .hash = combined_text, .hash_bits = 64, .seedless = true,
         TRAITS("uniqCombined(token)", "clickhouse", .shows_state = true,
@@ -104,7 +105,7 @@ const struct model product_models[PRODUCTS] = {
                                         .table_up_to = 5 * 131072, .tolerance = 0.001))},
 
     [PRODUCT_SPARK] = {
-        "spark", "Spark's approx_count_distinct", .product = "spark",
+        "spark", "Spark's approx_count_distinct", .driver = "spark",
         STAGED(SPARK_PRECISION, 0, 6), HARMONIC_MEAN,
         .hash = spark_text, .hash_bits = 64, .public_seed = SPARK_SEED,
         TRAITS("approx_count_distinct(token)", "spark",
@@ -114,7 +115,7 @@ const struct model product_models[PRODUCTS] = {
 
     /* Trino counts linearly while over 40% of the registers are empty: up to m ln 2.5. */
     [PRODUCT_TRINO] = {
-        "trino", "Trino's approx_distinct", .product = "trino",
+        "trino", "Trino's approx_distinct", .driver = "trino",
         STAGED(TRINO_PRECISION, 251, 4), HARMONIC_MEAN,
         .hash = trino_text, .hash_bits = 64,
         TRAITS("approx_distinct(token)", "trino",
@@ -124,7 +125,7 @@ const struct model product_models[PRODUCTS] = {
                trino_integer)},
 
     [PRODUCT_TRINO_SET] = {
-        "trino-set", "Trino's approx_set", .product = "trino",
+        "trino-set", "Trino's approx_set", .driver = "trino",
         STAGED(TRINO_SET_PRECISION, 511, 4), HARMONIC_MEAN,
         .hash = trino_set_text, .hash_bits = 64, .uses_murmur3 = true,
         TRAITS("cardinality(approx_set(token))", "trino", .shows_state = true,
@@ -133,7 +134,7 @@ const struct model product_models[PRODUCTS] = {
                trino_set_integer)},
 
     [PRODUCT_OPENSEARCH] = {
-        "opensearch", "OpenSearch's cardinality", .product = "opensearch",
+        "opensearch", "OpenSearch's cardinality", .driver = "opensearch",
         STAGED(OPENSEARCH_PRECISION, 3072, 8), HARMONIC_MEAN,
         .hash = opensearch_text, .hash_bits = 64, .uses_murmur3 = true,
         TRAITS("{\"cardinality\": {\"field\": \"token\"}}",
@@ -155,4 +156,23 @@ struct model product_model(enum product_id product, enum element_type type)
         model.seedless |= model.traits->seedless_integers;
     }
     return model;
+}
+
+const char *type_name(int type)
+{
+    static const char *const names[TYPES + 1] = {"text", "int64"};
+
+    return names[type];
+}
+
+bool column_accepts(const struct model *model, hlg_bytes element, struct problem *problem)
+{
+    const char *text = element.data;
+
+    if (model_type(model) == TYPE_TEXT || (parse_int64(text, element.size, &(uint64_t){0}) &&
+                                           (element.size == 1 || text[*text == '-'] != '0')))
+        return true;
+    return bad_input(problem,
+                     "an int64 column takes 64-bit integers without leading zeros; not \"%.*s\"",
+                     (int)smaller(element.size, 64), text);
 }

@@ -1,5 +1,5 @@
-/* Redis as a product: a private server, with a key and a connection for each counter. */
-#include "attack/products/product.h"
+/* Redis's driver: a private server, with a key and a connection for each counter. */
+#include "attack/drivers/driver.h"
 #include "common/redis/private_server.h"
 #include "common/util/list.h"
 
@@ -20,9 +20,10 @@ struct redis_counter {
     size_t unanswered;
 };
 
-static const char *problem_of(const struct redis_counter *counter)
+static bool check_client(const struct redis_counter *counter, struct problem *problem)
 {
-    return client_failed(&counter->client) ? counter->client.problem.text : NULL;
+    return !client_failed(&counter->client) ||
+           incomplete(problem, "%s", counter->client.problem.text);
 }
 
 static void send_elements(struct redis_counter *counter, size_t unanswered_max)
@@ -44,27 +45,28 @@ static void send_elements(struct redis_counter *counter, size_t unanswered_max)
         client_expect(client, REDIS_REPLY_INTEGER, "PFADD");
 }
 
-static const char *start(struct product *product, const char *program)
+static bool start(struct program *program, const char *binary, struct problem *problem)
 {
-    struct server *server = product->state = calloc(1, sizeof *server);
+    struct server *server = program->state = calloc(1, sizeof *server);
 
     if (server == NULL)
-        return "out of memory";
-    if (!server_start(server, program, -1))
-        return server->problem.text;
-    memcpy(product->version, server->version, sizeof product->version);
-    return NULL;
+        return no_memory(problem);
+    if (!server_start(server, binary != NULL ? binary : "redis-server", -1))
+        return incomplete(problem, "%s", server->problem.text);
+    memcpy(program->version, server->version, sizeof program->version);
+    return true;
 }
 
-static const char *open_counter(const struct product *product, const char *name, const void *base,
-                                void **opened)
+static bool open_counter(const struct program *program, const struct model *model, const char *name,
+                         const void *base, void **opened, struct problem *problem)
 {
-    const struct server *server = product->state;
+    const struct server *server = program->state;
     const struct redis_counter *source = base;
     struct redis_counter *counter = *opened = calloc(1, sizeof *counter);
 
+    (void)model;
     if (counter == NULL)
-        return "out of memory";
+        return no_memory(problem);
 
     struct client *client = &counter->client;
     snprintf(counter->key, sizeof counter->key, "%s", name);
@@ -74,39 +76,40 @@ static const char *open_counter(const struct product *product, const char *name,
                  source != NULL ? source->key : counter->key);
     client_expect(client, REDIS_REPLY_INTEGER, "DEL");
     client_expect(client, REDIS_REPLY_STATUS, "PFMERGE");
-    return problem_of(counter);
+    return check_client(counter, problem);
 }
 
-static const char *add(void *opened, hlg_bytes element)
+static bool add(void *opened, hlg_bytes element, struct problem *problem)
 {
     struct redis_counter *counter = opened;
 
     if (!list_append(&counter->elements, element))
-        return "out of memory";
+        return no_memory(problem);
     if (list_count(&counter->elements) == COMMAND_ELEMENTS)
         send_elements(counter, UNANSWERED_MAX);
-    return problem_of(counter);
+    return check_client(counter, problem);
 }
 
-static const char *read_counter(void *opened, struct product_reading *reading)
+static bool read_counter(void *opened, uint64_t *count, hlg_sketch **registers,
+                         struct problem *problem)
 {
     struct redis_counter *counter = opened;
     struct client *client = &counter->client;
-    long long count = 0;
+    long long reply = 0;
 
-    if (hlg_sketch_new(&reading->registers, HLG_REDIS_PRECISION) != HLG_OK)
-        return "out of memory";
+    if (hlg_sketch_new(registers, HLG_REDIS_PRECISION) != HLG_OK)
+        return no_memory(problem);
     send_elements(counter, 0);
     client_queue(client, "GET %s", counter->key);
 
     const redisReply *value = client_expect(client, REDIS_REPLY_STRING, "GET");
-    if (value != NULL && hlg_sketch_decode(reading->registers, value->str, value->len) != HLG_OK)
+    if (value != NULL && hlg_sketch_decode(*registers, value->str, value->len) != HLG_OK)
         client_fail(client, "its registers for %s do not decode, so they differ from the model's",
                     counter->key);
-    client_count_uncached(client, counter->key, &count);
+    client_count_uncached(client, counter->key, &reply);
     /* A saturated estimate overflows its conversion, and what comes out depends on the CPU. */
-    reading->count = count < 0 || count == INT64_MAX ? UINT64_MAX : (uint64_t)count;
-    return problem_of(counter);
+    *count = reply < 0 || reply == INT64_MAX ? SATURATED : (uint64_t)reply;
+    return check_client(counter, problem);
 }
 
 static void close_counter(void *opened)
@@ -118,10 +121,10 @@ static void close_counter(void *opened)
     free(counter);
 }
 
-static void stop(struct product *product)
+static void stop(struct program *program)
 {
-    server_stop(product->state);
-    free(product->state);
+    server_stop(program->state);
+    free(program->state);
 }
 
 const struct driver redis_driver = {"redis",      start,         open_counter, add,

@@ -1,9 +1,8 @@
 #!/usr/bin/env bash
-# shellcheck source=tests/attack/products/live.bash
+# shellcheck source=tests/attack/drivers/live.bash
 . "$(dirname "$0")/live.bash"
 
-# Release 2.17 of the extension calls itself 2.16.
-test_it_confirms_the_model() { confirms '^hll 2.16 in 15' postgresql-hll; }
+test_it_confirms_the_model() { confirms '^hll 2.[0-9]+ in [0-9]+' postgresql-hll; }
 
 test_its_sql_makes_our_tokens_and_cures_an_attack() {
     expect_tokens postgresql hmac-sha256

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from common import missing, run, serve, unprivileged
 
-INSTALL = "apt-get install postgresql-15 postgresql-15-hll"
+INSTALL = "apt-get install 'postgresql-*-hll'"
 
 
 def find_programs() -> Path:

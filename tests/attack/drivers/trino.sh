@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# shellcheck source=tests/attack/products/live.bash
+# shellcheck source=tests/attack/drivers/live.bash
 . "$(dirname "$0")/live.bash"
 
 test_it_confirms_the_model() { confirms '^434' trino trino-set; }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# shellcheck source=tests/attack/products/live.bash
+# shellcheck source=tests/attack/drivers/live.bash
 . "$(dirname "$0")/live.bash"
 
 SEND=70000 # uniq counts 65,536 elements exactly

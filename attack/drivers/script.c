@@ -1,12 +1,13 @@
 /*
- * Products that a script runs for us: one of attack/products/scripts/, or a loop around the user's
+ * The drivers that are scripts: one of attack/drivers/scripts/, or a loop around the user's
  * command.
  *
  * A script first prints its program's version. We then write each counter's elements to a file in
  * the private folder, and send the line "PRODUCT TYPE FILE". It answers with a line that holds the
  * count. If it cannot, it ends, and the last line of its stderr says why.
  */
-#include "attack/products/product.h"
+#include "attack/drivers/driver.h"
+#include "attack/models/products.h"
 #include "common/util/array.h"
 #include "common/util/child.h"
 #include "common/util/clock.h"
@@ -31,7 +32,7 @@ enum {
 
 /* The scripts are built into the program, so that it needs no installed file of its own. */
 #define EMBED(name, file)                                                                          \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"attack/products/scripts/" file "\"\n"      \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"attack/drivers/scripts/" file "\"\n"       \
             ".byte 0\n.popsection");                                                               \
     extern const char(name)[] __attribute__((visibility("hidden")))
 
@@ -51,20 +52,19 @@ EMBED(common_source, "common.py");
 
 struct script {
     const struct driver *driver;
-    const char *argument; /* the product's name, or the user's command */
+    const char *command; /* the user's, if the driver has no script */
     struct child child;
     int ends[2]; /* ours, and the script's stdin and stdout */
     pthread_mutex_t lock;
     unsigned files;
-    char problem[PROBLEM_SIZE];
+    struct problem problem; /* once it has failed, every counter reports this */
 };
 
 struct script_counter {
     struct script *script;
     const struct script_counter *base;
+    const struct model *model;
     byte_array lines;
-    bool integers;
-    char problem[PROBLEM_SIZE];
 };
 
 static bool write_source(const char *name, const char *source)
@@ -105,7 +105,7 @@ static void become_script(const char *folder, const void *context)
     dup2(script->ends[1], STDIN_FILENO);
     dup2(script->ends[1], STDOUT_FILENO);
     if (script->driver->script == NULL) {
-        execl("/bin/sh", "sh", "-c", command_loop, "sh", script->argument, (char *)NULL);
+        execl("/bin/sh", "sh", "-c", command_loop, "sh", script->command, (char *)NULL);
     } else if (find_products(home) && chdir(folder) == 0 &&
                write_source("common.py", common_source) &&
                write_source("run.py", script->driver->script) &&
@@ -120,9 +120,9 @@ static void become_script(const char *folder, const void *context)
     dprintf(STDERR_FILENO, "cannot run its script, which needs python3: %s\n", strerror(errno));
 }
 
-static const char *explain_silence(struct script *script, bool timed_out)
+static bool explain_silence(struct script *script, bool timed_out)
 {
-    char path[PATH_MAX], tail[PROBLEM_SIZE - 64];
+    char path[PATH_MAX], tail[704];
 
     snprintf(path, sizeof path, "%s/log", script->child.folder);
 
@@ -135,15 +135,14 @@ static const char *explain_silence(struct script *script, bool timed_out)
     tail[size > 0 ? size : 0] = '\0';
 
     const char *feed = strrchr(tail, '\n');
-    snprintf(script->problem, sizeof script->problem, "%s %s%s%s",
-             script->driver->script != NULL ? script->driver->name : "the command",
-             timed_out ? "gave no answer in 15 minutes" : "failed", *tail != '\0' ? ": " : "",
-             feed != NULL ? feed + 1 : tail);
-    return script->problem;
+    return incomplete(&script->problem, "%s %s%s%s",
+                      script->driver->script != NULL ? script->driver->name : "the command",
+                      timed_out ? "gave no answer in 15 minutes" : "failed",
+                      *tail != '\0' ? ": " : "", feed != NULL ? feed + 1 : tail);
 }
 
-/* Keeps the start of the script's next line. Returns NULL, or why there is none. */
-static const char *read_line(struct script *script, char *line, size_t capacity)
+/* Keeps the start of the script's next line. */
+static bool read_line(struct script *script, char *line, size_t capacity)
 {
     const double deadline = monotonic_seconds() + PATIENCE_SECONDS;
     size_t size = 0;
@@ -160,73 +159,62 @@ static const char *read_line(struct script *script, char *line, size_t capacity)
         }
     }
     line[size] = '\0';
-    return NULL;
+    return true;
 }
 
-static const char *start(struct product *product, const char *argument)
+static bool start(struct program *program, const char *command, struct problem *problem)
 {
-    struct script *script = product->state = malloc(sizeof *script);
+    struct script *script = program->state = malloc(sizeof *script);
 
     if (script == NULL)
-        return "out of memory";
-    *script = (struct script){product->driver, argument, .ends = {-1, -1},
+        return no_memory(problem);
+    *script = (struct script){program->driver, command, .ends = {-1, -1},
                               .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, script->ends) == 0 &&
-        child_start(&script->child, become_script, script))
-        return read_line(script, product->version, sizeof product->version);
-    snprintf(script->problem, sizeof script->problem, "cannot set up a private folder in %s: %s",
-             temporary_folder(), strerror(errno));
-    return script->problem;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, script->ends) != 0 ||
+        !child_start(&script->child, become_script, script))
+        return incomplete(problem, "cannot set up a private folder in %s: %s", temporary_folder(),
+                          strerror(errno));
+    return read_line(script, program->version, sizeof program->version) ||
+           incomplete(problem, "%s", script->problem.text);
 }
 
-static const char *open_counter(const struct product *product, const char *name, const void *base,
-                                void **opened)
+static bool open_counter(const struct program *program, const struct model *model, const char *name,
+                         const void *base, void **opened, struct problem *problem)
 {
-    struct script_counter *counter = *opened = calloc(1, sizeof *counter);
+    struct script_counter *counter = *opened = malloc(sizeof *counter);
 
     (void)name;
     if (counter == NULL)
-        return "out of memory";
-    counter->script = product->state;
-    counter->base = base;
-    counter->integers = base != NULL && counter->base->integers;
-    return NULL;
+        return no_memory(problem);
+    *counter = (struct script_counter){program->state, base, model};
+    return true;
 }
 
-/* Our own scripts take hex, so that no element has to be quoted for SQL, CSV or JSON. */
-static const char *add(void *opened, hlg_bytes element)
+/* Our own scripts take text in hex, so that no element has to be quoted for SQL, CSV or JSON. */
+static bool add(void *opened, hlg_bytes element, struct problem *problem)
 {
     struct script_counter *counter = opened;
     byte_array *lines = &counter->lines;
+    const size_t room = 2 * element.size + 24;
+    uint64_t bits;
 
-    if (!array_reserve(lines, 2 * element.size + 1))
-        return "out of memory";
-    if (counter->script->driver->script != NULL) {
-        sodium_bin2hex(lines->items + lines->count, 2 * element.size + 1, element.data,
-                       element.size);
+    if (!array_reserve(lines, room))
+        return no_memory(problem);
+    if (model_type(counter->model) == TYPE_INT64 &&
+        parse_int64(element.data, element.size, &bits)) {
+        lines->count +=
+            (size_t)snprintf(lines->items + lines->count, room, "%" PRId64, (int64_t)bits);
+    } else if (counter->script->driver->script != NULL) {
+        sodium_bin2hex(lines->items + lines->count, room, element.data, element.size);
         lines->count += 2 * element.size;
     } else if (element.size == 0 || memchr(element.data, '\n', element.size) != NULL) {
-        return "an element is empty or holds a line feed, so it cannot be a line of a file";
+        return incomplete(
+            problem, "an element is empty or holds a line feed, so it cannot be a line of a file");
     } else {
         bytes_append(lines, element.data, element.size);
     }
     lines->items[lines->count++] = '\n';
-    return NULL;
-}
-
-static const char *add_integer(void *opened, hlg_bytes element)
-{
-    struct script_counter *counter = opened;
-    uint64_t bits;
-    char line[24];
-
-    counter->integers = true;
-    if (!parse_int64(element.data, element.size, &bits))
-        return "an element is not a 64-bit integer";
-    return bytes_append(&counter->lines, line,
-                        (size_t)snprintf(line, sizeof line, "%" PRId64 "\n", (int64_t)bits))
-               ? NULL
-               : "out of memory";
+    return true;
 }
 
 static bool write_lines(const struct script_counter *counter, FILE *file)
@@ -236,7 +224,7 @@ static bool write_lines(const struct script_counter *counter, FILE *file)
 }
 
 /* Each file has a new name, so that no program answers from a cache. */
-static const char *ask(struct script_counter *counter, char line[LINE_SIZE])
+static bool ask(struct script_counter *counter, char line[LINE_SIZE])
 {
     struct script *script = counter->script;
     char path[PATH_MAX], request[PATH_MAX + LINE_SIZE];
@@ -246,46 +234,41 @@ static const char *ask(struct script_counter *counter, char line[LINE_SIZE])
     /* Others may enter the folder, where a program that refuses root runs as nobody. */
     FILE *file = fdopen(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600), "w");
     if (file == NULL ||
-        (write_lines(counter->base, file) && write_lines(counter, file)) + (fclose(file) == 0) <
-            2) {
-        snprintf(script->problem, sizeof script->problem,
-                 "cannot write the elements to a temporary file: %s; check TMPDIR",
-                 strerror(errno));
-        return script->problem;
-    }
-    snprintf(request, sizeof request, "%s %s %s\n",
-             script->driver->script != NULL ? script->argument : "-",
-             counter->integers ? "int64" : "text", path);
+        (write_lines(counter->base, file) && write_lines(counter, file)) + (fclose(file) == 0) < 2)
+        return incomplete(&script->problem,
+                          "cannot write the elements to a temporary file: %s; check TMPDIR",
+                          strerror(errno));
+    snprintf(request, sizeof request, "%s %s %s\n", counter->model->name,
+             type_name((int)model_type(counter->model)), path);
     send(script->ends[0], request, strlen(request), MSG_NOSIGNAL);
 
-    const char *problem = read_line(script, line, LINE_SIZE);
+    const bool answered = read_line(script, line, LINE_SIZE);
     unlink(path);
-    return problem;
+    return answered;
 }
 
-static const char *read_counter(void *opened, struct product_reading *reading)
+static bool read_counter(void *opened, uint64_t *count, hlg_sketch **registers,
+                         struct problem *problem)
 {
     struct script_counter *counter = opened;
     struct script *script = counter->script;
     char line[LINE_SIZE] = "", *end = line;
 
+    (void)registers;
     pthread_mutex_lock(&script->lock);
-    const char *problem = *script->problem != '\0' ? script->problem : ask(counter, line);
+    const bool answered = script->problem.cause == CAUSE_NONE && ask(counter, line);
     pthread_mutex_unlock(&script->lock);
-    if (problem != NULL)
-        return problem;
+    if (!answered)
+        return incomplete(problem, "%s", script->problem.text);
 
-    const double count = strcmp(line, "saturated") == 0 ? NAN : strtod(line, &end);
-    if (!isnan(count) && (end == line || *end != '\0' || count < 0)) {
-        snprintf(counter->problem, sizeof counter->problem,
-                 "it printed \"%s\", which is not one count", line);
-        return counter->problem;
-    }
+    const double number = strcmp(line, "saturated") == 0 ? NAN : strtod(line, &end);
+    if (!isnan(number) && (end == line || *end != '\0' || number < 0))
+        return incomplete(problem, "it printed \"%s\", which is not one count", line);
     /* A large whole number is read as one, because a double would lose its last digits. */
-    const char *rest = parse_decimal(line, INT64_MAX, &reading->count);
+    const char *rest = parse_decimal(line, INT64_MAX, count);
     if (rest == NULL || *rest != '\0')
-        reading->count = count < 0x1p63 ? (uint64_t)llround(count) : UINT64_MAX;
-    return NULL;
+        *count = number < 0x1p63 ? (uint64_t)llround(number) : SATURATED;
+    return true;
 }
 
 static void close_counter(void *opened)
@@ -296,9 +279,9 @@ static void close_counter(void *opened)
     free(counter);
 }
 
-static void stop(struct product *product)
+static void stop(struct program *program)
 {
-    struct script *script = product->state;
+    struct script *script = program->state;
 
     child_stop(&script->child);
     close(script->ends[0]);
@@ -306,7 +289,7 @@ static void stop(struct product *product)
     free(script);
 }
 
-#define FUNCTIONS start, open_counter, add, read_counter, close_counter, stop, add_integer
+#define FUNCTIONS start, open_counter, add, read_counter, close_counter, stop
 #define SCRIPT(name)                                                                               \
     EMBED(name##_source, "run_" #name ".py");                                                      \
     const struct driver name##_driver = {#name, FUNCTIONS, name##_source}

@@ -62,7 +62,7 @@ expect_answer() {
 
 # run_queries DIALECT: all in one start of the program, whose first line is its version.
 run_queries() {
-    PATH=$HLLGUARD_PRODUCTS/$1/bin:$PATH expect 0 python3 -B "$ROOT/attack/products/scripts/run_$1.py" <queries
+    PATH=$HLLGUARD_PRODUCTS/$1/bin:$PATH expect 0 python3 -B "$ROOT/attack/drivers/scripts/run_$1.py" <queries
     tail -n +2 out | diff answers -
 }
 

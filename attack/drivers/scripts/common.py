@@ -1,4 +1,4 @@
-"""What the scripts share. attack/products/script.c describes how it talks to them.
+"""What the scripts share. attack/drivers/script.c describes how it talks to them.
 
 Each runs in a private folder, and is killed with its children, so none has to clean up.
 """
