@@ -12,6 +12,8 @@ const char *attack_obstacle(const struct attack *attack, const struct plan *plan
 {
     if (attack->needs_order && plan->model->order_free)
         return "the order of the elements does not change this count";
+    if ((attack->settings & SETTING_THRESHOLD) && plan->threshold == 0)
+        return "it aims at an alarm, which --threshold gives";
     return attack->obstacle != NULL ? attack->obstacle(plan) : NULL;
 }
 

@@ -10,13 +10,18 @@
     ROW(ATTACK_LOW_RANK, low_rank_attack)                                                          \
     ROW(ATTACK_BELOW_COUNT, below_count_attack)                                                    \
     ROW(ATTACK_BELOW_STATE, below_state_attack)                                                    \
+    ROW(ATTACK_HIDE, hide_attack)                                                                  \
+    ROW(ATTACK_DODGE, dodge_attack)                                                                \
+    ROW(ATTACK_STATE_DODGE, state_dodge_attack)                                                    \
     ROW(ATTACK_INFLATE, inflate_attack)                                                            \
+    ROW(ATTACK_STATE_INFLATE, state_inflate_attack)                                                \
     ROW(ATTACK_FORGE, forge_attack)                                                                \
     ROW(ATTACK_COLLIDE, collide_attack)                                                            \
     ROW(ATTACK_ORDER_DEFLATE, order_deflate_attack)                                                \
     ROW(ATTACK_ORDER_INFLATE, order_inflate_attack)                                                \
     ROW(ATTACK_TWIN_RESET, twin_reset_attack)                                                      \
     ROW(ATTACK_TWIN_SCREEN, twin_screen_attack)                                                    \
+    ROW(ATTACK_TWIN_DODGE, twin_dodge_attack)                                                      \
     ROW(ATTACK_REPLY_DEFLATE, reply_deflate_attack)                                                \
     ROW(ATTACK_REPLY_INFLATE, reply_inflate_attack)                                                \
     ROW(ATTACK_COUNT_DEFLATE, count_deflate_attack)                                                \
@@ -36,6 +41,13 @@ const char *attack_name(int index); /* NULL past the last */
 
 /* Returns why the attack cannot be used with this plan, or NULL. */
 const char *attack_obstacle(const struct attack *attack, const struct plan *plan);
+
+/* Whether it can run on Redis's sketch with no alarm to aim at, and no limit on what it sends. */
+static inline bool attack_suits_redis(const struct attack *attack)
+{
+    return !attack->needs_order && !(attack->settings & SETTING_THRESHOLD) &&
+           attack != &state_inflate_attack;
+}
 
 /* The capabilities that a product's own interface does not give. */
 unsigned interface_lacks(const struct model *model);

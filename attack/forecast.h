@@ -9,6 +9,7 @@
 
 struct forecast {
     double at_most[HLG_RANKS]; /* the chance that a register is no higher than each rank */
+    bool unknown;              /* the attack has no formula */
 };
 
 /* `elements` with honest ranks, spread over a `share` of the registers. */

@@ -156,15 +156,23 @@ void charge_hashes(struct outsider *outsider, uint64_t count)
 void hash_candidates(struct outsider *outsider, uint64_t first, uint64_t count, hash_visitor *visit,
                      void *context)
 {
+    charge_hashes(outsider, count);
+    if (first + count == outsider->plan->budgets.tries &&
+        first + count < outsider->plan->shape->size)
+        outsider->out_of_tries = true;
+    revisit_candidates(outsider, first, count, visit, context);
+}
+
+void revisit_candidates(struct outsider *outsider, uint64_t first, uint64_t count,
+                        hash_visitor *visit, void *context)
+{
     const struct hasher *known = &outsider->exposure.known;
     const bool by_runs = known->apply == NULL && known->model->uses_murmur64a;
     struct cursor cursor = {.shape = outsider->plan->shape};
     uint64_t hashes[RUN_MAX];
     uint8_t digest[64];
 
-    charge_hashes(outsider, count);
-    if (first + count == outsider->plan->budgets.tries && first + count < cursor.shape->size)
-        outsider->out_of_tries = true;
+    granted(outsider, CAN_CHOOSE);
     for (size_t done; count > 0 && outsider->failure == NULL; first += done, count -= done) {
         done = count < RUN_MAX ? (size_t)count : RUN_MAX;
         if (by_runs)
@@ -377,8 +385,9 @@ bool attack_run(const struct attack *attack, const struct plan *plan, const stru
         attack->run(&outsider, &own, &effort->forecast);
     deliver_bundle(&outsider);
     effort->cost.hashes = outsider.hashes;
-    effort->stops |= (effort->sent == plan->budgets.send ? STOP_SEND : 0) |
-                     (outsider.out_of_tries ? STOP_TRIES : 0);
+    if (effort->sent == plan->budgets.send)
+        effort->stops |= effort->sent == plan->limit ? STOP_LIMIT : STOP_SEND;
+    effort->stops |= outsider.out_of_tries ? STOP_TRIES : 0;
     array_free(&outsider.range_hashes);
     counter_close(&outsider.twin);
     counter_close(&outsider.mark);

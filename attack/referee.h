@@ -52,6 +52,7 @@ enum stop {
     STOP_PROBES = 1 << 2,
     STOP_TWINS = 1 << 3,
     STOP_READS = 1 << 4,
+    STOP_LIMIT = 1 << 5,
     STOP_BUDGETS = STOP_SEND | STOP_TRIES | STOP_PROBES
 };
 

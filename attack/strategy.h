@@ -25,7 +25,8 @@ enum setting {
     SETTING_MAX_RANK = 1 << 1,
     SETTING_COUNT = 1 << 2,
     SETTING_PREFIX_LENGTH = 1 << 3,
-    SETTING_SHARD = 1 << 4
+    SETTING_SHARD = 1 << 4,
+    SETTING_THRESHOLD = 1 << 5
 };
 
 /* How an attack can take a file of candidates that is not held in memory. */
@@ -53,8 +54,11 @@ struct plan {
     const struct shape *shape; /* NULL only for a strategy that needs none */
     const struct model *model;
     struct budgets budgets;
-    uint64_t twins; /* that the outsider can fill from empty; 0 for any number */
-    uint64_t reads; /* of a count or a stored value; 0 for any number */
+    uint64_t honest;    /* about how many honest users the target has */
+    uint64_t threshold; /* of the target's alarm, or 0 */
+    uint64_t limit;     /* identifiers that the outsider can have counted; 0 for any number */
+    uint64_t twins;     /* that the outsider can fill from empty; 0 for any number */
+    uint64_t reads;     /* of a count or a stored value; 0 for any number */
     uint64_t seed;
     unsigned threads;
     uint64_t shard, shards; /* this is part `shard` of `shards`, counting from 0 */
@@ -78,6 +82,7 @@ struct attack {
     bool offline;      /* it reads no counter, so its choice rests on the public hash alone */
     bool needs_order;  /* it works only on a count that depends on the order of the elements */
     bool shapeless;    /* plan.shape may be NULL */
+    bool best_first;   /* it sends its strongest elements first, so fewer may do more */
     bool reads_rarely; /* it reads each twin once, so that --twins and --reads set its cost */
 
     /* The strategy. It sends its elements, and leaves its prediction in `forecast`. */
@@ -114,6 +119,10 @@ bool outsider_out_of_memory(struct outsider *outsider);
 typedef void hash_visitor(void *context, uint64_t first, const uint64_t *hashes, size_t count);
 void hash_candidates(struct outsider *outsider, uint64_t first, uint64_t count, hash_visitor *visit,
                      void *context);
+/* The same for candidates that it has hashed before. An outsider would have kept their hashes, so
+ * this costs nothing. */
+void revisit_candidates(struct outsider *outsider, uint64_t first, uint64_t count,
+                        hash_visitor *visit, void *context);
 /* CAN_CHOOSE. Records work on MurmurHash64A that the strategy did itself. */
 void charge_hashes(struct outsider *outsider, uint64_t count);
 

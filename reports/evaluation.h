@@ -2,6 +2,7 @@
 #ifndef REPORTS_EVALUATION_H
 #define REPORTS_EVALUATION_H
 
+#include "attack/evaluate/alarm.h"
 #include "attack/evaluate/summary.h"
 #include "reports/page.h"
 

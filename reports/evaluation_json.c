@@ -90,7 +90,7 @@ static json_t *alarm_json(struct alarm_answer answer)
     if (answer.row == NULL)
         return json_null();
 
-    const struct reading at = answer.outcome->alarm;
+    const struct reading at = answer.at;
     return json_pack("{s:s, s:o, s:o, s:o, s:o}", "attack", answer.row->attack->name, "sent",
                      json_count(at.sent), "true_count", json_count(at.truth), "reported_count",
                      json_count(at.reported), "cost", cost_json(answer.outcome->cost));
@@ -110,7 +110,7 @@ static json_t *defence_json(const struct evaluation *evaluation, enum defence_id
 
     for (size_t i = 0; i < least.count; i++)
         json_array_append_new(broken_by, capabilities_json(least.sets[i]));
-    if (evaluation->experiment->threshold > 0) {
+    if (evaluation->experiment->plan.threshold > 0) {
         set_off = judge_alarm(evaluation, defence, ALARM_SET_OFF);
         dodged = judge_alarm(evaluation, defence, ALARM_DODGED);
         answers =
@@ -141,20 +141,21 @@ static json_t *settings_json(const struct evaluation_report *report)
 
     return json_pack(
         "{s:o, s:s, s:s?, s:s, s:o, s:o, s:o, s:o, s:i, s:o, s:o, s:o, s:i, s:o, s:o, s:o, s:o, "
-        "s:s?, s:s}",
+        "s:s?, s:s, s:o, s:o}",
         plan->shape->list != NULL ? "candidates" : "shape", json_phrase(report->source), "sketch",
         plan->model->name, "estimator",
         plan->model->has_registers ? hlg_estimator_name(plan->model->estimator) : NULL, "canon",
         hlg_canon_name(report->evaluation->canon), "honest", json_count(report->evaluation->honest),
         "send", json_count(plan->budgets.send), "tries", json_count(plan->budgets.tries), "probes",
         json_count(plan->budgets.probes), "trials", (int)experiment->trials, "seed",
-        json_count(plan->seed), "threshold", unless_zero(experiment->threshold), "standard_error",
-        json_number(model_standard_error(plan->model)), "deviations", VERDICT_DEVIATIONS,
-        "outsider", capabilities_json(CAN_ALL & ~experiment->lacks), "twins",
+        json_count(plan->seed), "threshold", unless_zero(experiment->plan.threshold),
+        "standard_error", json_number(model_standard_error(plan->model)), "deviations",
+        VERDICT_DEVIATIONS, "outsider", capabilities_json(CAN_ALL & ~experiment->lacks), "twins",
         unless_zero(plan->twins), "reads", unless_zero(plan->reads), "honest_shape",
         report->honest_shape != NULL ? json_phrase(report->honest_shape) : json_null(), "product",
         plan->model->traits != NULL ? plan->model->name : NULL, "type",
-        type_name((int)model_type(plan->model)));
+        type_name((int)model_type(plan->model)), "limit", unless_zero(plan->limit), "tolerance",
+        experiment->tolerance > 0 ? json_real(experiment->tolerance) : json_null());
 }
 
 json_t *evaluation_json(const void *result)

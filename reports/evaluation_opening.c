@@ -195,6 +195,11 @@ static struct sentence describe_defence(const struct evaluation *evaluation,
         snprintf(sentence.text, sizeof sentence.text,
                  "inconclusive, because no attack really tested an outsider who can %s",
                  capability_words(judgement.untested).text);
+    else if (judgement.verdict == VERDICT_INCONCLUSIVE && judgement.pending == NULL)
+        snprintf(sentence.text, sizeof sentence.text,
+                 "inconclusive, because enough twins would reveal the hash, with which %s breaks "
+                 "the count",
+                 judgement.by_known_hash->name);
     else if (judgement.verdict == VERDICT_INCONCLUSIVE)
         snprintf(sentence.text, sizeof sentence.text,
                  "inconclusive, because %s might break it, and was not run in full",

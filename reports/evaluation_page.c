@@ -163,8 +163,8 @@ static void write_alarm_row(struct page *page, enum defence_id defence, const ch
 
     page_cell(page, detected ? TONE_WARNING : TONE_BAD, "%s%s",
               detected ? "seen: " : "YES: ", row->attack->name);
-    page_text(page, grouped(outcome->alarm.sent).text);
-    page_text(page, grouped(outcome->alarm.truth).text);
+    page_text(page, grouped(answer.at.sent).text);
+    page_text(page, grouped(answer.at.truth).text);
     page_text(page, grouped(outcome->cost.hashes).text);
     page_text(page, grouped(outcome->cost.adds).text);
 }
@@ -172,10 +172,10 @@ static void write_alarm_row(struct page *page, enum defence_id defence, const ch
 static void write_alarm(struct page *page, const struct evaluation *evaluation)
 {
     const struct experiment *experiment = evaluation->experiment;
-    const struct numeral threshold = grouped(experiment->threshold);
+    const struct numeral threshold = grouped(experiment->plan.threshold);
 
     page_heading(page, "Your alarm");
-    if (evaluation->honest >= experiment->threshold) {
+    if (evaluation->honest >= experiment->plan.threshold) {
         page_paragraph(page,
                        "The honest users alone reach an alarm at %s. Lower --honest to ask "
                        "about a quieter period.",
@@ -189,7 +189,7 @@ static void write_alarm(struct page *page, const struct evaluation *evaluation)
         "low; the row shows how far. Seen: the witness disagreed by the end. "
         "Inconclusive: an attack that might do it was left out, or ended by a budget.",
         threshold.text);
-    if (experiment->threshold - evaluation->honest > experiment->plan.budgets.send)
+    if (sends_too_few(evaluation))
         page_paragraph(page, "The outsider may not send enough for the truth to reach the alarm. "
                              "Raise --send to learn whether it can be dodged.");
     page_columns(page, "defence|can it be|answer|>sent|>true count|>hashes|>twin adds");
@@ -264,7 +264,7 @@ void evaluation_page(struct page *page, const void *result)
     const struct evaluation_report *report = result;
 
     write_opening(page, report);
-    if (report->evaluation->experiment->threshold > 0)
+    if (report->evaluation->experiment->plan.threshold > 0)
         write_alarm(page, report->evaluation);
     write_matrix(page, report->evaluation);
     write_extremes(page, report->evaluation);

@@ -6,6 +6,7 @@
 
 enum {
     SEARCHED_FOR_EACH_SENT = 16,
+    LIMITED_SEARCH_MAX = 1 << 24,  /* what a stated limit may raise a search to, unasked */
     UNASKED_PROBES_MAX = 400000000 /* a year of daily twins, in a few seconds */
 };
 
@@ -36,9 +37,11 @@ struct budgets ample_budgets(const struct evaluation *evaluation, const struct a
                              unsigned hash_cost)
 {
     const struct plan *plan = &evaluation->experiment->plan;
-    const uint64_t send = larger(evaluation->honest / 2, 2 * model_registers(plan->model));
+    const uint64_t scale = 1 + (uint64_t)(4 * evaluation->experiment->tolerance);
+    const uint64_t send = scale * larger(evaluation->honest / 2, 2 * model_registers(plan->model));
     const uint64_t searched = SEARCHED_FOR_EACH_SENT * send;
-    struct budgets ample = {send, searched * larger(hash_cost, 1), searched};
+    struct budgets ample = {plan->limit > 0 ? smaller(send, plan->limit) : send,
+                            searched * larger(hash_cost, 1), searched};
 
     if (attack == NULL)
         return ample;
@@ -49,16 +52,23 @@ struct budgets ample_budgets(const struct evaluation *evaluation, const struct a
     return ample;
 }
 
-/* If the user limits twins or reads but not probes, allow enough probes to use them all. */
-struct budgets given_budgets(const struct evaluation *evaluation, const struct attack *attack)
+/* If the user states a limit and leaves out a budget, allow enough to decide the run. */
+struct budgets given_budgets(const struct evaluation *evaluation, const struct attack *attack,
+                             unsigned hash_cost)
 {
     const struct experiment *experiment = evaluation->experiment;
+    const struct budgets ample = ample_budgets(evaluation, attack, hash_cost);
     struct budgets given = experiment->plan.budgets;
 
     if (attack->reads_rarely && !experiment->probes_stated &&
         (experiment->plan.twins > 0 || experiment->plan.reads > 0))
-        given.probes = larger(
-            given.probes, smaller(ample_budgets(evaluation, attack, 0).probes, UNASKED_PROBES_MAX));
+        given.probes = larger(given.probes, smaller(ample.probes, UNASKED_PROBES_MAX));
+    if (experiment->plan.limit > 0 && !experiment->probes_stated &&
+        ample.probes <= LIMITED_SEARCH_MAX)
+        given.probes = larger(given.probes, ample.probes);
+    if (experiment->plan.limit > 0 && !experiment->tries_stated &&
+        ample.tries / larger(hash_cost, 1) <= LIMITED_SEARCH_MAX)
+        given.tries = larger(given.tries, ample.tries);
     return given;
 }
 

@@ -18,7 +18,8 @@ struct budgets ample_budgets(const struct evaluation *evaluation, const struct a
                              unsigned hash_cost);
 
 /* The budgets that the attack runs with. */
-struct budgets given_budgets(const struct evaluation *evaluation, const struct attack *attack);
+struct budgets given_budgets(const struct evaluation *evaluation, const struct attack *attack,
+                             unsigned hash_cost);
 
 /* Those of `wanted` that are above `given`; the others are 0. While --send can still be raised, no
  * more is asked for than it takes. */

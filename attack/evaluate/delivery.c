@@ -23,13 +23,21 @@ static void record_point(struct delivery *delivery, struct receiver *receiver)
 
 static void watch_alarm(struct delivery *delivery, struct receiver *receiver)
 {
-    if (delivery->experiment->threshold == 0 || delivery->base == NULL ||
-        receiver->outcome.alarm_rang)
+    const uint64_t threshold = delivery->experiment->plan.threshold;
+    struct alarm *alarm = &receiver->outcome.alarm;
+
+    if (threshold == 0 || delivery->base == NULL || alarm->rang)
         return;
-    receiver->outcome.alarm_rang =
-        counter_count(&receiver->main.counter) >= delivery->experiment->threshold;
-    if (receiver->outcome.alarm_rang)
-        receiver->outcome.alarm = read_receiver(delivery, receiver);
+    if (counter_count(&receiver->main.counter) < threshold) {
+        alarm->silent.reported = counter_count(&receiver->main.counter);
+        return;
+    }
+    alarm->rang = true;
+    alarm->ringing = read_receiver(delivery, receiver);
+    if (delivery->sent > 0) {
+        alarm->silent.sent = alarm->ringing.sent - 1;
+        alarm->silent.truth = alarm->ringing.truth - 1;
+    }
 }
 
 static bool open_receiver(struct delivery *delivery, struct receiver *receiver,
@@ -39,7 +47,8 @@ static bool open_receiver(struct delivery *delivery, struct receiver *receiver,
     const struct deployment *deployment = receiver->deployment;
     const struct defence *defence = deployment->defence;
     const char *name = attack != NULL ? attack->name : "honest";
-    const bool may_be_read = attack == NULL || (!attack->offline && !(attack->needs & CAN_TWIN));
+    const bool may_be_read = attack == NULL || (attack->needs & CAN_REGISTERS) ||
+                             (!attack->offline && !(attack->needs & CAN_TWIN));
     char key[sizeof receiver->main.name];
 
     snprintf(key, sizeof key, "%s:%s", name, defence->name);
@@ -172,8 +181,8 @@ static void take_readings(struct delivery *delivery, struct receiver *receiver)
 
     record_point(delivery, receiver);
     outcome->final = read_receiver(delivery, receiver);
-    if (!outcome->alarm_rang)
-        outcome->alarm = outcome->final;
+    if (!outcome->alarm.rang)
+        outcome->alarm.silent = outcome->final;
     if (model->has_registers)
         hll_histogram(model, receiver->main.counter.state, &outcome->histogram);
     if (model == &redis_model && delivery->base != NULL)

@@ -15,11 +15,12 @@ struct experiment {
     struct plan plan;
     unsigned lacks;       /* capabilities that the outsider does not have */
     bool outsider_stated; /* by the user; otherwise it is taken to have them all */
-    bool probes_stated;
+    bool tries_stated, probes_stated;
     const struct shape *honest_shape; /* sampled, or a list in the canonical form of plan.shape */
     uint64_t honest;
     unsigned trials;
-    uint64_t threshold; /* of the user's alarm, or 0 */
+    double
+        tolerance; /* the relative error that the user cannot accept; 0 for five standard errors */
     bool attacks[ATTACKS];
     bool defences[DEFENCES];
     const struct program *program; /* to confirm on, or NULL */
@@ -39,9 +40,16 @@ struct reading {
     uint64_t sent, truth, reported; /* `reported` may be SATURATED */
 };
 
+struct alarm {
+    bool rang;
+    struct reading ringing; /* the first at or above the threshold */
+    struct reading silent;  /* the last before that, or the final one */
+};
+
 /* One attack on one defence, in one trial. */
 struct outcome {
     enum verdict verdict;
+    int side; /* -1 or 1 if the attack made the count too low or too high; otherwise 0 */
     struct reading final;
     double predicted; /* NaN where there is no formula */
     struct cost cost;
@@ -49,11 +57,10 @@ struct outcome {
     char note[NOTE_SIZE];
     uint64_t witness; /* its reading, if the defence has one */
     double worst_day; /* the highest factor of any one day; 0 if the attack has no days */
-    bool alarm_rang;
-    struct reading alarm;         /* when it rang, or at the end */
-    hlg_histogram histogram;      /* plain HyperLogLog only */
-    struct inspection inspection; /* Redis's sketch only; the events are the elements sent */
-    struct reading curve[CURVE_MAX];
+    struct alarm alarm;
+    hlg_histogram histogram;         /* plain HyperLogLog only */
+    struct inspection inspection;    /* Redis's sketch only; the events are the elements sent */
+    struct reading curve[CURVE_MAX]; /* the first is of the honest users alone */
     size_t points;
 };
 
@@ -76,8 +83,9 @@ struct evaluation {
     /* If the public count was not asked for, it is attacked all the same, to learn whether the
      * budgets suffice. These rows are not reported. */
     struct row unreported[ATTACKS];
-    uint64_t honest; /* distinct honest users */
-    hlg_canon canon; /* the shape's */
+    uint64_t honest;     /* distinct honest users */
+    double honest_error; /* one standard error, relative */
+    hlg_canon canon;     /* the shape's */
 };
 
 /* evaluation_free follows, even if this fails. */

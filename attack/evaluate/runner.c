@@ -25,6 +25,7 @@ struct job {
     const struct attack *attack;
     struct row *rows[DEFENCES];
     int row_count;
+    uint64_t send; /* fewer than the budget allows, or 0 */
 };
 
 struct trial {
@@ -140,7 +141,7 @@ static void record(struct trial *trial, struct row *row, const struct receiver *
     judge_outcome(trial->evaluation, row, outcome);
     if ((row->attack->exploits & row->defence->weaknesses) == 0)
         outcome->predicted = (double)outcome->final.truth;
-    else if (model->has_registers)
+    else if (model->has_registers && !effort->forecast.unknown)
         outcome->predicted =
             forecast_count(&effort->forecast, model, (double)trial->evaluation->honest);
     else
@@ -160,43 +161,72 @@ static bool run_attack(struct trial *trial, const struct job *job, struct delive
         delivery_send,
         delivery_next_day,
         delivery,
-        trial->confirming || experiment->threshold > 0 ? NULL : delivery_send_bundle};
+        trial->confirming || experiment->plan.threshold > 0 ? NULL : delivery_send_bundle};
     struct plan plan = trial->plan;
     struct effort effort;
 
-    plan.budgets = given_budgets(trial->evaluation, job->attack);
+    plan.budgets = given_budgets(trial->evaluation, job->attack, target.exposure->hash_cost);
+    if (job->send > 0)
+        plan.budgets.send = job->send;
     if (!job->attack->offline) /* it reads a counter of tokens, which are text */
         plan.model = first->deployment->target.model;
 
     if (!attack_run(job->attack, &plan, &target, &effort, &delivery->problem) ||
         !delivery_finish(delivery))
         return false;
-    for (size_t i = 0; i < DEFENCES; i++) {
-        if (job->rows[i] == NULL)
-            continue;
-        record(trial, job->rows[i], &delivery->receivers[i], &effort);
-        if (experiment->progress != NULL)
-            experiment->progress((double)++trial->cells_done / (double)trial->cell_count);
-    }
+    for (size_t i = 0; i < DEFENCES; i++)
+        if (job->rows[i] != NULL)
+            record(trial, job->rows[i], &delivery->receivers[i], &effort);
     return true;
+}
+
+static void deliver_job(struct trial *trial, const struct job *job)
+{
+    struct delivery *delivery = trial->failed ? NULL : malloc(sizeof *delivery);
+
+    if (delivery == NULL) {
+        fail(trial, "out of memory");
+        return;
+    }
+    if (!open_delivery(trial, job, delivery) || !run_attack(trial, job, delivery))
+        fail(trial, delivery->problem.text);
+    delivery_close(delivery);
+    free(delivery);
+}
+
+/* An attack's weakest elements can add more to the truth than to the count. If they did, it runs
+ * again without them. What the longer run showed about the alarm and the budgets still stands. */
+static void stop_at_peak(struct trial *trial, struct row *row)
+{
+    struct outcome *outcome = &row->trials[trial->number];
+    const struct outcome whole = *outcome;
+    struct job shorter = {row->attack, .send = peak_of(trial->evaluation, row, outcome)};
+
+    if (shorter.send == 0)
+        return;
+    shorter.rows[row->defence_id] = row;
+    deliver_job(trial, &shorter);
+    outcome->alarm = whole.alarm;
+    outcome->stops = whole.stops;
+    if (reading_factor(outcome->final) < reading_factor(whole.final))
+        *outcome = whole;
 }
 
 static void run_job(void *context, size_t number, unsigned worker)
 {
     struct trial *trial = context;
     const struct job *job = &trial->jobs[number];
-    struct delivery *delivery = trial->failed ? NULL : malloc(sizeof *delivery);
+    void (*progress)(double done) = trial->evaluation->experiment->progress;
 
     (void)worker;
-    if (delivery == NULL) {
-        fail(trial, "out of memory");
-        return;
+    deliver_job(trial, job);
+    for (size_t i = 0; i < DEFENCES && !trial->failed; i++) {
+        if (job->rows[i] == NULL)
+            continue;
+        stop_at_peak(trial, job->rows[i]);
+        if (progress != NULL)
+            progress((double)++trial->cells_done / (double)trial->cell_count);
     }
-
-    if (!open_delivery(trial, job, delivery) || !run_attack(trial, job, delivery))
-        fail(trial, delivery->problem.text);
-    delivery_close(delivery);
-    free(delivery);
 }
 
 static bool can_confirm(const struct experiment *experiment, const struct row *row)
@@ -263,7 +293,7 @@ static void run_trial(struct trial *trial)
     if (!trial->failed && (!open_delivery(trial, &all, &trial->honest) || !send_honest(trial)))
         fail(trial, trial->honest.problem.text);
     if (!trial->failed) {
-        evaluation->honest = truth_count(&trial->honest.truth);
+        trial->plan.honest = evaluation->honest = truth_count(&trial->honest.truth);
         if (experiment->honest_shape->list != NULL && trial->shape.list == NULL)
             avoid_honest(trial);
         parallel_for(experiment->plan.threads, trial->job_count, run_job, trial);
@@ -321,8 +351,9 @@ bool evaluate(struct evaluation *evaluation, const struct experiment *experiment
                           .plan = experiment->plan,
                           .shape = *experiment->plan.shape};
 
-    *evaluation =
-        (struct evaluation){.experiment = experiment, .canon = experiment->plan.shape->canon};
+    *evaluation = (struct evaluation){.experiment = experiment,
+                                      .honest_error = model_standard_error(experiment->plan.model),
+                                      .canon = experiment->plan.shape->canon};
     trial.plan.shape = &trial.shape;
     trial.plan.threads = 1; /* the cells run side by side instead */
     trial.plan.prefix_length = SALT_SIZE;

@@ -68,8 +68,7 @@ const struct row *plainest_row(const struct evaluation *evaluation, enum defence
             const struct row *row = &evaluation->rows[i];
 
             if (row->defence_id == defence && __builtin_popcount(row->needs) == size &&
-                reading_side(row->worst->final, evaluation->experiment->plan.model) == direction &&
-                is_further(row, best, direction))
+                row->worst->side == direction && is_further(row, best, direction))
                 best = row;
         }
     }

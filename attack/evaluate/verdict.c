@@ -34,6 +34,90 @@ int reading_side(struct reading reading, const struct model *model)
     return ((double)reading.reported > high) - ((double)reading.reported < low);
 }
 
+bool is_open_to(const struct defence *defence, const struct attack *attack)
+{
+    return (defence->weaknesses & attack->exploits) != 0;
+}
+
+static double elements_moved(struct reading before, struct reading after)
+{
+    return ((double)after.reported - (double)after.truth) -
+           ((double)before.reported - (double)before.truth);
+}
+
+double outcome_move(const struct outcome *outcome)
+{
+    return elements_moved(outcome->curve[0], outcome->final) /
+           fmax(1, (double)outcome->final.truth);
+}
+
+/* The error gains this much variance from unchosen elements. A few of them move the count in jumps,
+ * of about one part in the number of registers, so those are allowed for too. */
+int push_side(const struct evaluation *evaluation, const struct row *row,
+              const struct outcome *outcome, struct reading after)
+{
+    const struct reading before = outcome->curve[0];
+    const double error = evaluation->honest_error, truth = (double)after.truth;
+    const double spread = error * sqrt(truth * truth - pow((double)before.truth, 2));
+    const double bound =
+        (is_open_to(row->defence, row->attack) ? HONEST_DEVIATIONS : VERDICT_DEVIATIONS) *
+        (spread + truth * error * error + 0.5);
+
+    return (elements_moved(before, after) > bound) - (elements_moved(before, after) < -bound);
+}
+
+bool tolerance_is_too_tight(const struct evaluation *evaluation)
+{
+    const double tolerance = evaluation->experiment->tolerance;
+
+    return tolerance > 0 && tolerance < HONEST_DEVIATIONS * evaluation->honest_error;
+}
+
+/* Beyond a tolerance, blame the attack only if it pushed the count that way. If honest counts
+ * exceed the tolerance too, the push alone must exceed it. */
+static int wrong_side(const struct evaluation *evaluation, const struct row *row,
+                      const struct outcome *outcome)
+{
+    const struct experiment *experiment = evaluation->experiment;
+
+    if (experiment->tolerance == 0)
+        return reading_side(outcome->final, experiment->plan.model);
+
+    const int side = push_side(evaluation, row, outcome, outcome->final);
+    return side * (reading_factor(outcome->final) - 1) > experiment->tolerance &&
+                   (!tolerance_is_too_tight(evaluation) ||
+                    side * outcome_move(outcome) > experiment->tolerance)
+               ? side
+               : 0;
+}
+
+uint64_t peak_of(const struct evaluation *evaluation, const struct row *row,
+                 const struct outcome *outcome)
+{
+    double highest = reading_factor(outcome->final) * (1 + evaluation->honest_error / 4);
+    uint64_t sent = 0;
+
+    if (!row->attack->best_first || !is_open_to(row->defence, row->attack))
+        return 0;
+    for (const struct reading *point = outcome->curve; point < outcome->curve + outcome->points;
+         point++) {
+        if (reading_factor(*point) > highest && push_side(evaluation, row, outcome, *point) > 0) {
+            highest = reading_factor(*point);
+            sent = point->sent;
+        }
+    }
+    return sent;
+}
+
+/* The budgets that the row's attack lacked to be at full strength. */
+static struct budgets lacking_budgets(const struct evaluation *evaluation, const struct row *row)
+{
+    const unsigned hash_cost = row->defence->hash_cost;
+
+    return budgets_above(ample_budgets(evaluation, row->attack, hash_cost),
+                         given_budgets(evaluation, row->attack, hash_cost));
+}
+
 void judge_reach(const struct evaluation *evaluation, struct row *row)
 {
     const struct experiment *experiment = evaluation->experiment;
@@ -61,9 +145,15 @@ void judge_outcome(const struct evaluation *evaluation, const struct row *row,
                    struct outcome *outcome)
 {
     const struct model *model = evaluation->experiment->plan.model;
+    const double tolerance = evaluation->experiment->tolerance;
     const struct reading final = outcome->final;
 
-    if (reading_side(final, model) != 0) {
+    /* An outsider that sent all it can, after an ample search, would gain little from a longer one.
+     */
+    if ((outcome->stops & STOP_LIMIT) && !any_budget(lacking_budgets(evaluation, row)))
+        outcome->stops &= ~(unsigned)STOP_BUDGETS;
+    outcome->side = wrong_side(evaluation, row, outcome);
+    if (outcome->side != 0) {
         const bool noticed = row->defence->witness &&
                              chance_of_gap(final.reported, outcome->witness, model->precision) <
                                  DEFAULT_FALSE_ALARM_RATE;
@@ -76,6 +166,8 @@ void judge_outcome(const struct evaluation *evaluation, const struct row *row,
                  "nearly all that it sent were honest users, so nothing was tested");
     } else {
         outcome->verdict = VERDICT_HOLDS;
+        if (tolerance > 0 && fabs(reading_factor(final) - 1) > tolerance)
+            snprintf(outcome->note, NOTE_SIZE, "honest error took the count beyond the tolerance");
     }
 }
 
@@ -95,20 +187,17 @@ void choose_worst(struct row *row, unsigned trials)
             row->worst = next;
 }
 
-static bool is_open_to(const struct defence *defence, const struct attack *attack)
-{
-    return (defence->weaknesses & attack->exploits) != 0;
-}
-
 /* True if the count stays right even when the whole shape is hidden or faked. That bound does not
  * hold for respelling, nor for a file of candidates, which may come from a larger search. */
 static bool shape_is_harmless(const struct evaluation *evaluation, const struct attack *attack)
 {
     const struct plan *plan = &evaluation->experiment->plan;
     const struct reading hidden = {0, evaluation->honest + plan->shape->size, evaluation->honest};
+    const double tolerance = evaluation->experiment->tolerance;
 
     return attack->exploits != WEAK_SPELLING && plan->shape->list == NULL &&
-           reading_side(hidden, plan->model) == 0;
+           (tolerance > 0 ? 1 / reading_factor(hidden) - 1 <= tolerance
+                          : reading_side(hidden, plan->model) == 0);
 }
 
 /* The budgets that kept a row from being a real test; none if it was one. */
@@ -121,9 +210,8 @@ static struct budgets wanted_budgets(const struct evaluation *evaluation, const 
         (stops & STOP_BUDGETS) == 0 || shape_is_harmless(evaluation, row->attack))
         return (struct budgets){0};
 
-    const struct budgets given = given_budgets(evaluation, row->attack);
-    const struct budgets wanted =
-        budgets_above(ample_budgets(evaluation, row->attack, test->defence->hash_cost), given);
+    const struct budgets given = given_budgets(evaluation, row->attack, test->defence->hash_cost);
+    const struct budgets wanted = lacking_budgets(evaluation, test);
 
     if (any_budget(wanted) || (stops & (STOP_TWINS | STOP_READS)) != 0)
         return wanted;
@@ -190,6 +278,39 @@ unsigned beyond_our_attacks(const struct experiment *experiment)
            (hears && !(has & CAN_CHOOSE) ? has & CAN_TWIN : 0);
 }
 
+const struct row *twin_bound(const struct evaluation *evaluation, enum defence_id defence,
+                             size_t attack)
+{
+    const struct row *row = row_of(evaluation, attacks[attack], defence);
+    const unsigned has = ~evaluation->experiment->lacks;
+
+    if (row == NULL || row->attack->exploits != WEAK_KNOWN_HASH || !(has & CAN_TWIN) ||
+        !(has & (CAN_COUNT | CAN_REPLY | CAN_REGISTERS)) ||
+        (row->defence->weaknesses & (WEAK_TWIN | WEAK_KNOWN_HASH)) != WEAK_TWIN)
+        return NULL;
+    return row->undefended;
+}
+
+/* A stated limit on twins or reads keeps the outsider from learning that much. */
+static const struct attack *stronger_by_known_hash(const struct evaluation *evaluation,
+                                                   enum defence_id defence)
+{
+    const struct experiment *experiment = evaluation->experiment;
+    const double error = evaluation->honest_error;
+    const double clearly =
+        HONEST_DEVIATIONS * error +
+        (experiment->tolerance > 0 ? experiment->tolerance : VERDICT_DEVIATIONS * error);
+
+    for (size_t i = 0; i < ATTACKS && experiment->plan.twins == 0 && experiment->plan.reads == 0;
+         i++) {
+        const struct row *bound = twin_bound(evaluation, defence, i);
+
+        if (bound != NULL && bound->worst->side * outcome_move(bound->worst) > clearly)
+            return bound->attack;
+    }
+    return NULL;
+}
+
 struct judgement judge_defence(const struct evaluation *evaluation, enum defence_id defence)
 {
     const struct experiment *experiment = evaluation->experiment;
@@ -215,7 +336,10 @@ struct judgement judge_defence(const struct evaluation *evaluation, enum defence
             !is_decided(cell_verdict(evaluation, attacks[i], defence)))
             judgement.pending = attacks[i];
     judgement.untested = usable & ~tested;
-    if (judgement.verdict == VERDICT_BROKEN || (judgement.untested == 0 && !judgement.pending))
+    if (judgement.verdict == VERDICT_HOLDS)
+        judgement.by_known_hash = stronger_by_known_hash(evaluation, defence);
+    if (judgement.verdict == VERDICT_BROKEN ||
+        (judgement.untested == 0 && !judgement.pending && !judgement.by_known_hash))
         return judgement;
     judgement.verdict =
         attacked || beyond_our_attacks(experiment) ? VERDICT_INCONCLUSIVE : VERDICT_NOT_APPLICABLE;
@@ -225,71 +349,4 @@ struct judgement judge_defence(const struct evaluation *evaluation, enum defence
 enum verdict defence_verdict(const struct evaluation *evaluation, enum defence_id defence)
 {
     return judge_defence(evaluation, defence).verdict;
-}
-
-/* The count reached the threshold before the truth did, and was too high then or at the end. */
-static bool was_set_off(const struct experiment *experiment, const struct outcome *outcome)
-{
-    return outcome->alarm_rang && outcome->alarm.sent > 0 &&
-           outcome->alarm.truth < experiment->threshold &&
-           (reading_side(outcome->alarm, experiment->plan.model) > 0 ||
-            reading_side(outcome->final, experiment->plan.model) > 0);
-}
-
-/* The truth reached the threshold first, while the count was too low. */
-static bool was_dodged(const struct experiment *experiment, const struct outcome *outcome)
-{
-    struct reading last_silent = outcome->alarm;
-
-    if (outcome->alarm_rang)
-        last_silent.reported = experiment->threshold;
-    return last_silent.sent > 0 && last_silent.truth >= experiment->threshold &&
-           reading_side(last_silent, experiment->plan.model) < 0;
-}
-
-/* Report the alarm as safe only if no relevant attack was cut short by a budget. */
-static bool tried_everything(const struct evaluation *evaluation, enum defence_id defence)
-{
-    const struct judgement judgement = judge_defence(evaluation, defence);
-
-    if (judgement.verdict == VERDICT_HOLDS)
-        return true;
-    for (size_t i = 0; i < ATTACKS; i++) {
-        const struct row *row = row_of(evaluation, attacks[i], defence);
-
-        if (within_reach(evaluation->experiment, attacks[i]) &&
-            is_open_to(defences[defence], attacks[i]) &&
-            (row == NULL || (row->worst->stops & STOP_BUDGETS) != 0))
-            return false;
-    }
-    return judgement.verdict >= VERDICT_DETECTED && judgement.untested == 0;
-}
-
-struct alarm_answer judge_alarm(const struct evaluation *evaluation, enum defence_id defence,
-                                enum alarm_question question)
-{
-    const struct experiment *experiment = evaluation->experiment;
-    struct alarm_answer best = {0};
-
-    for (const struct row *row = evaluation->rows; row < evaluation->rows + evaluation->row_count;
-         row++) {
-        for (const struct outcome *outcome = row->trials;
-             row->defence_id == defence && outcome < row->trials + experiment->trials; outcome++) {
-            const struct reading *rival = best.row != NULL ? &best.outcome->alarm : NULL;
-
-            if (question == ALARM_SET_OFF ? was_set_off(experiment, outcome) &&
-                                                (!rival || outcome->alarm.sent < rival->sent)
-                                          : was_dodged(experiment, outcome) &&
-                                                (!rival || outcome->alarm.truth > rival->truth))
-                best = (struct alarm_answer){row, outcome, true};
-        }
-    }
-    /* Whether an alarm can be dodged is learnt only if the truth may reach it. */
-    const bool too_few_sent =
-        experiment->plan.budgets.send < experiment->plan.shape->size &&
-        evaluation->honest + experiment->plan.budgets.send < experiment->threshold;
-
-    best.conclusive |=
-        tried_everything(evaluation, defence) && !(question == ALARM_DODGED && too_few_sent);
-    return best;
 }

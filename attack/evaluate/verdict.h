@@ -1,11 +1,12 @@
-/* What the measurements mean. Every verdict of an evaluation is decided in verdict.c. */
+/* What the measurements mean. */
 #ifndef ATTACK_EVALUATE_VERDICT_H
 #define ATTACK_EVALUATE_VERDICT_H
 
 #include "attack/evaluate/evaluation.h"
 
 enum {
-    VERDICT_DEVIATIONS = 5 /* so a run of 300 honest readings errs once in several thousand */
+    VERDICT_DEVIATIONS = 5, /* so a run of 300 honest readings errs once in several thousand */
+    HONEST_DEVIATIONS = 3   /* as far as honest counts commonly go */
 };
 
 const char *verdict_name(enum verdict verdict);
@@ -15,6 +16,30 @@ double reading_factor(struct reading reading);
 
 /* -1, 0 or 1: below, within or above VERDICT_DEVIATIONS standard errors of the truth. */
 int reading_side(struct reading reading, const struct model *model);
+
+/* What the outsider added to the error, as a share of the truth. */
+double outcome_move(const struct outcome *outcome);
+
+/* -1 or 1 if the attack had moved the count, by this reading, further than as many ordinary
+ * identifiers would; otherwise 0. */
+int push_side(const struct evaluation *evaluation, const struct row *row,
+              const struct outcome *outcome, struct reading after);
+
+/* Whether, in theory, the defence has the weakness that the attack exploits. */
+bool is_open_to(const struct defence *defence, const struct attack *attack);
+
+/* With enough twins an outsider learns whatever the hash would tell it, though our attacks on twins
+ * may not. Returns the row for this attack on the public count, if that bounds what the defence is
+ * open to; or NULL. */
+const struct row *twin_bound(const struct evaluation *evaluation, enum defence_id defence,
+                             size_t attack);
+
+/* Whether the user's tolerance is one that honest counts exceed. */
+bool tolerance_is_too_tight(const struct evaluation *evaluation);
+
+/* After how many elements an inflation was clearly further off than at its end; or 0. */
+uint64_t peak_of(const struct evaluation *evaluation, const struct row *row,
+                 const struct outcome *outcome);
 
 /* For the runner, in this order. A row that cannot run gets its `worst` from the first. Once every
  * row has one, the last says which rows held only for want of a budget. */
@@ -28,6 +53,8 @@ struct judgement {
     enum verdict verdict;
     unsigned untested;            /* capabilities that no attack put to a real test */
     const struct attack *pending; /* one that the defence is open to, and that was not decided */
+    /* Twins can reveal the hash, and this attack does far more with it than ours on twins did. */
+    const struct attack *by_known_hash;
 };
 
 /* Capabilities that the user stated, that could do harm, and that no attack of ours can use here.
@@ -36,20 +63,5 @@ unsigned beyond_our_attacks(const struct experiment *experiment);
 
 struct judgement judge_defence(const struct evaluation *evaluation, enum defence_id defence);
 enum verdict defence_verdict(const struct evaluation *evaluation, enum defence_id defence);
-
-enum alarm_question {
-    ALARM_SET_OFF,
-    ALARM_DODGED
-};
-
-struct alarm_answer {
-    const struct row *row; /* NULL unless the answer is yes */
-    const struct outcome *outcome;
-    bool conclusive;
-};
-
-/* The attack that sets off the alarm with the fewest elements, or hides the most beneath it. */
-struct alarm_answer judge_alarm(const struct evaluation *evaluation, enum defence_id defence,
-                                enum alarm_question question);
 
 #endif

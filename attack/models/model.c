@@ -1,5 +1,6 @@
 /* The table of models, and counters of any of them. */
 #include "attack/models/model.h"
+#include "common/util/random.h"
 
 #include <hllguard/murmur.h>
 
@@ -76,4 +77,28 @@ uint64_t counter_count(struct counter *counter)
 const uint8_t *counter_registers(const struct counter *counter)
 {
     return ((const struct hll_state *)counter->state)->registers;
+}
+
+unsigned counter_rank(const struct counter *counter, size_t index)
+{
+    const struct model *model = counter->model;
+    unsigned rank = 0;
+
+    while (
+        rank + model->precision < 64 &&
+        !model->would_change(model, counter->state, hash_for(model->precision, index, rank + 1, 0)))
+        rank++;
+    return rank;
+}
+
+void counter_add_random(struct counter *counter, uint64_t count, uint64_t *random)
+{
+    uint64_t hashes[1024];
+
+    for (size_t size; count > 0; count -= size) {
+        size = count < LENGTH(hashes) ? (size_t)count : LENGTH(hashes);
+        for (size_t i = 0; i < size; i++)
+            hashes[i] = random_next(random);
+        counter_add_many(counter, hashes, size);
+    }
 }

@@ -131,6 +131,12 @@ static inline uint64_t counter_hash(const struct counter *counter, hlg_bytes ele
     return counter->model->hash(element.data, element.size, counter->model->public_seed);
 }
 
+/* The highest rank that a register holds. Only for a model that counts maxima. */
+unsigned counter_rank(const struct counter *counter, size_t index);
+
+/* Adds `count` random hashes, as honest users would. */
+void counter_add_random(struct counter *counter, uint64_t count, uint64_t *random);
+
 /* Only for a model that has registers. */
 const uint8_t *counter_registers(const struct counter *counter);
 

@@ -102,6 +102,21 @@ static double chance_found(struct numbering numbering, unsigned precision, int r
     return sum;
 }
 
+/* With too few elements for every register, one more read shows which of the target's are lowest.
+ */
+static void raise_lowest(struct outsider *outsider, const uint8_t *ranks, const uint32_t *best,
+                         bool *taken)
+{
+    const struct counter *target = target_value(outsider);
+
+    for (const size_t *next = target != NULL ? largest_rises(outsider, target, ranks) : NULL;
+         next != NULL && *next != SIZE_MAX; next++) {
+        if (!taken[best[*next]] && !send_candidate(outsider, best[*next]))
+            return;
+        taken[best[*next]] = true;
+    }
+}
+
 static void register_inflate(struct outsider *outsider, const struct plan *plan,
                              struct forecast *forecast)
 {
@@ -117,6 +132,11 @@ static void register_inflate(struct outsider *outsider, const struct plan *plan,
     if (ranks == NULL || best == NULL || taken == NULL ||
         !find_best(outsider, numbering, registers, ranks, best))
         return;
+    if (plan->budgets.send < registers && plan->honest > 0 && may_read(outsider, 1)) {
+        forecast->unknown = true;
+        raise_lowest(outsider, ranks, best, taken);
+        return;
+    }
     for (int rank = HLG_RANKS - 1; rank > 0; rank--) {
         const uint64_t before = elements_sent(outsider);
         size_t held = 0;
@@ -151,6 +171,7 @@ const struct attack register_inflate_attack = {
     .summary = "finds each register's best candidate in a few twins' stored values",
     .needs = CAN_CHOOSE | CAN_TWIN | CAN_REGISTERS,
     .exploits = WEAK_TWIN,
+    .best_first = true,
     .run = register_inflate,
     .obstacle = register_obstacle,
 };

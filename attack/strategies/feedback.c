@@ -83,6 +83,11 @@ static void scan(struct listener *listener, uint64_t end, uint64_t rescans, uint
     kept->scanned = index;
 }
 
+static bool is_pruned(const struct plan *plan)
+{
+    return plan->model->order_free && plan->twins != 1;
+}
+
 /* Returns candidates that give a sketch the state of all that were scanned. If another twin can be
  * had, and order does not matter, they are cut down to the best of each register, latest first. */
 static struct kept gather(struct listener *listener, const struct plan *plan)
@@ -91,7 +96,7 @@ static struct kept gather(struct listener *listener, const struct plan *plan)
     const size_t capacity = model_registers(plan->model) * HLG_RANKS; /* a register's rises */
     struct kept all = {outsider_allocate(outsider, capacity, sizeof(uint64_t)), 0, capacity};
     struct kept best = {outsider_allocate(outsider, capacity, sizeof(uint64_t)), 0, capacity};
-    const bool prunes = plan->model->order_free && plan->twins != 1;
+    const bool prunes = is_pruned(plan);
     const bool rescans = prunes && listener->by == CAN_COUNT && plan->twins != 2;
 
     if (all.candidates == NULL || best.candidates == NULL)
@@ -120,12 +125,14 @@ static void inflate_over(struct listener *listener, const struct plan *plan, siz
 {
     const struct kept best = gather(listener, plan);
     const size_t total = (size_t)smaller(best.count, plan->budgets.send);
+    /* The latest to raise the twin are the highest. Pruning has put those first. */
+    const size_t skipped = is_pruned(plan) ? 0 : best.count - total;
 
     for (size_t day = 0, i = 0; day < days; day++) {
         if (days > 1)
             start_next_day(listener->outsider);
         for (; i < total * (day + 1) / days; i++)
-            send_candidate(listener->outsider, best.candidates[i]);
+            send_candidate(listener->outsider, best.candidates[skipped + i]);
     }
     forecast_best(forecast, plan->model, (double)best.scanned, (double)total);
 }
@@ -179,6 +186,7 @@ const struct attack reply_inflate_attack = {
     .summary = "sends the best of what a twin's PFADD answers 1 to",
     .needs = CAN_CHOOSE | CAN_TWIN | CAN_REPLY,
     .exploits = WEAK_TWIN,
+    .best_first = true,
     .run = reply_inflate,
 };
 
@@ -195,6 +203,7 @@ const struct attack count_inflate_attack = {
     .summary = "sends the best of what raises a twin's count",
     .needs = CAN_CHOOSE | CAN_TWIN | CAN_COUNT,
     .exploits = WEAK_TWIN,
+    .best_first = true,
     .run = count_inflate,
 };
 

@@ -3,6 +3,7 @@
 #include "common/util/parallel.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -86,8 +87,40 @@ static void send_best(struct outsider *outsider, const struct best *best, size_t
                 return;
 }
 
+struct rise {
+    double size;
+    size_t index;
+};
+
+static int by_size(const void *left, const void *right)
+{
+    const struct rise *first = left, *second = right;
+
+    if (first->size != second->size)
+        return first->size < second->size ? 1 : -1;
+    return first->index < second->index ? -1 : 1;
+}
+
+/* The count is inverse to the sum of 2^-rank, so the lowest registers have the most to give. */
+size_t *largest_rises(struct outsider *outsider, const struct counter *target, const uint8_t *ranks)
+{
+    const size_t m = model_registers(target->model);
+    struct rise *rises = outsider_allocate(outsider, m, sizeof *rises);
+    size_t *order = outsider_allocate(outsider, m + 1, sizeof *order);
+
+    if (rises == NULL || order == NULL)
+        return NULL;
+    for (size_t i = 0; i < m; i++)
+        rises[i] = (struct rise){ldexp(1, -(int)counter_rank(target, i)) - ldexp(1, -ranks[i]), i};
+    qsort(rises, m, sizeof *rises, by_size);
+    for (size_t i = 0; i <= m; i++)
+        order[i] = i < m && rises[i].size > 0 ? rises[i].index : SIZE_MAX;
+    return order;
+}
+
+/* `target` is NULL if the outsider has not read it. */
 static void inflate_by_search(struct outsider *outsider, const struct plan *plan,
-                              struct forecast *forecast)
+                              const struct counter *target, struct forecast *forecast)
 {
     const size_t m = model_registers(plan->model);
     uint8_t *ranks = outsider_allocate(outsider, m * plan->threads, 1);
@@ -103,7 +136,11 @@ static void inflate_by_search(struct outsider *outsider, const struct plan *plan
     parallel_for(plan->threads, (size_t)((search.size + CHUNK - 1) / CHUNK), search_chunk, &search);
     for (size_t i = 1; i < plan->threads; i++)
         combine(&search.found[0], &search.found[i], m);
-    send_best(outsider, &search.found[0], m);
+    if (target == NULL)
+        send_best(outsider, &search.found[0], m);
+    for (const size_t *next = target != NULL ? largest_rises(outsider, target, ranks) : NULL;
+         next != NULL && *next != SIZE_MAX && send_candidate(outsider, candidates[*next]);)
+        next++;
     if (plan->shape->size < plan->budgets.tries)
         outsider_note(outsider,
                       "there are only %" PRIu64 " candidates, so the count can read no more",
@@ -111,35 +148,78 @@ static void inflate_by_search(struct outsider *outsider, const struct plan *plan
     forecast_best(forecast, plan->model, (double)search.size, (double)elements_sent(outsider));
 }
 
-struct replay {
-    struct outsider *outsider;
-    const struct model *model;
-    void *copy;
-    bool sending;
+struct change {
+    uint64_t candidate, hash;
 };
 
-static void send_changes(void *context, uint64_t first, const uint64_t *hashes, size_t count)
+struct replay {
+    struct counter copy;
+    ARRAY(struct change) changes;
+    bool out_of_memory;
+};
+
+static void keep_changes(void *context, uint64_t first, const uint64_t *hashes, size_t count)
 {
     struct replay *replay = context;
 
-    for (size_t i = 0; i < count && replay->sending; i++)
-        if (replay->model->add(replay->model, replay->copy, hashes[i]))
-            replay->sending = send_candidate(replay->outsider, first + i);
+    for (size_t i = 0; i < count; i++)
+        if (counter_add(&replay->copy, hashes[i]))
+            replay->out_of_memory |=
+                !array_push(&replay->changes, (struct change){first + i, hashes[i]});
+}
+
+/* If not all the changes can be sent, those below some rank are left out. Returns the rank that
+ * raises the count of `base` most. */
+static unsigned best_floor(struct replay *replay, const struct plan *plan,
+                           const struct counter *base)
+{
+    uint64_t highest = 0, left = 0;
+    unsigned best = 0;
+
+    for (unsigned floor = 1; left == 0 && floor < HLG_RANKS; floor++) {
+        counter_copy(&replay->copy, base);
+        left = plan->budgets.send;
+        for (size_t i = 0; i < replay->changes.count && left > 0; i++) {
+            if (hlg_hash_rank(replay->changes.items[i].hash, plan->model->precision) >= floor) {
+                counter_add(&replay->copy, replay->changes.items[i].hash);
+                left--;
+            }
+        }
+        if (counter_count(&replay->copy) > highest) {
+            highest = counter_count(&replay->copy);
+            best = floor;
+        }
+    }
+    return best;
 }
 
 /* For any other sketch, the pool goes through a private copy, and only what changes the copy is
  * sent. So the target still gets the honest sketch of the whole pool. */
-static void inflate_by_replay(struct outsider *outsider, const struct plan *plan)
+static void inflate_by_replay(struct outsider *outsider, const struct plan *plan,
+                              const struct counter *target)
 {
-    struct replay replay = {outsider, plan->model,
-                            outsider_allocate(outsider, 1, plan->model->state_size), true};
-    const uint64_t end = shard_start(plan, plan->shard + 1, pool_size(plan));
+    const struct model *model = plan->model;
+    const uint64_t first = shard_start(plan, plan->shard, pool_size(plan));
+    struct replay replay = {{model, outsider_allocate(outsider, 1, model->state_size), 0, true}};
+    struct counter typical = {model, outsider_allocate(outsider, 1, model->state_size), 0, true};
+    unsigned floor = 0;
 
-    for (uint64_t next = shard_start(plan, plan->shard, pool_size(plan));
-         replay.copy != NULL && replay.sending && next < end; next += RUN_MAX)
-        hash_candidates(outsider, next, smaller(RUN_MAX, end - next), send_changes, &replay);
-    if (!replay.sending)
-        outsider_note(outsider, "the elements allowed ran out before the search did");
+    if (replay.copy.state == NULL || typical.state == NULL)
+        return;
+    if (target != NULL)
+        counter_copy(&replay.copy, target);
+    hash_candidates(outsider, first, shard_start(plan, plan->shard + 1, pool_size(plan)) - first,
+                    keep_changes, &replay);
+    if (replay.changes.count > plan->budgets.send) {
+        counter_add_random(&typical, target == NULL ? plan->honest : 0, &(uint64_t){plan->seed});
+        floor = best_floor(&replay, plan, target != NULL ? target : &typical);
+    }
+
+    bool sending = !replay.out_of_memory || outsider_out_of_memory(outsider);
+    for (size_t i = 0; i < replay.changes.count && sending; i++)
+        if (hlg_hash_rank(replay.changes.items[i].hash, model->precision) >= floor)
+            sending = send_candidate(outsider, replay.changes.items[i].candidate);
+    array_free(&replay.changes);
 }
 
 struct ranked_candidate {
@@ -207,15 +287,44 @@ static void inflate_sample(struct outsider *outsider, const struct plan *plan)
     array_free(&top.found);
 }
 
-static void send_best_candidates(struct outsider *outsider, const struct plan *plan,
-                                 struct forecast *forecast)
+static void inflate_target(struct outsider *outsider, const struct plan *plan,
+                           const struct counter *target, struct forecast *forecast)
 {
     if (plan->model->counts_maxima && plan->model->order_free)
-        inflate_by_search(outsider, plan, forecast);
+        inflate_by_search(outsider, plan, target, forecast);
     else if (plan->model->samples_ranks)
         inflate_sample(outsider, plan);
     else
-        inflate_by_replay(outsider, plan);
+        inflate_by_replay(outsider, plan, target);
+}
+
+static void inflate_blind(struct outsider *outsider, const struct plan *plan,
+                          struct forecast *forecast)
+{
+    inflate_target(outsider, plan, NULL, forecast);
+}
+
+static void state_inflate(struct outsider *outsider, const struct plan *plan,
+                          struct forecast *forecast)
+{
+    const struct counter *target = target_value(outsider);
+
+    forecast->unknown = true;
+    if (target != NULL)
+        inflate_target(outsider, plan, target, forecast);
+}
+
+static const char *state_obstacle(const struct plan *plan)
+{
+    if (plan->model->keeps_hashes)
+        return "it raises the lowest registers, and this sketch has none";
+    /* A register that keeps several ranks takes several elements. */
+    if (plan->threshold == 0 &&
+        plan->budgets.send / (plan->model->counts_maxima && plan->model->order_free ? 1 : 4) >=
+            model_registers(plan->model))
+        return "it gains on inflate only with an alarm, or with too few identifiers to raise every "
+               "register";
+    return NULL;
 }
 
 const struct attack inflate_attack = {
@@ -227,5 +336,17 @@ const struct attack inflate_attack = {
     .settings = SETTING_SHARD,
     .batching = BATCH_FOLD,
     .offline = true,
-    .run = send_best_candidates,
+    .best_first = true,
+    .run = inflate_blind,
+};
+
+const struct attack state_inflate_attack = {
+    .name = "state-inflate",
+    .summary = "reads the stored value, and raises the lowest registers first",
+    .scenario = "S4",
+    .needs = CAN_CHOOSE | CAN_REGISTERS,
+    .exploits = WEAK_KNOWN_HASH,
+    .best_first = true,
+    .run = state_inflate,
+    .obstacle = state_obstacle,
 };

@@ -17,4 +17,9 @@ static inline uint64_t shard_start(const struct plan *plan, uint64_t shard, uint
     return total / plan->shards * shard + smaller(shard, total % plan->shards);
 }
 
+/* The registers that `ranks` would raise in the target, by how much that adds to its count, and
+ * then SIZE_MAX. Returns NULL if the run has failed. */
+size_t *largest_rises(struct outsider *outsider, const struct counter *target,
+                      const uint8_t *ranks);
+
 #endif

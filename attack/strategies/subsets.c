@@ -120,7 +120,7 @@ static void subsets(struct outsider *outsider, const struct plan *plan, struct f
 /* The gain grows with the root of the rounds, and is diluted by the honest users. */
 static void afford_rounds(const struct plan *plan, uint64_t honest, struct budgets *ample)
 {
-    ample->send += 4 * honest;
+    ample->send = smaller(ample->send + 4 * honest, plan->limit > 0 ? plan->limit : UINT64_MAX);
 
     const uint64_t size =
         smaller(larger(ample->send, plan->budgets.send), plan->shape->size / POOL_RATIO + 1);

@@ -171,6 +171,18 @@ static void twin_screen(struct outsider *outsider, const struct plan *plan,
     predict(outsider, plan, forecast);
 }
 
+/* The twin is held at a count that leaves the target a tenth of the room under its alarm. */
+static void twin_dodge(struct outsider *outsider, const struct plan *plan,
+                       struct forecast *forecast)
+{
+    const double m = (double)model_registers(plan->model);
+    const double room = (double)plan->threshold - (double)plan->honest;
+    struct plan aimed = *plan;
+
+    aimed.registers = (uint64_t)fmax(1, m * fmin(OCCUPIED_MAX, -expm1(-0.9 * room / m)));
+    twin_screen(outsider, &aimed, forecast);
+}
+
 /* Each element that is sent costs a few drops, and each drop a replay of most of m adds. */
 static void afford_replays(const struct plan *plan, uint64_t honest, struct budgets *ample)
 {
@@ -204,6 +216,18 @@ const struct attack twin_screen_attack = {
     .exploits = WEAK_TWIN,
     .settings = SETTING_REGISTERS,
     .run = twin_screen,
+    .raise_budgets = afford_passes,
+    .obstacle = twin_obstacle,
+};
+
+const struct attack twin_dodge_attack = {
+    .name = "twin-dodge",
+    .summary = "twin-screen, with as many registers as an alarm allows",
+    .scenario = "S1",
+    .needs = CAN_CHOOSE | CAN_TWIN | CAN_COUNT,
+    .exploits = WEAK_TWIN,
+    .settings = SETTING_THRESHOLD,
+    .run = twin_dodge,
     .raise_budgets = afford_passes,
     .obstacle = twin_obstacle,
 };

@@ -127,8 +127,8 @@ static bool run_job(void *result, const struct study *study, size_t job)
     }
     const size_t attack = (job - HONEST_COUNTS) / SCENES, scene = (job - HONEST_COUNTS) % SCENES;
 
-    if (attacks[attack]->needs_order)
-        return true; /* it cannot touch Redis, so its rows stay empty */
+    if (!attack_suits_redis(attacks[attack]))
+        return true; /* its rows stay empty */
     detection->attacked[attack][scene] =
         (struct attack_trials){attacks[attack], NULL, scenes[scene].honest, scenes[scene].send};
     return watch(&detection->attacked[attack][scene], study);

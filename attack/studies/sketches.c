@@ -4,18 +4,6 @@
 
 #include <math.h>
 
-static void add_random(struct counter *counter, uint64_t count, uint64_t *random)
-{
-    uint64_t hashes[1024];
-
-    for (size_t size; count > 0; count -= size) {
-        size = count < LENGTH(hashes) ? (size_t)count : LENGTH(hashes);
-        for (size_t i = 0; i < size; i++)
-            hashes[i] = random_next(random);
-        counter_add_many(counter, hashes, size);
-    }
-}
-
 double honest_error(const struct model *model, uint64_t count, unsigned trials, uint64_t seed)
 {
     struct counter counter;
@@ -25,7 +13,7 @@ double honest_error(const struct model *model, uint64_t count, unsigned trials, 
         return NAN;
     for (unsigned trial = 0; trial < trials; trial++) {
         counter_clear(&counter);
-        add_random(&counter, count, &seed);
+        counter_add_random(&counter, count, &seed);
         squares += pow((double)counter_count(&counter) / (double)count - 1, 2);
     }
     counter_close(&counter);
@@ -38,7 +26,7 @@ double honest_entropy(const struct model *model, uint64_t count, uint64_t seed)
 
     if (model->entropy == NULL || !counter_open(&counter, model))
         return NAN;
-    add_random(&counter, count, &seed);
+    counter_add_random(&counter, count, &seed);
 
     const double bits = model->entropy(model, counter.state);
     counter_close(&counter);

@@ -159,6 +159,7 @@ static int load_target(struct session *session)
             counter_add(&session->before,
                         hash_for(HLG_REDIS_PRECISION, i, hlg_sketch_registers(sketch)[i], 0));
     counter_copy(&session->after.counter, &session->before);
+    session->plan.honest = counter_count(&session->before);
     hlg_sketch_free(sketch);
     free(stored);
     return code;
@@ -334,6 +335,8 @@ static const struct option_row rows[] = {
            "few-registers, twin-*: how many to use (default half)"),
     NUMBER("max-rank", 0, options.settings.max_rank, 1, 51,
            "low-rank: the highest rank to send (default 1)"),
+    NUMBER("threshold", 0, options.settings.threshold, 1, INT64_MAX,
+           "*dodge: the count to stay under"),
     TEXT("count", 0, options.settings.count, "N|max", "forge: the count to reach (default 10^12)"),
     TEXT("prefix-length", 0, options.settings.prefix_length, "N|any",
          "collide: bytes of secret prefix (default 0)"),

@@ -11,9 +11,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    DEFAULT_SEND = 1000000,
+    LIMITED_SEND_MAX = 10000000 /* a higher --limit is reached only if --send asks for it */
+};
+
 static struct {
-    const char *shape, *candidates, *honest_file, *honest_shape, *outsider;
-    struct number honest, send, tries, probes, threshold, trials, seed, threads, twins, reads;
+    const char *shape, *candidates, *honest_file, *honest_shape, *outsider, *tolerance;
+    struct number honest, send, tries, probes, threshold, trials, seed, threads, twins, reads,
+        limit;
     struct texts fail_on, attacks, defences;
     struct choice sketch, estimator;
     struct product_options product;
@@ -177,28 +183,48 @@ static int choose_pools(struct setup *setup)
     return code;
 }
 
+static int parse_tolerance(double *tolerance)
+{
+    char *end;
+
+    if (options.tolerance == NULL)
+        return EXIT_DONE;
+    *tolerance = strtod(options.tolerance, &end) / 100;
+    if (strcmp(end + (*end == '%'), "") == 0 && *tolerance >= 1e-6 && *tolerance <= 1000)
+        return EXIT_DONE;
+    return fail(
+        EXIT_USAGE,
+        "--tolerance takes a percentage from 0.0001 to 100000, such as 3 or 2.5%%; not \"%s\"",
+        options.tolerance);
+}
+
 static int configure(struct setup *setup)
 {
     const uint64_t threshold = options.threshold.value;
 
     setup->experiment = (struct experiment){
         .plan = {.shape = &setup->shape,
-                 .budgets.send = number_or(options.send, 1000000),
+                 .budgets.send = smaller(
+                     number_or(options.send, options.limit.given ? LIMITED_SEND_MAX : DEFAULT_SEND),
+                     number_or(options.limit, UINT64_MAX)),
                  .budgets.tries = number_or(options.tries, DEFAULT_TRIES),
                  .budgets.probes = number_or(options.probes, DEFAULT_PROBES),
+                 .threshold = threshold,
+                 .limit = options.limit.value,
                  .seed = number_or(options.seed, 1),
                  .threads = thread_count(options.threads),
                  .shards = 1,
                  .count = threshold > DEFAULT_FORGED_COUNT / 2 ? 2 * threshold : 0},
+        .tries_stated = options.tries.given,
         .probes_stated = options.probes.given,
         .honest_shape = &setup->honest_shape,
         .honest = number_or(options.honest, 100000),
         .trials = (unsigned)number_or(options.trials, 3),
-        .threshold = threshold,
         .program = is_confirming(&options.confirm) ? &setup->program : NULL,
         .progress = show_progress};
     if (choose_cells(setup) != EXIT_DONE || choose_model(setup) != EXIT_DONE ||
-        choose_outsider(&setup->experiment) != EXIT_DONE)
+        choose_outsider(&setup->experiment) != EXIT_DONE ||
+        parse_tolerance(&setup->experiment.tolerance) != EXIT_DONE)
         return EXIT_USAGE;
 
     const struct model *model = setup->experiment.plan.model;
@@ -328,40 +354,47 @@ static void list_choices(void)
 }
 
 static const struct option_row rows[] = {
+    HEADING("your service"),
     POOL_OPTIONS(options.shape, options.candidates),
     NUMBER("honest", 0, options.honest, 0, HELD_ELEMENTS_MAX, "honest users (default 100000)"),
     TEXT("honest-file", 0, options.honest_file, "FILE", "or your real identifiers"),
     TEXT("honest-shape", 0, options.honest_shape, "S", "their shape, if it is not the outsider's"),
-    TEXT("outsider", 0, options.outsider, "CAP,...",
-         "what the outsider can do (default: everything)"),
+    TEXT("tolerance", 0, options.tolerance, "PERCENT",
+         "the error that matters (default: five standard errors)"),
+    NUMBER("threshold", 0, options.threshold, 1, UINT64_C(1) << 61,
+           "can an alarm at this count be dodged, or set off?"),
+    HEADING("the outsider"),
+    TEXT("outsider", 0, options.outsider, "CAP,...", "what it can do (default: everything)"),
+    NUMBER("limit", 0, options.limit, 1, INT64_MAX, "identifiers that it can have counted"),
     NUMBER("twins", 0, options.twins, 0, INT64_MAX,
            "counters with the same secret that it can fill from empty"),
     NUMBER("reads", 0, options.reads, 0, INT64_MAX, "times that it can read a count"),
-    NUMBER("send", 0, options.send, 1, HELD_ELEMENTS_MAX,
-           "elements the outsider may send (default 1000000)"),
-    NUMBER("tries", 0, options.tries, 1, SHAPE_SIZE_MAX,
-           "hashes the outsider may search (default 67108864)"),
-    NUMBER("probes", 0, options.probes, 1, INT64_MAX, "adds to a twin counter (default 1000000)"),
-    NUMBER("threshold", 0, options.threshold, 1, UINT64_C(1) << 61,
-           "can an alarm at this count be dodged, or set off?"),
-    TEXT("spawn", 0, options.confirm.server, "BINARY",
-         "confirm on a private server, such as redis-server"),
+    HEADING("the counter, if it is not Redis's"),
     PRODUCT_OPTIONS(options.product),
-    CONFIRM_OPTIONS(options.confirm),
-    TEXT("output", 'o', options.report.output, "DIR", "also write report.json and report.html"),
-    TEXTS("fail-on", options.fail_on, "DEFENCE",
-          "exit 1 if it is broken, 3 if undecided; may be repeated"),
-    TEXTS("attack", options.attacks, "NAME", "run only this attack; may be repeated"),
-    TEXTS("defence", options.defences, "NAME", "run only this defence; may be repeated"),
-    NUMBER("trials", 0, options.trials, 1, 1000, "sets of keys and users to try (default 3)"),
     CHOICE("sketch", options.sketch, "NAME", "sketch", model_name,
            "the kind of sketch (default redis)"),
     ESTIMATOR_OPTION(options.estimator),
-    FLAG("all-rows", 0, options.all_rows, "print every measurement, with its prediction and cost"),
-    INPUT_OPTIONS(options.input),
+    HEADING("how hard to try"),
+    NUMBER("send", 0, options.send, 1, HELD_ELEMENTS_MAX,
+           "elements to send to the target (default 1000000)"),
+    NUMBER("tries", 0, options.tries, 1, SHAPE_SIZE_MAX, "hashes to search (default 67108864)"),
+    NUMBER("probes", 0, options.probes, 1, INT64_MAX, "adds to a twin counter (default 1000000)"),
+    NUMBER("trials", 0, options.trials, 1, 1000, "sets of keys and users to try (default 3)"),
+    TEXTS("attack", options.attacks, "NAME", "run only this attack; may be repeated"),
+    TEXTS("defence", options.defences, "NAME", "run only this defence; may be repeated"),
     SEED_OPTION(options.seed),
     THREADS_OPTION(options.threads),
+    HEADING("confirming on the real program"),
+    TEXT("spawn", 0, options.confirm.server, "BINARY",
+         "confirm on a private server, such as redis-server"),
+    CONFIRM_OPTIONS(options.confirm),
+    HEADING("the report"),
+    TEXT("output", 'o', options.report.output, "DIR", "also write report.json and report.html"),
+    TEXTS("fail-on", options.fail_on, "DEFENCE",
+          "exit 1 if it is broken, 3 if undecided; may be repeated"),
+    FLAG("all-rows", 0, options.all_rows, "print every measurement, with its prediction and cost"),
     JSON_OPTION(options.report.json),
+    INPUT_OPTIONS(options.input),
     {0},
 };
 

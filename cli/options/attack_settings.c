@@ -85,6 +85,7 @@ int parse_settings(const struct attack_settings *given, const struct attack *att
     } settings[] = {
         {"--registers", SETTING_REGISTERS, given->registers.given},
         {"--max-rank", SETTING_MAX_RANK, given->max_rank.given},
+        {"--threshold", SETTING_THRESHOLD, given->threshold.given},
         {"--count", SETTING_COUNT, given->count != NULL},
         {"--prefix-length", SETTING_PREFIX_LENGTH, given->prefix_length != NULL},
     };
@@ -94,6 +95,7 @@ int parse_settings(const struct attack_settings *given, const struct attack *att
         if (settings[i].given && (attack->settings & settings[i].setting) == 0)
             return refuse_setting(settings[i].option, settings[i].setting, attack);
     plan->registers = given->registers.value;
+    plan->threshold = given->threshold.value;
     plan->max_rank = (unsigned)given->max_rank.value;
     if (plan->registers > model_registers(plan->model))
         return fail(EXIT_USAGE, "--registers must be from 1 to %s for this sketch",

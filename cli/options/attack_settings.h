@@ -15,7 +15,7 @@
 // clang-format on
 
 struct attack_settings {
-    struct number registers, max_rank;
+    struct number registers, max_rank, threshold;
     const char *count, *prefix_length, *shard;
 };
 
