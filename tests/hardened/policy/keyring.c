@@ -4,6 +4,8 @@
 #include "hardened/policy/bridge.h"
 #include "tests/support/check.h"
 
+#include <hllguard/murmur.h>
+
 #include <jansson.h>
 
 #define FIXTURES "tests/data/fixtures/"
@@ -287,6 +289,39 @@ TEST(a_life_is_misread_only_for_an_unlisted_master_of_a_listed_colour)
     policy_free(&policy);
 }
 
+/* Only Redis's hash of the mark separates two lives, so try the marks that differ least. */
+TEST(the_top_ranks_of_one_life_are_ordinary_in_its_neighbours)
+{
+    static struct {
+        int rank;
+        char token[TOKEN_MAX];
+    } best[1 << HLG_REDIS_PRECISION], next;
+    const struct master master = fixture_master("v1-siphash24.key");
+    hlg_scope *scope = new_scope(HLG_PRF_SIPHASH24, HLG_CANON_NONE, LIFE_SCOPE);
+    const struct feed feed = {FEED_LIFE, master_life_mark(&master, HLG_CANON_NONE, 0), NULL, scope};
+    size_t unparsed = 0;
+
+    for (uint32_t i = 0; i < 1000000; i++) {
+        const hlg_bytes fed = feed_element(&feed, (hlg_bytes){&i, sizeof i}, next.token, &unparsed);
+        const uint64_t hash = hlg_murmur64a(fed.data, fed.size, HLG_REDIS_SEED);
+
+        next.rank = __builtin_ffsll((long long)(hash >> HLG_REDIS_PRECISION));
+        if (next.rank > best[hash % LENGTH(best)].rank)
+            best[hash % LENGTH(best)] = next;
+    }
+    for (unsigned life = 0; life < LIVES; life = life < 32 ? life + 1 : 2 * life) {
+        hlg_sketch *sketch = new_sketch(HLG_REDIS_PRECISION);
+
+        for (size_t i = 0; i < LENGTH(best); i++) {
+            mark_write(master_life_mark(&master, HLG_CANON_NONE, life), (uint8_t *)best[i].token);
+            hlg_sketch_add(sketch, best[i].token, TOKEN_MAX - 1);
+        }
+        assert_near(count_of(sketch), life == 0 ? 1000000 : LENGTH(best), 0.03);
+        hlg_sketch_free(sketch);
+    }
+    hlg_scope_free(scope);
+}
+
 /* The cache turns over several times, and the kept scope is asked for at every point of its life.
  */
 TEST(a_feed_outlasts_the_calls_that_it_is_promised)
@@ -321,4 +356,5 @@ TEST_MAIN(CASE(masters_and_their_lives), CASE(heads_seals_and_the_names_of_bridg
           CASE(sketches_are_born_and_fed_as_the_vectors_say),
           CASE(masters_of_one_colour_are_refused),
           CASE(a_life_is_misread_only_for_an_unlisted_master_of_a_listed_colour),
+          CASE(the_top_ranks_of_one_life_are_ordinary_in_its_neighbours),
           CASE(a_feed_outlasts_the_calls_that_it_is_promised))

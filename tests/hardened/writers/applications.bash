@@ -50,7 +50,7 @@ test_gitlab() {
 test_ichnaea() {
     live ichnaea
     right <life
-    withstands apiuser:locate:k1:2026-02-22 1000 ipv4
+    withstands apiuser:locate:k1:2026-02-22 1000 ipv4:11.0.0.0/8
 }
 
 test_sentry() {

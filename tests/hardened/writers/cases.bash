@@ -110,14 +110,17 @@ test_a_harvest_is_useless_in_the_next_life_and_in_another_database() {
     size=$(wc -l <harvest) first=$(mark_of main own:a)
     pfadd own:a <harvest | send
     counts own:a 400000
-    # One life in 65,536 repeats the last.
-    until [[ $(mark_of main own:a) != "$first" ]]; do { echo 'DEL own:a' && pfadd own:a <harvest; } | send; done
+    # One life in 65,536 repeats the first, and then the key is born again.
+    for _ in 1 2; do
+        [[ $(mark_of main own:a) != "$first" ]] || { echo 'DEL own:a' && pfadd own:a <harvest; } | send
+    done
     counts own:a "$size"
-    until [[ $(redis main -n 1 GETRANGE own:a 5 7 | od -An -tx1 -N3 | tr -d ' ') != @(0a|"$first") ]]; do
+    for _ in 1 2; do
         redis main -n 1 DEL own:a
         { [[ $WRITER == add ]] || echo 'SELECT 1'; pfadd own:a <harvest; } | URI=$URI?db=1 send
+        redis main -n 1 PFCOUNT own:a >count
+        (($(cat count) > 300000)) || break
     done
-    redis main -n 1 PFCOUNT own:a >count
     json count "(. / $size - 1 | fabs) < 0.05"
 }
 
