@@ -6,18 +6,14 @@
 #define CLOCK_CONVERSIONS "HIMSRTp%"
 #define DATE_CONVERSIONS "YyGgmbBdejVUWuwaAF"
 
-enum {
-    FORMAT_MAX = 64,
-    FORMATTED_MAX = 5 * FORMAT_MAX + 1 /* no two bytes of a format give more than ten */
-};
-
-static bool check_conversions(const struct template_part *part, enum field_kind *kind,
+static bool check_conversions(struct template_part *part, enum field_kind *kind,
                               struct problem *problem)
 {
     if (strlen(part->format) > FORMAT_MAX)
         return bad_input(problem, "the template's format for <%s> is longer than %d bytes",
                          part->name, FORMAT_MAX);
     *kind = FIELD_CLOCK;
+    part->unit = 86400;
     for (const char *at = part->format; (at = strchr(at, '%')) != NULL; at++) {
         at += at[1] == '-' ? 2 : 1;
         if (*at == '\0' || strchr(CLOCK_CONVERSIONS DATE_CONVERSIONS, *at) == NULL)
@@ -28,6 +24,8 @@ static bool check_conversions(const struct template_part *part, enum field_kind 
                 part->name, part->format, at);
         if (strchr(DATE_CONVERSIONS, *at) != NULL)
             *kind = FIELD_DATE;
+        else
+            part->unit = 1;
     }
     return true;
 }
@@ -76,24 +74,34 @@ bool template_parse(struct key_template *template, const char *text, struct inpu
                               "field is counted");
 }
 
+/* strftime would take a tenth of a backfill's time, so recent results are kept. */
+static hlg_bytes format_time(struct template_part *part, time_t time)
+{
+    const time_t start = time - (time % part->unit + part->unit) % part->unit;
+    struct formatted_time *recent = &part->recent[(size_t)(start / part->unit) % RECENT_TIMES];
+    struct tm parts;
+
+    if ((recent->size == 0 || recent->start != start) && gmtime_r(&start, &parts) != NULL) {
+        recent->start = start;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral" /* check_conversions has read it */
+        recent->size = strftime(recent->text, sizeof recent->text, part->format, &parts);
+#pragma GCC diagnostic pop
+    }
+    return (hlg_bytes){recent->text, recent->size};
+}
+
 bool template_expand(struct key_template *template, const struct batch *batch, size_t row)
 {
     template->name.count = 0;
     for (size_t i = 0; i < template->parts.count; i++) {
-        const struct template_part *part = &template->parts.items[i];
+        struct template_part *part = &template->parts.items[i];
         hlg_bytes value = {0};
-        char formatted[FORMATTED_MAX];
-        struct tm parts;
 
-        if (part->format != NULL && gmtime_r(&batch->times[row][part->field], &parts) != NULL) {
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wformat-nonliteral" /* check_conversions has read it */
-            value =
-                (hlg_bytes){formatted, strftime(formatted, sizeof formatted, part->format, &parts)};
-#pragma GCC diagnostic pop
-        } else if (part->name != NULL && part->format == NULL) {
+        if (part->format != NULL)
+            value = format_time(part, batch->times[row][part->field]);
+        else if (part->name != NULL)
             value = batch->fields[row][part->field];
-        }
         if (!bytes_append(&template->name, part->literal, strlen(part->literal)) ||
             (value.size > 0 && !bytes_append(&template->name, value.data, value.size)))
             return false;

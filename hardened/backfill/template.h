@@ -5,6 +5,17 @@
 #include "common/input/input.h"
 #include "common/util/array.h"
 
+enum {
+    FORMAT_MAX = 64,
+    RECENT_TIMES = 16
+};
+
+struct formatted_time {
+    time_t start;
+    size_t size;
+    char text[5 * FORMAT_MAX + 1]; /* no two bytes of a format give more than ten */
+};
+
 struct key_template {
     char *text; /* a copy, cut into the strings below */
     ARRAY(struct template_part {
@@ -12,6 +23,8 @@ struct key_template {
         const char *name;    /* of the field; NULL in the last part */
         size_t field;        /* its index in a batch */
         const char *format;  /* for strftime; NULL if the field is used as it is */
+        time_t unit;         /* seconds for which the formatted time stays the same */
+        struct formatted_time recent[RECENT_TIMES];
     }) parts;
     byte_array name; /* the last that was made */
 };
