@@ -6,7 +6,8 @@
 #include <string.h>
 
 #define POLICY                                                                                     \
-    "{\"hllguard_policy\": 1, \"key_file\": \"add.key\", \"counters\": [{"                         \
+    "{\"hllguard_policy\": 2, \"key_file\": \"add.key\", \"previous\": [], \"counters\": [{"       \
+    "\"window\": 604800, "                                                                         \
     "\"keys\": \"visitors:<site>:<day>\", \"canon\": \"ip64\", \"archive\": {"                     \
     "\"key\": \"archive:<site>:<day>\", \"scope\": \"archive:<site>\", \"expire\": 34560000}}]}"
 
