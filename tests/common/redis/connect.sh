@@ -92,7 +92,7 @@ test_a_user_who_may_not_run_cluster() {
     start_listening main --port
     every_command_connects -u "valkey://127.0.0.1:$PORT"
     redis main ACL SETUSER reader on '>secret' '~*' +@read +info
-    audit() { hllguard audit -u "redis://reader:secret@127.0.0.1:$PORT" "$@"; }
+    audit() { hllguard audit -u "redis://reader:secret@127.0.0.1:$PORT/0" --no-module "$@"; }
     expect 0 audit
     redis main ACL SETUSER reader -info
     expect 3 audit
@@ -164,6 +164,28 @@ test_a_proxy_that_hangs_up_on_a_command() {
     lacks err hunter2
 }
 
+test_a_password_leaves_the_process_list() {
+    local login=default:hunter2@
+    use_key
+    start_redis main --requirepass hunter2
+    mkfifo pipe
+    for option in "--uri=unix://$login$PWD/main.sock" "-uunix://$login$PWD/main.sock"; do
+        REDISCLI_AUTH=hunter2 redis main DEL k
+        background hllguard add "$option" k pipe -K key --scope s
+        exec 3<>pipe
+        echo one >&3
+        REDISCLI_AUTH=hunter2 eventually says main ^1 EXISTS k
+        tr '\0' ' ' </proc/$!/cmdline >shown
+        exec 3>&-
+        wait $!
+        has shown 'unix://default@/.* k pipe'
+        lacks shown hunter2
+    done
+    expect 0 hllguard audit -u "unix://$login$PWD/main.sock" -o report
+    cat out err report/* >everything
+    lacks everything hunter2
+}
+
 # names_state PATTERN: both commands say so of the server main, and blame nothing else.
 names_state() {
     refuses 3 "$1" hllguard inspect -u "unix://$PWD/main.sock" k
@@ -227,9 +249,9 @@ test_a_key_that_scan_returns_twice_counts_once() {
 # shellcheck disable=SC2016
 test_a_repeated_key_of_any_kind_counts_once() {
     start_mock 'SCAN 0=*2|$1|7|*5|$1|k|$1|k|$1|v|$1|n|$1|u|' 'SCAN 7=*2|$1|0|*4|$1|u|$1|n|$1|v|$1|k|' \
-        'TYPE v=+none|' 'TYPE n=+list|' 'TYPE u=-NOPERM no|' 'TYPE=+string|' 'STRLEN=:5|' 'GETRANGE=$5|HYLLx|'
+        'TYPE v=+none|' 'TYPE n=+list|' 'TYPE u=-NOPERM no|' 'TYPE=+string|' 'STRLEN=:5|' 'GETRANGE=$5|HYLLs|'
     expect 3 hllguard audit -u "unix://$PWD/mock.sock" --standalone --json
-    json out '.matched == 4 and .vanished == 1 and .flagged == 1 and (.keys | length) == 1'
+    json out '.matched == 4 and .vanished == 1 and (.keys | length) == 1'
     has err ' 1 keys could not be read'
 }
 
@@ -242,8 +264,8 @@ test_closed_streams_are_not_taken_over() {
     hllguard add -u "$uri" k list -K key --scope s --canon ip --skip-invalid 2>&-
     hllguard add -u "$uri" k list -K key --scope s --canon ip --skip-invalid <&- >&- 2>&-
     prints 1 redis main PFCOUNT k
-    redis main INFO stats >totals
-    has totals '^total_error_replies:0'
+    redis main INFO errorstats >errors
+    lacks errors errorstat_ERR
     hllguard count list -K key --scope s --canon ip --skip-invalid -o open.hll
     hllguard count list -K key --scope s --canon ip --skip-invalid -o closed.hll 2>&-
     identical open.hll closed.hll

@@ -24,19 +24,78 @@ test_one_run_feeds_several_keys_and_no_other() {
     same_registers main 'a witness' x
     prints 3 redis main DBSIZE
     redis main INFO commandstats >stats
-    has stats 'cmdstat_pfadd:calls=237,' # 256 tokens a command
+    has stats 'cmdstat_pfadd:calls=240,' # 256 tokens a command, and one to make each key
     expect 0 hllguard compare -u "unix://$PWD/main.sock" day 'a witness'
     expect 0 hllguard compare -u "unix://$PWD/main.sock" day file:ours
     refuses 3 'no such key' hllguard compare -u "unix://$PWD/main.sock" day month
     refuses 2 'named twice' hllguard add -u "unix://$PWD/main.sock" day list -K key --scope d --also day w
     redis main LPUSH queue 1
-    refuses 3 'queue is incomplete.*WRONGTYPE' hllguard add -u "unix://$PWD/main.sock" queue list -K key --scope d
+    refuses 3 'queue is incomplete.*is not a sketch' hllguard add -u "unix://$PWD/main.sock" queue list -K key --scope d
+}
+
+test_an_unmarked_key_is_refused_until_it_is_adopted() {
+    prepare
+    start_redis main
+    local same=(-u "unix://$PWD/main.sock" day -K key --scope d)
+    head -n 10000 list | hllguard token -K key --scope d | xargs redis-cli -s main.sock PFADD day
+    redis main GET day >before
+    refuses 3 'day has elements and no mark.*hllguard adopt -u URI REDISKEY' hllguard add "${same[@]}" list
+    redis main GET day | identical - before
+    prints 'marked 1 sketch' hllguard adopt "${same[@]}"
+    hllguard add "${same[@]}" list
+    same_registers main day d
+    refuses 3 'day is marked [0-9a-f]{6}, which is not the mark' hllguard add "${same[@]}" list --canon fold
+    same_registers main day d
+
+    # The other cure is for a key of plain identifiers.
+    head -n 10000 list | xargs redis-cli -s main.sock PFADD old
+    refuses 3 'use hllguard add --policy' hllguard add -u "unix://$PWD/main.sock" old list -K key --scope d
+    echo '{"hllguard_policy": 2, "key_file": "key", "counters": [{"keys": "old"}]}' >policy.json
+    hllguard add -u "unix://$PWD/main.sock" old list --policy policy.json
+    prints "$(hllguard count list)" redis main PFCOUNT old
+
+    redis main PFADD empty
+    hllguard add -u "unix://$PWD/main.sock" empty list -K key --scope d
+    same_registers main empty d
+}
+
+test_a_named_key_does_not_leave_a_bridge_behind() {
+    prepare
+    start_redis main
+    echo '{"hllguard_policy": 2, "key_file": "key", "counters": [{"keys": "d:<n>", "scope": "d", "window": 60}]}' >policy.json
+    hllguard add -u "unix://$PWD/main.sock" d:1 list --policy policy.json
+    hllguard add -u "unix://$PWD/main.sock" d:1 list -K key --scope d
+    prints 1 redis main EXISTS 'hllguard:bridge{d:1}#'
+    elements 20000 21000 | tee -a list | hllguard add -u "unix://$PWD/main.sock" d:1 -K key --scope d
+    prints 0 redis main EXISTS 'hllguard:bridge{d:1}#'
+    same_registers main d:1 d
+}
+
+test_an_element_that_does_not_parse_counts_unless_it_is_skipped() {
+    use_key
+    start_redis main
+    printf '%s\n' 192.0.2.{1..20} 192.0.2.1:443 unknown >list
+    expect 0 hllguard add -u "unix://$PWD/main.sock" all list -K key --scope d --canon ip
+    has err unknown
+    prints 21 redis main PFCOUNT all
+    expect 0 hllguard add -u "unix://$PWD/main.sock" some list -K key --scope d --canon ip --skip-invalid --json
+    json out '.elements == 21 and .skipped == 1'
+    prints 20 redis main PFCOUNT some
+}
+
+test_a_proxy_that_hangs_up_on_info_still_serves() {
+    use_key
+    # shellcheck disable=SC2016
+    start_mock INFO=close 'PING=+PONG|' 'EVALSHA=$8|0 123456|' 'EVAL=*1|$0||'
+    expect 0 hllguard add -u "unix://$PWD/mock.sock" day -K key --scope d --json <<<x
+    json out '.elements == 1 and .maybe_lost == 0'
 }
 
 test_passwords_users_and_databases() {
     prepare
     start_listening main --port
-    redis main ACL SETUSER counter on '>p@ss/word' '~day' +pfadd +select
+    redis main ACL SETUSER counter on '>p@ss/word' '~day' '~hllguard:bridge*' +select \
+        +eval +evalsha +getrange +setrange +pfadd +del
     redis main CONFIG SET requirepass hunter2
     add() { hllguard add -u "$1" "${2:-day}" list -K key --scope d; }
     refuses 3 'wants a password' add "redis://127.0.0.1:$PORT"
@@ -109,7 +168,7 @@ stall did not answer in time
 drip did not answer in time
 HTTP/1.1| not Redis's protocol
 +OK| not of the kind
-close closed the connection during PFADD
+close closed the connection
 END
 }
 

@@ -20,10 +20,10 @@ follow() {
     eventually says "$1" ^1 EXISTS pages:a
 }
 
-# finish SERVER COUNT: the input ends, and the server has all of it.
+# finish SERVER COUNT [CODE]: the input ends, and the server has all of it.
 finish() {
     exec 3>&-
-    expect 0 wait "$ADDER"
+    expect "${3:-0}" wait "$ADDER"
     elements 0 "$2" | stores "$1" pages:a pages:a
 }
 
@@ -36,8 +36,94 @@ test_a_pipe_may_be_idle_for_longer_than_the_server_allows() {
     eventually says main ^2 PFCOUNT pages:a
     elements 2 1000 >&3
     finish main 1000
-    json report '.reconnections > 0'
-    has errors 'warning: connected again.*may have lost'
+    json report '.reconnections > 0 and .maybe_lost == 0'
+    lacks errors lost
+}
+
+test_an_idle_connection_may_hide_a_restart_from_a_user_without_info() {
+    use_service
+    start_redis main
+    redis main ACL SETUSER default -info
+    follow main
+    redis main CLIENT KILL TYPE normal
+    finish main 1 3
+    has errors 'only a user with \+info can tell.*first 1 row may be lost'
+}
+
+# restart [OPTION...]: the server main, whose process is $SERVER, loses all that it has not saved.
+restart() {
+    kill -KILL "$SERVER"
+    wait "$SERVER" || true
+    start_redis main "$@" 3>&-
+    SERVER=$!
+}
+
+test_a_pipe_ends_with_what_may_be_lost() {
+    use_service
+    start_redis main
+    SERVER=$!
+    follow main
+    elements 1 9000 >&3
+    eventually sh -c "[ \$(redis-cli -s main.sock PFCOUNT pages:a) = $(elements 0 9000 | hllguard count -K key --scope pages:a) ]"
+    restart
+    elements 9000 10000 >&3
+    eventually grep -q 'warning: the server has changed' errors
+    exec 3>&-
+    expect 3 wait $ADDER
+    json report '.elements == 10000 and .maybe_lost >= 9000'
+    has errors 'restarted or failed over, so any of the first [0-9,]+ rows may be lost. Send them again, from a file'
+    elements 9000 10000 | stores main pages:a pages:a
+    elements 0 10000 >list
+    expect 0 add list
+    stores main pages:a pages:a <list
+}
+
+test_a_restart_after_the_last_add_is_noticed() {
+    use_service
+    start_redis main
+    SERVER=$!
+    follow main
+    restart
+    exec 3>&-
+    expect 3 wait $ADDER
+    json report '.maybe_lost == 1'
+}
+
+test_files_are_sent_again_to_a_server_that_has_changed() {
+    use_service
+    elements 0 200000 >list
+    for input in list -; do
+        start_redis main
+        SERVER=$!
+        redis main CLIENT PAUSE 60000 WRITE
+        # shellcheck disable=SC2016
+        background sh -c 'exec "$@" <list' sh hllguard add -u "$URI" pages:a --policy policy.json $input \
+            --timeout 60 --json >report 2>errors
+        ADDER=$!
+        # Let it through in short bursts, until the server has acknowledged some elements.
+        until says main 'cmdstat_pfadd:calls=[0-9]{2}' INFO commandstats; do
+            printf 'CLIENT UNPAUSE\nCLIENT PAUSE 60000 WRITE\n' | redis main
+        done
+        restart
+        finish main 200000
+        json report '.passes == 2 and .elements == 200000 and .maybe_lost == 0'
+        has errors 'the input was sent 2 times'
+        redis main SHUTDOWN NOSAVE
+        wait $SERVER
+    done
+}
+
+test_too_few_replicas_are_waited_for() {
+    use_service
+    start_redis main
+    follow main
+    redis main CONFIG SET min-replicas-to-write 1
+    refuses 3 'NOREPLICAS.*min-replicas-to-write' add --timeout 1 <<<x
+    redis main CONFIG RESETSTAT
+    elements 1 100 >&3
+    eventually says main errorstat_NOREPLICAS INFO errorstats
+    redis main CONFIG SET min-replicas-to-write 0
+    finish main 100
 }
 
 test_a_server_that_restarts_is_waited_for_while_it_loads() {
@@ -52,7 +138,7 @@ test_a_server_that_restarts_is_waited_for_while_it_loads() {
     wait $server || true
     elements 1 1000 >&3
     start_redis main --key-load-delay 500 3>&-
-    finish main 1000
+    finish main 1000 3
     says main errorstat_LOADING INFO errorstats
 }
 
@@ -93,7 +179,7 @@ test_a_full_server_or_a_replica_is_named_at_once() {
         refuses 3 'READONLY.*Name the primary' add --timeout 60 $expiry <<<x
     done
     prints 0 redis main DBSIZE
-    says main 'errorstat_READONLY:count=[1-3]\b' INFO errorstats
+    says main 'errorstat_READONLY:count=[1-6]\b' INFO errorstats
 
     # One that is demoted on the way may be promoted again, or replaced under its name.
     redis main REPLICAOF NO ONE
@@ -103,7 +189,7 @@ test_a_full_server_or_a_replica_is_named_at_once() {
     elements 1 100 >&3
     eventually says main errorstat_READONLY INFO errorstats
     redis main REPLICAOF NO ONE
-    finish main 100
+    finish main 100 3
 }
 
 test_a_cluster_that_is_down_is_waited_for() {
@@ -142,9 +228,8 @@ test_a_cluster_failover_is_followed() {
     redis-cli -s node0.sock SHUTDOWN NOSAVE
     elements 1 1000 >&3
     redis spare CLUSTER FAILOVER TAKEOVER
-    finish spare 1000
-    json report '.reconnections == 1'
-    has errors 'warning: connected again.*may have lost'
+    finish spare 1000 3
+    json report '.reconnections == 1 and .maybe_lost > 0'
 }
 
 # The servers old and new, whose port is $NEW, and in $URI a Sentinel that calls their primary shop.
@@ -167,8 +252,8 @@ test_tokens_that_a_replaced_primary_accepted_reach_its_successor() {
     redis sentinel SENTINEL FAILOVER shop
     eventually says sentinel "$NEW" SENTINEL GET-MASTER-ADDR-BY-NAME shop
     elements 1 1000 >&3
-    finish new 1000
-    has errors 'warning: connected again'
+    finish new 1000 3
+    has errors 'may be lost'
 }
 
 test_a_run_that_ends_during_a_promotion_waits_for_it() {

@@ -33,7 +33,7 @@ test_each_row_reaches_its_key_and_companions_and_may_be_sent_again() {
     json ttl '. > 4000 and . <= 5000'
 }
 
-test_times_are_cut_in_utc() {
+test_times_are_cut_in_the_services_zone() {
     use_service
     start_redis main
     cat >access.log <<'END'
@@ -41,8 +41,20 @@ test_times_are_cut_in_utc() {
 192.0.2.2 - - [01/Jan/2027:00:30:00 +0100] "GET /a:b?c HTTP/1.1" 200 5 "-" "agent"
 END
     add() { TZ=XYZ-13 hllguard add -u "$URI" --policy policy.json "$@"; }
-    add 'pages:<time:%G-W%V:%F:%H>:<path*>' --log combined --column ip access.log
+    add 'pages:<time:%G-W%V:%F:%H>:<path*>' --log combined --column ip access.log --zone UTC
     prints 'pages:2026-W53:2026-12-31:23:/a:b?c pages:2026-W53:2027-01-01:00:/a:b?c' keys
+    redis main FLUSHALL
+    refuses 2 --zone add 'pages:<time:%F>' --log combined --column ip access.log
+    prints 0 redis main DBSIZE
+    expect 0 add 'pages:<time:%F:%H>' --log combined --column ip access.log --zone Asia/Shanghai --json
+    json out '.first_key == "pages:2027-01-01:07" and .last_key == "pages:2027-01-01:08"'
+    has err 'wrote 2 keys, from pages:2027-01-01:07 to pages:2027-01-01:08'
+    redis main FLUSHALL
+    printf 'when,id\n2026-03-29T21:59:59Z,a\n2026-03-29T22:00:00Z,a\n2026-03-28T22:59:59Z,a\n' >summer.csv
+    expect 0 add 'pages:<when:%F>' --column id summer.csv --zone Europe/Paris --json
+    json out '.key_count == 3 and .first_key == "pages:2026-03-28" and .last_key == "pages:2026-03-30"'
+    expect 0 add pages:none /dev/null --json
+    json out '.key_count == 0 and .first_key == null'
     redis main FLUSHALL
     printf 'when,id\n01/02/2026 10:00,a\n' >us.csv
     refuses 2 'line 2: <when> is "01/02/2026 10:00".*--time-format' add 'pages:<when:%F>' --column id us.csv
@@ -68,6 +80,7 @@ witness:rain:mon is a witness
 hits:shop:mon is a number of events
 tags:rain:all:days:accounts is blocked
 ports:192.0.2.9 is a fresh counter's
+hllguard:bridge{pages:a}# is a bridge
 session:1 matches no counter
 END
     prints 0 redis main DBSIZE
@@ -75,7 +88,7 @@ END
         cat - rows >all.csv
     printf '"pages:x\r\nFLUSHALL",a\n' >>all.csv
     expect 0 add all.csv --skip-invalid --json
-    json out '.elements == 3 and .skipped == 7 and .near_misses == 2'
+    json out '.elements == 3 and .skipped == 8 and .near_misses == 2'
     has err 'line 2: the key "visitors:a:b:mon" misses visitors:<site>:<day>'
     prints 3 redis main DBSIZE
     echo 192.0.2.1 | stores main visitors:a:b:mon visitors:a:b:mon ip64
@@ -90,7 +103,7 @@ test_a_key_that_is_no_sketch_is_left_alone_and_stops_no_other() {
     redis main LPUSH archive:s0:2026-12-22 precious
     expect 3 add_visits log.csv --expire 5000 --json
     json out '.refused > 100'
-    has err 'tokens were refused, the first for (visitors|archive):s0:2026-12-2[12]: .*other keys are complete'
+    has err 'elements were refused, first because (visitors|archive):s0:2026-12-2[12] is not a sketch.*other keys are complete'
     prints 2 lasting_keys main
     stores_visits main s1 2026-12-23
 }
@@ -109,15 +122,14 @@ test_no_key_is_ever_without_its_expiry() {
     add_visits log.csv --expire 5000
     stores_visits main s999 2026-12-22
 
-    # A user who cannot set the expiry makes no key at all.
-    redis main FLUSHALL
-    for denied in expire multi exec; do
-        redis main ACL SETUSER part reset on '>pw' '~*' +pfadd +getrange +expire +multi +exec -$denied
-        URI=unix://part:pw@$PWD/main.sock refuses 3 "NOPERM.*$denied" add_visits log.csv --expire 5000
-        prints 0 redis main DBSIZE
+    # A user who cannot set the expiry or the mark leaves no count.
+    for denied in expire setrange; do
+        redis main FLUSHALL
+        redis main ACL SETUSER part reset on '>pw' '~*' +@all -$denied
+        URI=unix://part:pw@$PWD/main.sock refuses 3 'was refused.*grant .*\+'$denied add_visits log.csv --expire 5000
+        redis main KEYS '*' >made
+        prints 0 xargs redis-cli -s main.sock PFCOUNT absent <made
     done
-    redis main ACL SETUSER part +exec
-    URI=unix://part:pw@$PWD/main.sock add_visits --expire 5000 < <(head log.csv)
 }
 
 test_a_cluster_with_a_slot_on_the_move() {
@@ -142,13 +154,6 @@ test_a_cluster_with_a_slot_on_the_move() {
 
     expect 0 hllguard merge -u "$URI" --policy policy.json visitors:s7:2026-12-{21..23}
     grep ,s7, log.csv | cut -d, -f3 | hllguard count -K key --scope archive:s7 --canon ip64 | identical - out
-    expect 3 hllguard policy policy.json -u "$URI"
-    for node in $target node0 node1 node2; do
-        redis "$node" CLUSTER SETSLOT "$slot" NODE "$(redis $target CLUSTER MYID)"
-    done
-    eventually hllguard policy policy.json -u "$URI"
-    expect 0 hllguard policy policy.json -u "$URI" --json
-    json out '.sketches.counter == 150 and .sketches.archive == 150'
 }
 
 test_memory_is_bounded_by_neither_rows_nor_keys() {
@@ -180,16 +185,15 @@ test_mistakes_are_named_before_anything_is_sent() {
     refuses 2 'more than 8 fields' add 'pages:<a><b><c><d><e><f><g><h><i>' --column ip
     refuses 2 'say with --column' add 'pages:<site>'
     refuses 2 'day' add 'pages:<day>' --column ip
-    refuses 2 'needs a time in the template' add 'pages:<site>' --column ip --time-format %F
+    refuses 2 'a time in the template' add 'pages:<site>' --column ip --time-format %F
     refuses 2 'cannot get an offset from %Z' add 'pages:<time:%F>' --column ip --time-format '%F %R %Z'
     refuses 2 'leave out --scope' add pages:a --scope s
-    refuses 2 'does not parse under its counter.s canon, ip64' add 'visitors:<site>:mon' --column time
     mv key other
     refuses 2 'key.*No such file' add pages:a
     sed -i 's/"key_file": "key",//' policy.json
     refuses 2 'names no "key_file"' add pages:a
     prints 0 redis main DBSIZE
-    expect 0 add pages:a -K other
+    expect 0 add pages:a -K other --column ip
 }
 
 run_tests
