@@ -5,6 +5,7 @@
  * companion that lags by less than that second cannot cause a finding.
  */
 #include "audit/companions.h"
+#include "audit/compare.h"
 #include "common/redis/pipeline.h"
 #include "common/util/clock.h"
 #include "common/util/number.h"
@@ -17,8 +18,6 @@
 
 enum {
     LAG_SECONDS = 1,
-    /* From this count on, independent hashes give equal registers less than once in 10^15. */
-    MIN_COUNT_TO_DETECT_COPY = 4,
     COMPANION_RULES = 1U << RULE_MISSING_COMPANION | 1U << RULE_EXCEEDS_EVENTS |
                       1U << RULE_WITNESS | 1U << RULE_BRIDGE | 1U << RULE_SHORT_ARCHIVE
 };
@@ -35,6 +34,7 @@ struct check {
     struct inspection as_scanned;
     struct count_range ranges[COMPANIONS_END]; /* the key's own is at POLICY_COUNTER */
     bool bridge_is_sealed;                     /* to this key, at any look */
+    bool bridge_is_plain;
 };
 
 struct fetch {
@@ -197,7 +197,7 @@ static uint64_t nearest(const struct count_range *range, uint64_t target)
 }
 
 /* The bridge of an earlier value of the key unseals to a mark that nobody knows. */
-static bool is_sealed(const struct audit *audit, const struct check *check)
+static void unseal_bridge(const struct audit *audit, struct check *check)
 {
     const unsigned mark = check->ranges[COMPANION_BRIDGE].mark ^ check->ranges[POLICY_COUNTER].seal;
     const hlg_bytes name = list_at(&audit->names, check->key->name);
@@ -206,9 +206,21 @@ static bool is_sealed(const struct audit *audit, const struct check *check)
     struct policy_match match;
 
     policy_match(audit->policy, name.data, name.size, &match);
-    return keyring != NULL
-               ? keyring_bridge_feed(keyring, &match, POLICY_COUNTER, mark).kind != FEED_NONE
-               : mark == MARK_NONE;
+    check->bridge_is_plain |= mark == MARK_NONE;
+    check->bridge_is_sealed |=
+        mark == MARK_NONE ||
+        (keyring != NULL &&
+         keyring_bridge_feed(keyring, &match, POLICY_COUNTER, mark).kind != FEED_NONE);
+}
+
+/* A plain sketch counts every spelling of an identifier, and a keyed one only its canonical form.
+ */
+static bool spellings_explain_gap(const struct audit *audit, const struct check *check,
+                                  uint64_t count, uint64_t bridge)
+{
+    return audit->policy->counters[check->key->counter].canon != HLG_CANON_NONE &&
+           check->bridge_is_plain == is_keyed(check->key) &&
+           check->bridge_is_plain == (bridge > count);
 }
 
 static enum presence presence_of(const struct audit *audit, struct check *check, size_t role)
@@ -224,7 +236,7 @@ static enum presence presence_of(const struct audit *audit, struct check *check,
         return PRESENCE_COPY;
     if (role != COMPANION_BRIDGE)
         return PRESENCE_FOUND;
-    check->bridge_is_sealed |= is_sealed(audit, check);
+    unseal_bridge(audit, check);
     return check->bridge_is_sealed ? PRESENCE_FOUND : PRESENCE_ABSENT;
 }
 
@@ -245,6 +257,8 @@ static void judge(const struct audit *audit, struct check *check)
             continue;
         if (role == POLICY_EVENTS)
             inspect_companion(inspection, role, key->low, other->high);
+        else if (role == COMPANION_BRIDGE && spellings_explain_gap(audit, check, count, other->low))
+            inspect_companion(inspection, role, other->low, other->low);
         else
             inspect_companion(inspection, role, count, nearest(other, count));
     }

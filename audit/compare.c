@@ -85,7 +85,7 @@ double chance_of_excess(uint64_t count, uint64_t events, unsigned precision)
 }
 
 void compare_sketches(struct comparison *comparison, hlg_sketch *const sketches[2],
-                      const hlg_value_info infos[2])
+                      const hlg_value_info infos[2], const unsigned marks[2])
 {
     const bool has_events = comparison->events != NO_EVENTS;
     /* With an event total there are three tests, and they share the rate. */
@@ -106,5 +106,9 @@ void compare_sketches(struct comparison *comparison, hlg_sketch *const sketches[
         infos[0].verdict != HLG_VERDICT_VALID || infos[1].verdict != HLG_VERDICT_VALID;
     comparison->has_findings =
         comparison->differ || comparison->exceeds_events || comparison->irregular;
-    comparison->same_registers = higher > 0 && hlg_sketch_equal(sketches[0], sketches[1]);
+    comparison->share_a_hash =
+        (marks[0] != MARK_NONE && marks_agree(marks[0], marks[1])) ||
+        (higher >= MIN_COUNT_TO_DETECT_COPY && hlg_sketch_equal(sketches[0], sketches[1]));
+    comparison->is_incomplete =
+        comparison->by_witness && comparison->share_a_hash && !comparison->has_findings;
 }

@@ -19,6 +19,8 @@ void comparison_page(struct page *page, const void *context)
                   "this far apart with probability %.2g. One was manipulated, or they did not get "
                   "the same elements. Trust the one whose scope no outsider could probe.",
                   result->chance);
+    else if (result->is_incomplete)
+        page_item(page, "The keys CANNOT BE CHECKED, because their witnesses have the same hash.");
     else
         page_item(page,
                   "No evidence of a difference: honest sketches of the same traffic are this "
@@ -41,10 +43,13 @@ json_t *comparison_json(const void *report)
                              ? NAN
                              : (double)counts[0] / (double)counts[1];
 
-    return json_pack("{s:i, s:s, s:[o,o], s:o, s:f, s:f, s:b, s:o, s:b, s:b}", "schema", 1,
-                     "verdict", result->has_findings ? "findings" : "no-evidence", "counts",
-                     json_count(counts[0]), json_count(counts[1]), "ratio", json_number(ratio),
-                     "chance", result->chance, "false_alarm_rate", result->false_alarm_rate,
-                     "differ", result->differ, "events", json_count(result->events),
-                     "exceeds_events", result->exceeds_events, "irregular", result->irregular);
+    return json_pack(
+        "{s:i, s:s, s:[o,o], s:o, s:f, s:f, s:b, s:o, s:b, s:b}", "schema", 1, "verdict",
+        result->has_findings    ? "findings"
+        : result->is_incomplete ? "incomplete"
+                                : "no-evidence",
+        "counts", json_count(counts[0]), json_count(counts[1]), "ratio", json_number(ratio),
+        "chance", result->chance, "false_alarm_rate", result->false_alarm_rate, "differ",
+        result->differ, "events", json_count(result->events), "exceeds_events",
+        result->exceeds_events, "irregular", result->irregular);
 }

@@ -1,7 +1,6 @@
 #include "cli/command.h"
 #include "cli/output/publish.h"
 #include "cli/sketches/pair.h"
-#include "hardened/policy/mark.h"
 #include "reports/comparison.h"
 
 #include <limits.h>
@@ -13,18 +12,16 @@ static struct {
     struct report_options report;
 } options;
 
-static void compare_sides(struct comparison *comparison, const struct sketch_union *first,
-                          const struct sketch_union *second)
+static void compare_sides(struct comparison *comparison, const struct sketch_pair *pair)
 {
-    hlg_sketch *const sketches[] = {first->sketch, second->sketch};
-    const hlg_value_info infos[] = {first->info, second->info};
+    const struct sketch_union *first = &pair->sides[0], *second = &pair->sides[1];
 
-    compare_sketches(comparison, sketches, infos);
-    if (first->mark != MARK_NONE && marks_agree(first->mark, second->mark))
-        note("warning: their marks agree, so they share a hash: an attack on one would work on "
-             "both; a witness needs a scope of its own");
-    else if (comparison->same_registers)
-        note("warning: their registers are equal, so they share a hash or a scope, and an "
+    comparison->by_witness = pair->by_witness;
+    compare_sketches(comparison, (hlg_sketch *[]){first->sketch, second->sketch},
+                     (hlg_value_info[]){first->info, second->info},
+                     (unsigned[]){first->mark, second->mark});
+    if (comparison->share_a_hash)
+        note("warning: their marks or their registers are equal, so they share a hash, and an "
              "attack on one would work on both; a witness needs a scope of its own");
 }
 
@@ -40,11 +37,13 @@ static int run(const struct arguments *arguments)
         code =
             load_pair(&options.pair, PAIR_TO_COMPARE, arguments->operands, arguments->count, &pair);
     if (code == EXIT_DONE) {
-        compare_sides(&report.comparison, &pair.sides[0], &pair.sides[1]);
+        compare_sides(&report.comparison, &pair);
         code = publish(&options.report, &(struct publication){"Do these counts differ?", &report,
                                                               comparison_page, comparison_json});
     }
     pair_free(&pair);
+    if (code == EXIT_DONE && report.comparison.is_incomplete)
+        return EXIT_INCOMPLETE;
     return code == EXIT_DONE && report.comparison.has_findings ? EXIT_FINDINGS : code;
 }
 
