@@ -46,6 +46,7 @@ static bool take_key(void *context, const struct scanned_key *key, struct proble
     struct policy_match match = {is_bridge_name(key->name) ? POLICY_BRIDGE : POLICY_UNCOVERED};
     struct audited audited = {list_count(&audit->names), key->node->database,
                               .counter = (unsigned)audit->totals.count - 1};
+    hlg_bytes bridged;
 
     if (audit->policy != NULL)
         policy_match(audit->policy, key->name.data, key->name.size, &match);
@@ -54,10 +55,12 @@ static bool take_key(void *context, const struct scanned_key *key, struct proble
     if (audit->keys.count == AUDITED_MAX || audit->names.bytes.count > 1 << 30)
         return incomplete(problem, "there are more than 10,000,000 sketches, or 1 GiB of names; "
                                    "audit them in parts with --pattern");
-    if (match.counter != NULL)
-        audited.counter = (unsigned)(match.counter - audit->policy->counters);
     inspect_key(audit, key, &audited.inspection);
     audited.inspection.standing.kind = (uint8_t)match.kind;
+    if (audit->policy != NULL && bridge_key(key->name, &bridged))
+        policy_match(audit->policy, bridged.data, bridged.size, &match);
+    if (match.counter != NULL)
+        audited.counter = (unsigned)(match.counter - audit->policy->counters);
     return (find_node(audit, key->node, &audited.node) && list_append(&audit->names, key->name) &&
             array_push(&audit->keys, audited)) ||
            no_memory(problem);

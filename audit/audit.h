@@ -43,7 +43,7 @@ struct audited_node {
     bool has_module;
 };
 
-/* The keys of one counter, its companions included. A key may have several outcomes. */
+/* The keys of one counter, with their companions and bridges. A key may have several outcomes. */
 struct total {
     size_t keys, without_findings;
     size_t outcomes[OUTCOMES], new_outcomes[OUTCOMES]; /* new: the baseline does not accept it */

@@ -155,6 +155,7 @@ static const struct option_row rows[] = {
     TEXT("output", 'o', options.report.output, "DIR",
          "also write report.json, report.sarif, report.prom and report.html"),
     JSON_OPTION(options.report.json),
+    HEADING("The server"),
     SERVER_OPTIONS(options.server),
     {0},
 };

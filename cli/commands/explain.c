@@ -220,6 +220,7 @@ static const struct option_row rows[] = {
     TEXT("output", 'o', options.report.output, "DIR", "also write report.json and report.html"),
     JSON_OPTION(options.report.json),
     INPUT_OPTIONS(options.input),
+    HEADING("The server"),
     SERVER_OPTIONS(options.stored.server),
     {0},
 };

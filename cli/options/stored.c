@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-#ifndef LIFE_SCOPE
-#define LIFE_SCOPE "<life>"
-#endif
-
 static int load_value(const struct stored_options *options, struct stored_counter *counter)
 {
     if ((options->server.uri != NULL) != (options->redis_key != NULL))

@@ -110,7 +110,7 @@ static void inspect_honest(struct inspection *inspection, hlg_sketch *sketch, ui
 /*
  * A run is 50 honest keys and their companions, with counts spread evenly over the orders of
  * magnitude from 1 to 10^6. Every event is a new element, which is the worst case for
- * exceeds-events. RUNS=5000 gives the figures in docs/audit.md.
+ * exceeds-events. RUNS=2000 gives the figures in docs/audit.md.
  */
 TEST(the_false_alarm_rate_holds_for_a_whole_run)
 {

@@ -46,7 +46,7 @@ test_what_the_module_writes_passes() {
     redis main RENAME bare:a bare:renamed
     redis main HSET bare:a:settings colour red
     outcomes 0 '{}'
-    has text '^No evidence of tampering in 16 sketches.* day:<d> 6 no finding'
+    has text '^No evidence of tampering in 16 sketches.* day:<d> 9 no finding'
     lacks text 'NOT PROTECTED|CANNOT BE CHECKED'
     json report/report.json '.policy | .marks_required and .witness_checks == 4 and .bridge_checks == 3'
     json report/report.json '.module == {nodes: 1, refused_adds: 0, refused_unions: 0, plain_adds: 0}'
@@ -55,6 +55,7 @@ test_what_the_module_writes_passes() {
     expect 0 hllguard inspect -u "$(uri)" day:1 --false-alarm-rate 1e-9
     expect 0 hllguard compare -u "$(uri)" day:1 witness:1 --false-alarm-rate 1e-9
     empty err
+    expect 0 hllguard compare -u "$(uri)" --policy policy.json day:{1,2} --false-alarm-rate 1e-9
 }
 
 test_keys_from_before_the_switch_are_not_protected_and_a_baseline_accepts_them() {
@@ -65,7 +66,7 @@ test_keys_from_before_the_switch_are_not_protected_and_a_baseline_accepts_them()
     fill main day:2 0 3000
     outcomes 1 "{$old}"
     has text '^NOT PROTECTED: 3 of 6 keys'
-    has text 'day:<d> 3 not protected 1 missing-companion \(1\), unmarked \(1\) site:<s> 1 not protected 1'
+    has text 'day:<d> 4 not protected 1 missing-companion \(1\), unmarked \(1\) site:<s> 1 not protected 1'
     lacks text tampering
     json report/report.json '.outcomes == {"tampering": 0, "not-protected": 3, "cannot-be-checked": 0}
         and .module.plain_adds == 1 and .counters[0].counter == "day:<d>" and .counters[0].outcomes["not-protected"] == 1'
@@ -108,9 +109,12 @@ test_a_whole_witness_shows_tampering_and_losing_it_is_no_pass() {
     inflate main day:1 9000
     outcomes 1 '{"day:1": "witness:tampering"}' --baseline baseline.json
     has text '^FINDINGS: new signs of tampering in 1 of'
+    expect 1 hllguard compare -u "$(uri)" --policy policy.json day:1
     redis main SETRANGE day:1 5 $'\1\1\1'
     outcomes 1 '{"day:1": "wrong-mark:not-protected witness:not-protected"}' --baseline baseline.json
     redis main COPY day:1 witness:1 REPLACE
+    expect 3 hllguard compare -u "$(uri)" --policy policy.json day:1
+    has out 'CANNOT BE CHECKED'
     expect 1 audit_of main --baseline baseline.json
     redis main DEL witness:1
     expect 1 audit_of main --baseline baseline.json
@@ -207,6 +211,17 @@ test_an_attack_on_a_plain_bridge_is_found_and_a_stale_bridge_is_not_compared() {
     json report/report.json '.keys[0].companions.bridge == "absent"'
 }
 
+test_a_plain_bridge_may_count_more_spellings_than_its_key_but_not_fewer() {
+    echo '{"hllguard_policy": 2, "key_file": "key", "counters": [
+        {"keys": "day:<d>", "scope": "days", "window": 600, "canon": "fold"}]}' >policy.json
+    start_module main
+    redis main PFADD day:1 {user,USER}{1..2000}
+    outcomes 0 '{}'
+    json report/report.json '.keys[0] | .bridge_count > 1.8 * .count'
+    hllguard attack low-rank --shape uuid4 -n 20000 | xargs redis-cli -e -s main.sock PFADD day:2
+    outcomes 1 '{"day:2": "bridge:tampering"}' --pattern 'day:*'
+}
+
 test_a_rotation_and_a_rollback() {
     start 2
     for key in day:1 bare:1; do fill main $key 0 3000; done
@@ -250,6 +265,22 @@ test_a_promoted_replica_without_the_module() {
     # The same people come back, and are counted twice. That is no attack.
     fill lacking day:1 0 3000
     SERVER=lacking outcomes 1 '{"day:1": "no-module:cannot-be-checked witness:not-protected"}' --pattern 'day:*'
+}
+
+test_one_node_of_a_cluster_without_the_module() {
+    echo '{"hllguard_policy": 2, "key_file": "key", "counters": [{"keys": "bare:<b>"}]}' >policy.json
+    use_key
+    start_cluster --loadmodule "$MODULE" "$PWD/policy.json"
+    for key in bare:{1..12}; do redis-cli -e -c -p "${PORTS[0]}" PFADD "$key" a; done
+    expect 0 hllguard audit -u "redis://127.0.0.1:${PORTS[0]}" --policy policy.json --false-alarm-rate 1e-9 --json
+    json out '.module.nodes == 3'
+    redis node2 SHUTDOWN SAVE
+    eventually test ! -e node2.sock
+    start_redis node2 --port "${PORTS[2]}" --cluster-enabled yes --cluster-require-full-coverage no
+    eventually cluster_is_up node2
+    expect 1 hllguard audit -u "redis://127.0.0.1:${PORTS[0]}" --policy policy.json --false-alarm-rate 1e-9 --json
+    json out ".module.nodes == 2 and .outcomes[\"not-protected\"] == $(redis node2 DBSIZE)"
+    json out '([.keys[].findings[].rule] | unique) == ["no-module"]'
 }
 
 test_a_user_who_may_only_read_learns_of_the_module() {

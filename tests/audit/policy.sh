@@ -113,10 +113,10 @@ test_what_was_not_checked_is_no_pass() {
     refuses 2 'policy.json: counters\[0\].*witnes' audit
 }
 
-# after_scan RULE: a mock server with one empty sketch, visitors:1.
+# after_scan RULE...: a mock server with one empty sketch, visitors:1.
 # shellcheck disable=SC2016
 after_scan() {
-    start_mock "$1" 'CLUSTER=-ERR This instance has cluster support disabled|' 'HLLGUARD=-ERR unknown command|' \
+    start_mock "$@" 'CLUSTER=-ERR This instance has cluster support disabled|' 'HLLGUARD=-ERR unknown command|' \
         'SCAN=*2|$1|0|*1|$10|visitors:1|' 'TYPE=+string|' 'STRLEN=:5|' 'GETRANGE=$5|HYLLs|'
 }
 
@@ -129,6 +129,15 @@ test_a_server_that_fails_after_the_scan() {
         has err 'not every companion was read'
         json out '.keys[0].companions.witness == "unread"'
     done
+}
+
+# shellcheck disable=SC2016
+test_companions_are_read_by_get_where_getrange_refuses_a_sketch() {
+    write_policy
+    ln -s mock.sock main.sock
+    after_scan 'GETRANGE witness=-WRONGTYPE no|' 'GET witness=$5|HYLLs|' 'GETRANGE archive=-WRONGTYPE no|' 'GET archive=$-1|'
+    expect 1 audit --json
+    json out '.keys[0].companions | .witness == "found" and .archive == "absent"'
 }
 
 plant() { redis main -x SET "$1" <"$ROOT/tests/data/fixtures/$2.hll"; }
