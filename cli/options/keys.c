@@ -1,7 +1,5 @@
 #include "cli/options/keys.h"
 
-#include "common/input/spelling.h"
-
 #include <string.h>
 
 void warn_if_exposed(const struct master *master)
@@ -73,12 +71,4 @@ int load_scope(const struct key_options *options, hlg_scope **scope)
         code = derive_scope(options, key, options->scopes.items[0], scope);
     hlg_key_free(key);
     return code;
-}
-
-int reject_element(const struct key_options *options, struct batch *batch, size_t index,
-                   hlg_status status)
-{
-    return status == HLG_ERR_ELEMENT
-               ? reject_spelling(batch, index, (hlg_canon)options->canon.index)
-               : out_of_memory();
 }

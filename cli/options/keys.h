@@ -3,7 +3,6 @@
 #define CLI_OPTIONS_KEYS_H
 
 #include "cli/options/options.h"
-#include "common/input/elements.h"
 #include "hardened/policy/master.h"
 
 struct key_options {
@@ -37,9 +36,5 @@ int derive_scope(const struct key_options *options, const hlg_key *key, const ch
 
 /* Both steps, for a command with one scope. Leaves `scope` NULL if there is no -K. */
 int load_scope(const struct key_options *options, hlg_scope **scope);
-
-/* What to do when the library refuses element `index` of a batch. */
-int reject_element(const struct key_options *options, struct batch *batch, size_t index,
-                   hlg_status status);
 
 #endif

@@ -25,14 +25,6 @@ int load_policy(const char *path, struct policy *policy)
     return EXIT_DONE;
 }
 
-int load_policy_key(const struct policy *policy, const char *file, hlg_key **key)
-{
-    *key = NULL;
-    if (file == NULL && policy->key_file == NULL)
-        return fail(EXIT_USAGE, "the policy names no \"key_file\"; add one, or give -K FILE");
-    return read_key(file != NULL ? file : policy->key_file, key);
-}
-
 int load_keyring(const struct policy *policy, const char *file, struct keyring *keyring)
 {
     struct problem problem;

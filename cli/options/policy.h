@@ -11,9 +11,6 @@ int load_policy(const char *path, struct policy *policy);
 /* Whether what an outsider learns from one of the counter's keys works, unseen, on the others. */
 bool lacks_witness(const struct policy_counter *counter);
 
-/* Reads the master key from `file`, which is -K's, or else from the policy's key file. */
-int load_policy_key(const struct policy *policy, const char *file, hlg_key **key);
-
 /* Reads the policy's masters. `file` is -K's, which replaces `key_file`, or else NULL. */
 int load_keyring(const struct policy *policy, const char *file, struct keyring *keyring);
 

@@ -1,6 +1,7 @@
 #include "cli/sketches/source.h"
 
 #include "common/input/files.h"
+#include "common/util/table.h"
 #include "hardened/policy/mark.h"
 
 #include <stdlib.h>
@@ -19,6 +20,29 @@ static int examine(struct sketch_source *source)
                     status == HLG_ERR_VERSION ? "it was altered, or needs a later hllguard"
                                               : "restore it from a copy");
     source->mark = mark_inspect(source->value.data, source->value.size, &source->info);
+    return EXIT_DONE;
+}
+
+/* redis-cli writes a server's refusal to stdout too, where it ends up in place of the value. */
+static int refuse_saved_reply(const struct sketch_source *source)
+{
+    static const char *const codes[] = {"MOVED ",    "ASK ",         "ERR ",        "NOAUTH ",
+                                        "NOPERM ",   "WRONGTYPE ",   "LOADING ",    "BUSY ",
+                                        "TRYAGAIN ", "CLUSTERDOWN ", "MASTERDOWN ", "DENIED "};
+    static const char label[] = "(error) ";
+    char start[200];
+
+    snprintf(start, sizeof start, "%.*s", (int)source->saved.size,
+             (const char *)source->saved.bytes);
+
+    const char *reply = start + (strncmp(start, label, strlen(label)) == 0 ? strlen(label) : 0);
+    for (size_t i = 0; i < LENGTH(codes); i++)
+        if (strncmp(reply, codes[i], strlen(codes[i])) == 0)
+            return fail(EXIT_USAGE,
+                        "%s: it is a server's error reply, \"%.*s\", and not the key's value; %s",
+                        source->name, (int)strcspn(reply, "\r\n"), reply,
+                        i < 2 ? "on a cluster, save the value with: redis-cli -c GET KEY > FILE"
+                              : "fix that, and save the value again");
     return EXIT_DONE;
 }
 
@@ -41,6 +65,8 @@ int read_sketch(const char *path, struct sketch_source **source)
     close_input(descriptor);
     if (!read)
         return report_problem(&problem);
+    if (refuse_saved_reply(*source) != EXIT_DONE)
+        return EXIT_USAGE;
     sketch_text_unwrap(saved);
     if (saved->problem != NULL)
         return fail(EXIT_USAGE, "%s: %s", name, saved->problem);

@@ -33,7 +33,7 @@ test_a_week_is_read_from_its_archives() {
     grep ,s0, log.csv | cut -d, -f3 | hllguard count -o plain.hll
     expect 0 compare --policy policy.json file:plain.hll vs visitors:s0:2026-12-{21..23}
     has out 'archive:s0:2026-12-21 and 2 more'
-    expect 1 compare file:plain.hll vs visitors:s0:2026-12-{21..23}
+    refuses 2 'add --policy' compare file:plain.hll vs visitors:s0:2026-12-{21..23}
 }
 
 test_a_union_that_would_be_wrong_is_refused() {
@@ -98,7 +98,8 @@ test_a_union_is_checked_against_its_witnesses() {
     expect 0 compare --policy policy.json tags:rain:{1,3,4}:accounts --skip-missing
 
     redis main -x SET forged <"$VECTORS/edge/cache-forged.hll"
-    expect 1 compare witness:rain:1 forged vs witness:rain:1 forged --json
+    redis main PFADD honest a
+    expect 1 compare honest forged vs honest forged --json
     json out '.irregular and (.differ | not)'
     redis main DEL witness:rain:3
     refuses 3 'witness:rain:3 is missing, although' compare --policy policy.json tags:rain:{1,3}:accounts --skip-missing
@@ -136,11 +137,33 @@ test_marks_keep_scopes_apart_and_survive_a_merge() {
     refuses 2 'different scopes' hllguard intersect "$marked" "$other"
     refuses 2 'plain.hll .no mark.' hllguard merge plain.hll "$marked"
     expect 0 hllguard compare "$marked" both.hll
-    has err 'one mark, and so one scope'
+    has err 'their marks agree'
     start_redis main
     redis main -x SET a <"$marked"
     redis main -x SET b <"$other"
     refuses 2 'a .the mark [0-9a-f]{6}. and b .the mark' merge a b
+}
+
+# The packages of release 0.1 left their keys unmarked.
+test_version_1_judges_unmarked_keys_by_name() {
+    local key
+    use_service
+    start_redis main
+    for key in tags:rain:{1,2}:accounts tags:sun:1:accounts; do redis main PFADD "$key" a; done
+    echo a | hllguard add -u "$URI" tags:rain:3:accounts --policy policy.json
+    prints 1 merge --policy policy.json tags:rain:{1,2}:accounts -o both.hll
+    identical <(head -c 8 both.hll) <(printf 'HYLL\1\0\0\0')
+    refuses 2 'different scopes' merge --policy policy.json tags:{rain,sun}:1:accounts
+    refuses 2 'hllguard adopt marks it' merge --policy policy.json tags:rain:{1,3}:accounts
+    hllguard adopt -u "$URI" --policy policy.json
+    prints 2 merge --policy policy.json tags:rain:{1,3}:accounts
+}
+
+test_an_empty_sketch_unites_with_any() {
+    local marked=$ROOT/tests/data/fixtures/v2-life.hll
+    hllguard count /dev/null -o empty.hll
+    hllguard merge empty.hll "$marked" -o both.hll
+    identical <(head -c 8 both.hll) <(head -c 8 "$marked")
 }
 
 test_a_saved_error_reply_is_no_finding() {
