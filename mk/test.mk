@@ -1,7 +1,8 @@
 # tests/ is laid out like the code. `make test` runs each *.sh file there, and each C file that has a
 # TEST_MAIN. Another file of mk/ takes its tests out by adding them to OTHER_TESTS.
 
-C_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(shell grep -rl --include='*.c' '^TEST_MAIN' tests)))
+C_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort \
+	$(shell find tests -name '*.c' -exec grep -l '^TEST_MAIN' {} +)))
 LIBRARY_TESTS := $(filter $(BUILD)/tests/core/% $(BUILD)/tests/hardened/keyed/%,$(C_TESTS))
 TOOL_TESTS := $(filter-out $(LIBRARY_TESTS),$(C_TESTS))
 TEST_HELPERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/support/programs/*.c))
