@@ -5,9 +5,14 @@ _hllguard_section() {
     "${COMP_WORDS[0]}" "${@:2}" --help 2>/dev/null | sed -n "/^$1:\$/,/^\$/p" | tail -n +2
 }
 
+# Options stand under several headings, so they are found by their indent.
+_hllguard_options() {
+    "${COMP_WORDS[0]}" "$1" --help 2>/dev/null | sed -nE 's/^  (-.,|   ) --/--/p'
+}
+
 # The choices in the help of an option, which reads as "text (default), json or html; csv for accuracy".
 _hllguard_choices() {
-    _hllguard_section options "$1" | sed -n "s/^ *$2 [A-Z]*  *//p" |
+    _hllguard_options "$1" | sed -n "s/^$2 [A-Z]*  *//p" |
         sed -E 's/^.*: |; --.*| \(default\)| for .*//g; s/[,;]| or / /g'
 }
 
@@ -17,7 +22,7 @@ _hllguard() {
     if ((COMP_CWORD == 1)); then
         words=$(_hllguard_section commands | awk '{print $1}')
     elif [[ $current == -* ]]; then
-        words=$(_hllguard_section options "$command" | cut -c 1-29 | grep -oE -- '--[a-z-]+')
+        words=$(_hllguard_options "$command" | awk '{print $1}')
     else
         case ${COMP_WORDS[COMP_CWORD - 1]} in
         attack | --attack) words=$(_hllguard_section attacks attack | awk '{print $1}') ;;

@@ -129,6 +129,7 @@ test_completion() {
     }
     completes evaluate ev
     completes '--honest --honest-file --honest-shape' evaluate --hon
+    completes '--log --log-format' count --log
     completes twin-screen attack twin-sc
     completes secret-salt evaluate --fail-on secret-sa
     completes 'text json sarif prometheus html' audit --format ''
