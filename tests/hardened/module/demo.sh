@@ -5,8 +5,8 @@
 
 test_the_attacks_work_and_then_fail() {
     expect 0 make --no-print-directory -C "$ROOT" demo BUILD="$BUILD"
-    equal "$(grep -oE '(right|WRONG)$' out | xargs)" 'right WRONG WRONG right right right'
-    has out '^  an outsider adds 16,384 that inflate +66,384 +[0-9]{2},[0-9]{3},[0-9]{3}  WRONG$'
+    equal "$(grep -oE '(right|WRONG)$' out | xargs)" 'WRONG WRONG right right right right right'
+    has out '^  Mon: an outsider adds 16,384 that inflate +66,384 +[0-9]{2},[0-9]{3},[0-9]{3}  WRONG$'
     has out 'loadmodule hllguard-module.so policy.json$'
 }
 
