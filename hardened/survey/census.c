@@ -83,8 +83,7 @@ static bool take(void *context, const struct scanned_key *key, struct problem *p
            list_append(&census->strays, key->name) || no_memory(problem);
 }
 
-/* Each companion grows as large as its key, at most, and a key and its archive each get a bridge.
- */
+/* A companion grows at most as large as its key. A key and its archive each get a bridge. */
 static uint64_t added_bytes(const struct policy *policy, const struct policy_counter *counter,
                             const struct counter_census *census)
 {

@@ -98,8 +98,7 @@ static void choose_scope(const struct draft *draft, struct drafted_counter *coun
     if (is_unseen(group))
         snprintf(counter->scope, sizeof counter->scope, "common");
     choose_window(counter);
-    /* Either form is in its key's slot on a cluster. The number keeps overlapping patterns apart.
-     */
+    /* Either form is in its key's cluster slot. The number keeps overlapping patterns apart. */
     snprintf(counter->witness, sizeof counter->witness,
              group->usage.braced ? WITNESS_PREFIX "%u:%.220s#" : WITNESS_PREFIX "%u:{%.220s}",
              (unsigned)(counter - draft->counters) + 1, counter->keys);

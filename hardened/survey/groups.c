@@ -229,8 +229,7 @@ static struct group *join_alike(struct groups *groups, size_t index, size_t at)
     return &groups->items[groups->count++];
 }
 
-/* So many groups mean that the heads are values too, at least for the commonest number of fields.
- */
+/* So many groups mean that heads are values too. Join those of the commonest size. */
 static void make_room(struct groups *groups)
 {
     size_t commonest = 0, most = 0;

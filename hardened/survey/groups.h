@@ -17,8 +17,7 @@ enum {
     WORD_MAX = 32
 };
 
-/* A set of a group's placeholders has bit N for field N, and this for a period at the name's end.
- */
+/* In a set of placeholders, bit N is field N, and this bit is a period at the name's end. */
 #define FINAL_PERIOD (1U << FIELDS_MAX)
 
 struct field {
@@ -59,10 +58,10 @@ struct groups {
 };
 
 /* Returns the name's group, made or widened to fit it. Any other group may move. */
-struct group *groups_add(struct groups *groups, hlg_bytes name);
+struct group *groups_add(struct groups *groups, hlg_bytes whole);
 
 /* Returns the group that the name already fits, or NULL. */
-struct group *groups_find(struct groups *groups, hlg_bytes name);
+struct group *groups_find(struct groups *groups, hlg_bytes whole);
 
 /* Puts the two groups in one family. */
 void groups_link(struct groups *groups, struct group *first, struct group *second);

@@ -11,10 +11,10 @@
 static const struct meaning {
     const char *name;
     enum verb verb;
-    size_t fewest_words; /* after the name */
-    size_t value_at;     /* of a store: where the first value is, and so how far apart keys are */
-    double unit;         /* of an expiry, in seconds */
-    bool is_absolute;
+    unsigned fewest_words; /* after the name */
+    unsigned value_at; /* of a store: the first value's place, and so the distance between keys */
+    bool is_absolute;  /* of an expiry */
+    double unit;       /* of an expiry, in seconds */
 } meanings[] = {
     {"PFADD", VERB_ADD, 1},
     {"PFCOUNT", VERB_COUNT, 1},
@@ -32,8 +32,8 @@ static const struct meaning {
     {"PSETEX", VERB_STORE, 3, 2},
     {"EXPIRE", VERB_EXPIRE, 2, .unit = 1},
     {"PEXPIRE", VERB_EXPIRE, 2, .unit = 0.001},
-    {"EXPIREAT", VERB_EXPIRE, 2, .unit = 1, true},
-    {"PEXPIREAT", VERB_EXPIRE, 2, .unit = 0.001, true},
+    {"EXPIREAT", VERB_EXPIRE, 2, .is_absolute = true, .unit = 1},
+    {"PEXPIREAT", VERB_EXPIRE, 2, .is_absolute = true, .unit = 0.001},
     {"DEL", VERB_DELETE, 1},
     {"UNLINK", VERB_DELETE, 1},
 };
@@ -107,7 +107,7 @@ bool monitor_parse(struct seen_command *command, char *line, size_t size, struct
     command->is_protected = strncmp(name.data, "pF", 2) == 0;
     if (meaning->verb == VERB_STORE)
         keep_stored_sketches(command, meaning->value_at);
-    if (meaning->verb == VERB_EXPIRE)
+    if (meaning->verb == VERB_EXPIRE && command->words.count > 1)
         command->ttl = seconds_to_live(meaning, command->words.items[1].data, strtod(line, NULL));
     return true;
 }

@@ -152,8 +152,8 @@ test_commands_are_read_as_people_save_them() {
     iconv -t UTF-16 commands >wide
     refuses 2 'wide, line 1: .*UTF-8' hllguard policy --draft -u "$URI" --commands wide
     refuses 2 '/dev/zero, line 1' hllguard policy --draft -u "$URI" --commands /dev/zero
-    head -c -9 zipped >cut
-    refuses 2 'cut: unexpected end' hllguard policy --draft -u "$URI" --commands cut
+    head -c -9 zipped >short
+    refuses 2 'short: unexpected end' hllguard policy --draft -u "$URI" --commands short
     refuses 2 'has no command' hllguard policy --draft -u "$URI" --commands <(echo OK)
     refuses 2 'absent: No such file' hllguard policy --draft -u "$URI" --commands absent
 }

@@ -5,7 +5,7 @@
 # serve: a server with no module, at $URI, and the key file that a draft names.
 serve() {
     start_redis main
-    URI=unix://$PWD/main.sock
+    export URI=unix://$PWD/main.sock
     use_key
     cp -p key master.key
 }
