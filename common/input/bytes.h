@@ -12,6 +12,11 @@ static inline hlg_bytes bytes_between(const char *start, const char *end)
     return (hlg_bytes){start, (size_t)(end - start)};
 }
 
+static inline hlg_bytes bytes_of(const char *text)
+{
+    return (hlg_bytes){text, strlen(text)};
+}
+
 static inline const char *end_of(hlg_bytes value)
 {
     return (const char *)value.data + value.size;
@@ -38,7 +43,7 @@ static inline bool has_start(hlg_bytes value, const char *text)
 
 static inline bool is_text(hlg_bytes value, const char *text)
 {
-    return same_bytes(value, (hlg_bytes){text, strlen(text)});
+    return same_bytes(value, bytes_of(text));
 }
 
 /* The same, in any letter case. */

@@ -1,48 +1,98 @@
-#include "common/input/doubts.h"
-
+/* Input that is lawful, but is more often a mistake. A few odd rows give at most a warning, since
+ * an outsider can send them. Many are a doubt about the whole file, and an error. */
 #include "common/input/addresses.h"
+#include "common/input/reader.h"
 #include "common/util/number.h"
 #include "common/util/table.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 
-/* A doubt is about the whole file if more than one row in this many votes for it. A few lists or
- * rounded numbers already bend a count, whereas a few identifiers with commas are harmless. */
-static const unsigned one_row_in[DOUBTS] = {
-    [DOUBT_AMBIGUOUS] = 20, [DOUBT_FORWARDED] = 20, [DOUBT_WHOLE_ROW] = 2, [DOUBT_SEPARATOR] = 2,
-    [DOUBT_ROUNDED] = 20,   [DOUBT_CANON] = 2,      [DOUBT_UNPARSED] = 2};
+#define UNPARSED "\"%.*s\" does not parse under the canonical form %s"
 
-void cast_vote(struct doubts *doubts, enum doubt doubt, uint64_t line, hlg_bytes text,
-               const char *detail)
+/* Many is more than one row in this number. A few lists or rounded numbers already bend a count,
+ * whereas a few identifiers with commas are harmless. */
+static const unsigned one_row_in[ODDITIES] = {
+    [ODD_AMBIGUOUS] = 20, [ODD_FORWARDED] = 20, [ODD_WHOLE_ROW] = 2,
+    [ODD_ROUNDED] = 20,   [ODD_CANON] = 2,      [ODD_UNPARSED] = 2};
+
+void count_odd(struct reader *reader, enum oddity oddity, uint64_t line, hlg_bytes text,
+               const char *format, ...)
 {
-    struct votes *votes = &doubts->votes[doubt];
+    struct odd_rows *odd = &reader->tally.odd[oddity];
+    va_list arguments;
 
-    text.size = (size_t)smaller(text.size, sizeof votes->text - 1);
-    if (votes->count++ > 0) {
-        votes->differ = votes->differ || !is_text(text, votes->text);
+    text.size = (size_t)smaller(text.size, sizeof odd->text - 1);
+    odd->differ = odd->differ || (odd->count > 0 && !is_text(text, odd->text));
+    if (odd->count++ > 0 && line >= odd->line)
         return;
-    }
-    votes->line = line;
-    snprintf(votes->text, sizeof votes->text, "%.*s", QUOTED(text));
-    snprintf(votes->detail, sizeof votes->detail, "%s", detail != NULL ? detail : "");
+    odd->line = line;
+    snprintf(odd->text, sizeof odd->text, "%.*s", QUOTED(text));
+    va_start(arguments, format);
+    vsnprintf(odd->cause, sizeof odd->cause, format, arguments);
+    va_end(arguments);
 }
 
-void merge_doubts(struct doubts *into, const struct doubts *from)
+void merge_tally(struct tally *into, const struct tally *from)
 {
     into->rows += from->rows;
-    for (size_t i = 0; i < DOUBTS; i++) {
-        const struct votes ours = into->votes[i], *theirs = &from->votes[i];
+    for (size_t i = 0; i < ODDITIES; i++) {
+        const struct odd_rows ours = into->odd[i], *theirs = &from->odd[i];
 
         if (theirs->count > 0 && (ours.count == 0 || theirs->line < ours.line))
-            into->votes[i] = *theirs;
-        into->votes[i].count = ours.count + theirs->count;
-        into->votes[i].differ =
+            into->odd[i] = *theirs;
+        into->odd[i].count = ours.count + theirs->count;
+        into->odd[i].differ =
             ours.differ || theirs->differ ||
             (ours.count > 0 && theirs->count > 0 && strcmp(ours.text, theirs->text) != 0);
     }
 }
 
+bool judge_tally(struct reader *reader)
+{
+    for (enum oddity oddity = 0; oddity < ODDITIES; oddity++) {
+        const struct odd_rows *odd = &reader->tally.odd[oddity];
+        const bool is_line = oddity == ODD_AMBIGUOUS;
+        /* One identifier, however often it is repeated, must be in most rows. */
+        const uint64_t share = odd->differ ? one_row_in[oddity] : smaller(one_row_in[oddity], 2);
+
+        if (odd->count > 1 && odd->count * share > reader->tally.rows &&
+            !(is_line ? reader->format->skip_invalid : reader->format->verbatim))
+            return bad_input(&reader->batch.problem, "%s: line %" PRIu64 ", like %s more: %s%s",
+                             reader->batch.source, odd->line, grouped(odd->count - 1).text,
+                             odd->cause,
+                             is_line ? "" : ". If these are identifiers, use --verbatim");
+    }
+    return true;
+}
+
+void note_tally(const struct reader *reader)
+{
+    const struct odd_rows *odd = reader->tally.odd, *skipped = &odd[ODD_SKIPPED];
+    const struct input *input = reader->input;
+    const char *source = reader->batch.source, *column = reader->format->column;
+
+    for (enum oddity i = ODD_FORWARDED; i < ODD_VALUELESS; i++)
+        if (odd[i].count > 0 && i != ODD_CANON && (i != ODD_WHOLE_ROW || reader->tally.rows == 1))
+            input->note("%s%s: line %" PRIu64 "%s%s%s: %s", i < ODD_TITLE ? "warning: " : "",
+                        source, odd[i].line, odd[i].count > 1 ? ", like " : "",
+                        odd[i].count > 1 ? grouped(odd[i].count - 1).text : "",
+                        odd[i].count > 1 ? " more" : "", odd[i].cause);
+    if (odd[ODD_VALUELESS].count > 0)
+        input->note("%s: %s is missing in %s of the rows, which count for nothing", source,
+                    column != NULL ? column : "the element",
+                    grouped(odd[ODD_VALUELESS].count).text);
+    if (odd[ODD_OUTSIDE_PERIOD].count > 0)
+        input->note("%s: left out %s of the rows, as outside the period", source,
+                    grouped(odd[ODD_OUTSIDE_PERIOD].count).text);
+    if (skipped->count > 0)
+        input->note("%s%s: skipped %s invalid element%s, the first on line %" PRIu64 ": %s",
+                    reader->format->skip_invalid ? "" : "warning: ", source,
+                    grouped(skipped->count).text, skipped->count == 1 ? "" : "s", skipped->line,
+                    skipped->cause);
+}
+
+/* Punctuation before a space is prose. */
 const char *separator_in(hlg_bytes text, const char *separators)
 {
     for (const char *at = text.data, *end = end_of(text); at < end; at++)
@@ -52,7 +102,32 @@ const char *separator_in(hlg_bytes text, const char *separators)
     return NULL;
 }
 
-/* The dashes that a database client puts under a header are among these. */
+/* The option that reads lines like this one, or NULL if it is like no log's. A text log's line has
+ * several words, among them a time of day or an address. */
+static const char *log_option_for(hlg_bytes line)
+{
+    const uint8_t *text = line.data;
+    struct timestamp time;
+    size_t spaces = 0;
+    bool has_clock = false;
+
+    if (has_start(line, "{\"") || has_start(line, "{ \""))
+        return "--log json";
+    if (has_start(line, "#Software: ") || has_start(line, "#Version: 1.") ||
+        has_start(line, "#Date: ") || has_start(line, "#Fields:"))
+        return "--log w3c";
+    if (has_start(line, "#separator "))
+        return "--log zeek";
+    for (size_t i = 0; i < line.size; i++) {
+        spaces += text[i] == ' ';
+        has_clock |= i >= 4 && text[i - 4] == ':' && text[i - 1] == ':' && isdigit(text[i]);
+    }
+    return spaces >= 3 && (has_clock || has_address(line)) && !read_timestamp(line, NULL, &time)
+               ? "--log combined or --log-format"
+               : NULL;
+}
+
+/* Spaces alone count, and so do the dashes that a database client puts under a header. */
 static bool is_null_mark(hlg_bytes element)
 {
     static const char *const marks[] = {"\\N", "NULL",  "null",  "(null)",   "None", "nil",
@@ -60,16 +135,12 @@ static bool is_null_mark(hlg_bytes element)
                                         "nan", "(nil)", "<nil>", "undefined"};
     const char *at = element.data, *end = end_of(element);
 
-    while (at < end &&
-           (*at == ' ' || *at == '-' || (*at == ':' && at[at + 1 < end ? 1 : 0] == '-')))
+    while (at < end && (*at == ' ' || *at == '-'))
         at++;
-    if (at == end)
-        return true;
-    for (size_t i = 0;
-         i < LENGTH(marks) && element.size <= strlen("undefined") && !isdigit((uint8_t)*at); i++)
+    for (size_t i = 0; i < LENGTH(marks) && at < end && element.size <= strlen("undefined"); i++)
         if (*at == *marks[i] && is_text(element, marks[i]))
             return true;
-    return false;
+    return at == end;
 }
 
 /* Such as 1.23457E+17, or 1,23457E+17. */
@@ -82,125 +153,63 @@ static bool is_rounded(hlg_bytes element)
            (element.size == 5 || text[1] == '.' || text[1] == ',');
 }
 
-static bool parses(hlg_canon canon, hlg_bytes element)
+/* These questions are slower, and are asked only of a file's first lines. */
+static void examine_early_element(struct reader *reader, hlg_bytes element, uint64_t line)
 {
+    const char *log = log_option_for(element), *column = reader->format->column;
+    const hlg_canon canon = reader->input->canon;
     uint8_t form[256];
     size_t size;
 
-    return canon == HLG_CANON_NONE || canon == HLG_CANON_FOLD ||
-           hlg_canonical(canon, element.data, element.size, form, sizeof form, &size) == HLG_OK;
+    if (column == NULL && (log != NULL || separator_in(element, ",;\t") != NULL))
+        count_odd(reader, ODD_WHOLE_ROW, line, element,
+                  "\"%.*s\" is a whole row. Name the identifier's field with --column%s%s",
+                  QUOTED(element), log != NULL ? "; for a log, add " : "", log != NULL ? log : "");
+    else if (log != NULL)
+        count_odd(reader, ODD_WHOLE_ROW, line, element,
+                  "\"%.*s\" is a whole line of a log. Unwrap that log%s%s, and read it with %s",
+                  QUOTED(element),
+                  reader->settings->kind == &json_log ? " with jq -r ." : " from column ", column,
+                  log);
+    else if (canon != HLG_CANON_NONE && canon != HLG_CANON_FOLD && !reader->format->skip_invalid &&
+             hlg_canonical(canon, element.data, element.size, form, sizeof form, &size) != HLG_OK)
+        count_odd(reader, ODD_CANON, line, element, UNPARSED ". Check --canon and --column",
+                  QUOTED(element), hlg_canon_name(canon));
 }
 
-void examine_element(struct doubts *doubts, const struct input *input, hlg_bytes element,
-                     uint64_t line)
+void examine_element(struct reader *reader, hlg_bytes element, uint64_t line)
 {
-    const struct input_format *format = input->format;
-
-    if (is_null_mark(element)) {
-        cast_vote(doubts, DOUBT_NULL, line, element, NULL);
-    } else if (is_rounded(element)) {
-        cast_vote(doubts, DOUBT_ROUNDED, line, element, NULL);
-    } else if (is_address_list(element)) {
-        cast_vote(doubts, DOUBT_FORWARDED, line, element, NULL);
-    } else if (line <= BATCH_MAX) {
-        const char *log = log_option_for(element);
-
-        if (log != NULL || (format->column == NULL && separator_in(element, ",;\t") != NULL))
-            cast_vote(doubts, DOUBT_WHOLE_ROW, line, element, log);
-        else if (!format->skip_invalid && !parses(input->canon, element))
-            cast_vote(doubts, DOUBT_CANON, line, element, hlg_canon_name(input->canon));
-    }
+    if (is_null_mark(element))
+        count_odd(
+            reader, ODD_NULL, line, element,
+            "\"%.*s\" is counted as an identifier. If it means \"no value\", use --missing '%.*s'",
+            QUOTED(element), QUOTED(element));
+    else if (is_rounded(element))
+        count_odd(reader, ODD_ROUNDED, line, element,
+                  "%.*s looks like an identifier that a spreadsheet has rounded, so that several "
+                  "count as one. Export the column again, as text",
+                  QUOTED(element));
+    else if (is_address_list(element))
+        count_odd(reader, ODD_FORWARDED, line, element,
+                  "\"%.*s\" is a list of addresses. Say which counts, with --forwarded first, last "
+                  "or N%s",
+                  QUOTED(element),
+                  reader->format->column == NULL ? "; a table needs --column" : "");
+    else if (line <= BATCH_MAX)
+        examine_early_element(reader, element, line);
 }
 
-/* Says what the first vote's text is, and the cure. */
-static void describe(const struct votes *votes, enum doubt doubt, const struct input_format *format,
-                     char out[CAUSE_SIZE])
+bool admit_unparsed(struct batch *batch, size_t row, hlg_canon canon)
 {
-    const char *detail = votes->detail;
+    struct reader *reader = (struct reader *)batch;
+    const hlg_bytes element = batch->elements[row];
 
-    if (doubt == DOUBT_AMBIGUOUS)
-        snprintf(out, CAUSE_SIZE, "cannot be read: %s", detail);
-    else if (doubt == DOUBT_FORWARDED)
-        snprintf(out, CAUSE_SIZE,
-                 "is a list of addresses. Say which one counts, with --forwarded "
-                 "first, last or N%s",
-                 format->column == NULL ? "; or name a table's column with --column" : "");
-    else if (doubt == DOUBT_WHOLE_ROW && format->column == NULL)
-        snprintf(out, CAUSE_SIZE,
-                 "is a whole row of a table or a log. Name the identifier's field "
-                 "with --column%s%s",
-                 *detail ? "; for a log, add " : "", detail);
-    else if (doubt == DOUBT_WHOLE_ROW && format->log != NULL && strcmp(format->log, "json") == 0)
-        snprintf(out, CAUSE_SIZE,
-                 "is a whole line of a log. Unwrap that log with jq -r .%s, and "
-                 "read the output with %s",
-                 format->column, detail);
-    else if (doubt == DOUBT_WHOLE_ROW)
-        snprintf(out, CAUSE_SIZE,
-                 "is a whole line of a log. Read such lines, on their own, with %s", detail);
-    else if (doubt == DOUBT_SEPARATOR)
-        snprintf(out, CAUSE_SIZE,
-                 "may be several cells. If so, give --separator %s; if not, name "
-                 "the separator in use with --separator",
-                 detail);
-    else if (doubt == DOUBT_ROUNDED)
-        snprintf(out, CAUSE_SIZE,
-                 "looks like an identifier that a spreadsheet has rounded, so "
-                 "that several count as one. Export the column again, as text");
-    else if (doubt == DOUBT_NULL)
-        snprintf(out, CAUSE_SIZE,
-                 "is counted as an identifier. If it means \"no value\", use "
-                 "--missing '%s'",
-                 votes->text);
-    else
-        snprintf(out, CAUSE_SIZE,
-                 "does not parse under the canonical form %s. Check the form and "
-                 "--column, or leave such rows out with --skip-invalid",
-                 detail);
-}
-
-bool judge_doubts(const struct doubts *doubts, const struct input_format *format,
-                  const char *source, struct problem *problem)
-{
-    for (enum doubt doubt = 0; doubt < DOUBTS; doubt++) {
-        const struct votes *votes = &doubts->votes[doubt];
-        const bool is_overridden =
-            doubt == DOUBT_AMBIGUOUS ? format->skip_invalid : format->verbatim;
-        char text[CAUSE_SIZE];
-
-        /* One identifier, however often it is repeated, must be in most rows. */
-        if (is_overridden || votes->count < 2 ||
-            votes->count * (votes->differ ? one_row_in[doubt] : smaller(one_row_in[doubt], 2)) <=
-                doubts->rows)
-            continue;
-        describe(votes, doubt, format, text);
-        return bad_input(problem, "%s: line %" PRIu64 ", like %s more: \"%s\" %s%s", source,
-                         votes->line, grouped(votes->count - 1).text, votes->text, text,
-                         doubt == DOUBT_AMBIGUOUS ? ""
-                                                  : ". If these are identifiers, use --verbatim");
-    }
+    if (reader->format->skip_invalid)
+        return !reject_row(batch, row, UNPARSED, QUOTED(element), hlg_canon_name(canon));
+    count_odd(reader, ODD_UNPARSED, batch->lines[row], element,
+              UNPARSED ", and is counted as it stands; --skip-invalid would leave it out",
+              QUOTED(element), hlg_canon_name(canon));
     return true;
-}
-
-void note_doubts(const struct doubts *doubts, const struct input *input, const char *source)
-{
-    for (enum doubt doubt = DOUBT_FORWARDED; doubt < DOUBTS; doubt++) {
-        const struct votes *votes = &doubts->votes[doubt];
-        char text[CAUSE_SIZE];
-
-        if (votes->count == 0 || doubt == DOUBT_CANON ||
-            ((doubt == DOUBT_WHOLE_ROW || doubt == DOUBT_SEPARATOR) && doubts->rows > 1))
-            continue;
-        describe(votes, doubt, input->format, text);
-        if (doubt == DOUBT_UNPARSED)
-            input->note(
-                "warning: %s: counted %s %s as %s; the first, on line %" PRIu64 ", \"%s\", %s",
-                source, grouped(votes->count).text, votes->count == 1 ? "element" : "elements",
-                votes->count == 1 ? "it stands" : "they stand", votes->line, votes->text, text);
-        else
-            input->note("warning: %s: line %" PRIu64 ": \"%s\" %s", source, votes->line,
-                        votes->text, text);
-    }
 }
 
 /* Under -z a NUL is no sign by itself. After a byte-order mark it must be half of the first
@@ -245,32 +254,36 @@ static bool is_sketch(hlg_bytes start)
            has_start(start, "SFlMTAAA") || has_start(start, "SFlMTAEA");
 }
 
-bool examine_start(const struct input_format *format, const char *source, hlg_bytes start,
-                   struct problem *problem)
+bool examine_start(struct reader *reader, hlg_bytes start)
 {
+    const struct input_format *format = reader->format;
+    const struct row_kind *kind = reader->settings->kind;
     const char *text = start.data, *end = end_of(start), *feed = find_byte(text, end, '\n');
+    const char *option = log_option_for(bytes_between(text, feed));
 
     if (packer_of(start) != NULL)
-        return bad_input(problem, "%s: it is packed by %s; unpack it, or save it as text", source,
-                         packer_of(start));
-    if ((format->nul || is_log(format)) && is_utf16(start))
-        return bad_input(problem, "%s: it is UTF-16; convert it with iconv -f UTF-16 -t UTF-8%s",
-                         source,
-                         format->nul ? ", and if it then has an element a line, leave out -z" : "");
+        return refuse(reader, FATAL, 0, "it is packed by %s; unpack it, or save it as text",
+                      packer_of(start));
+    if (is_utf16(start))
+        return refuse(reader, FATAL, 0, "it is UTF-16; convert it with iconv -f UTF-16 -t UTF-8%s",
+                      format->nul ? ", and if it then has an element a line, leave out -z" : "");
     if (format->verbatim)
         return true;
     if (!format->nul && is_sketch(start))
-        return bad_input(problem, "%s: it is a sketch, not a list; hllguard merge counts it",
-                         source);
+        return refuse(reader, FATAL, 0, "it is a sketch, not a list; hllguard merge counts it");
     if (format->nul && feed < end && find_byte(text, end, '\0') == end)
-        return bad_input(problem,
-                         "%s: it has lines and no NUL byte, so leave out -z. If all of it is "
-                         "one identifier, use --verbatim",
-                         source);
-    while (end > text && (end[-1] == '\r' || end[-1] == '\n'))
-        end--;
-    if (!format->nul && feed >= end && find_byte(text, end, '\r') < end)
-        return bad_input(problem, "%s: its lines end in a bare CR; convert it with tr '\\r' '\\n'",
-                         source);
+        return refuse(reader, FATAL, 0,
+                      "it has lines and no NUL byte, so leave out -z. If all of it is one "
+                      "identifier, use --verbatim");
+    if (!format->nul && end - feed <= 1 && find_byte(text, feed, '\r') + 2 < feed)
+        return refuse(reader, FATAL, 0,
+                      "its lines end in a bare CR; convert it with tr '\\r' '\\n'");
+    if (kind != NULL && option != NULL && strstr(option, kind->name) == NULL &&
+        !(format->log_format != NULL && *text == '{'))
+        reader->likely_option = option;
+    /* Spaces do not keep a log's fields apart: an outsider can move them. */
+    if (option != NULL && format->separator != NULL && *format->separator == ' ' &&
+        find_byte(text, feed, '"') < feed)
+        return refuse(reader, FATAL, 0, "its fields are not cells, unless --verbatim says so");
     return true;
 }

@@ -27,6 +27,14 @@ size_t ordinal(const char *text, size_t highest)
     return end != NULL && *end == '\0' ? (size_t)number : 0;
 }
 
+bool is_missing(const struct input_format *format, hlg_bytes value)
+{
+    for (size_t i = 0; i < format->missing.count; i++)
+        if (is_text(value, format->missing.items[i]))
+            return true;
+    return false;
+}
+
 static const char *table_option(const struct input_format *format)
 {
     return format->separator != NULL     ? "--separator"
@@ -61,17 +69,17 @@ static bool check_time_options(const struct input_format *format, struct problem
 bool format_check(const struct input_format *format, struct problem *problem)
 {
     const char *option = table_option(format);
+    const bool is_log = format->log != NULL || format->log_format != NULL;
 
     if (format->nul && (format->hex || format->column != NULL))
         return bad_input(problem, "-z goes with neither --hex nor --column");
     if (format->log != NULL && format->log_format != NULL)
         return bad_input(problem, "give --log or --log-format, not both");
-    if (option != NULL && is_log(format))
+    if (option != NULL && is_log)
         return bad_input(problem, "%s is for CSV and TSV, not for a log", option);
     if (option != NULL && format->column == NULL)
         return bad_input(problem, "%s and the other options of a table need --column", option);
-    if (format->column == NULL &&
-        (is_log(format) || format->field_count > 0 || format->time != NULL))
+    if (format->column == NULL && (is_log || format->field_count > 0 || format->time != NULL))
         return bad_input(problem, "name the field that holds the identifier, with --column");
     if (format->no_header && format->header_line != NULL)
         return bad_input(problem, "give --no-header or --header-line, not both");

@@ -39,10 +39,8 @@ bool format_check(const struct input_format *format, struct problem *problem);
 /* Reads a whole number from 1 to `highest`. Returns 0 for anything else. */
 size_t ordinal(const char *text, size_t highest);
 
-static inline bool is_log(const struct input_format *format)
-{
-    return format->log != NULL || format->log_format != NULL;
-}
+/* Whether --missing names this value. */
+bool is_missing(const struct input_format *format, hlg_bytes value);
 
 static inline const char *wanted_name(const struct input_format *format, size_t index)
 {

@@ -1,7 +1,6 @@
 #include "common/input/layout.h"
 
 #include "common/util/escapes.h"
-#include "common/util/table.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -17,47 +16,13 @@ static const char free_names[] =
 static const char number_names[] = "@(status|body_bytes_sent|bytes_sent|request_length)";
 static const char word_names[] = "@(remote_addr|request_method|server_protocol|host|scheme|time_*)";
 
-/* Apache's letters, and the prefixes of those that take a name in braces. */
-static const char *const apache_names[128] = {['a'] = "remote_addr",
-                                              ['A'] = "server_addr",
-                                              ['b'] = "body_bytes_sent",
-                                              ['B'] = "body_bytes_sent",
-                                              ['C'] = "cookie_",
-                                              ['D'] = "request_time",
-                                              ['e'] = "",
-                                              ['f'] = "request_filename",
-                                              ['h'] = "remote_addr",
-                                              ['H'] = "server_protocol",
-                                              ['i'] = "http_",
-                                              ['I'] = "request_length",
-                                              ['k'] = "connection_requests",
-                                              ['l'] = "remote_ident",
-                                              ['L'] = "request_id",
-                                              ['m'] = "request_method",
-                                              ['n'] = "",
-                                              ['o'] = "sent_http_",
-                                              ['O'] = "bytes_sent",
-                                              ['p'] = "server_port",
-                                              ['P'] = "pid",
-                                              ['q'] = "query_string",
-                                              ['r'] = "request",
-                                              ['R'] = "handler",
-                                              ['s'] = "status",
-                                              ['S'] = "bytes_transferred",
-                                              ['t'] = "time_local",
-                                              ['T'] = "request_time",
-                                              ['u'] = "remote_user",
-                                              ['U'] = "uri",
-                                              ['v'] = "server_name",
-                                              ['V'] = "host",
-                                              ['x'] = "",
-                                              ['X'] = "connection_status",
-                                              ['c'] = ""};
-
-static bool is_among(const char *name, const char *pattern)
-{
-    return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
-}
+/* Apache's letters, each with its variable, or with the prefix for its name in braces. */
+static const char apache_names[] =
+    " aremote_addr Aserver_addr bbody_bytes_sent Bbody_bytes_sent c Ccookie_ Drequest_time e"
+    " frequest_filename hremote_addr Hserver_protocol ihttp_ Irequest_length kconnection_requests"
+    " lremote_ident Lrequest_id mrequest_method n osent_http_ Obytes_sent pserver_port Ppid"
+    " qquery_string rrequest Rhandler sstatus Sbytes_transferred ttime_local Trequest_time"
+    " uremote_user Uuri vserver_name Vhost x Xconnection_status ";
 
 /* Past PARTS_MAX the last part is used again, and layout_compile fails. */
 static struct part *add_part(struct layout *layout, enum shape_of_part shape)
@@ -90,27 +55,28 @@ static void add_text(struct layout *layout, char byte)
     }
 }
 
-static struct part *add_variable(struct layout *layout, const char *prefix, hlg_bytes name)
+/* Variables with no text between them become one, which has no name. */
+static struct part *add_variable(struct layout *layout, hlg_bytes prefix, hlg_bytes name)
 {
     struct part *part = &layout->parts[layout->part_count - 1];
     const bool is_enclosed =
         layout->has_tabs || layout->sections[layout->section_count - 1].in_quotes;
 
     if (part->shape != PART_TEXT && part->text_size == 0) {
-        part->shape = PART_FREE;
-        part->is_joined = true;
+        *part = (struct part){PART_FREE, part->text};
         return part;
     }
     part = add_part(layout, PART_WORD);
-    snprintf(part->name, sizeof part->name, "%s%.*s", prefix, QUOTED(name));
+    snprintf(part->name, sizeof part->name, "%.*s%.*s", QUOTED(prefix), QUOTED(name));
     for (char *at = part->name; *at != '\0'; at++)
         *at = (char)(*at == '-' ? '_' : tolower((uint8_t)*at));
     part->spaces = strcmp(part->name, "time_local") == 0;
     if (strcmp(part->name, "remote_ident") == 0)
         part->shape = PART_IDENT;
-    else if (is_among(part->name, number_names))
+    else if (fnmatch(number_names, part->name, FNM_EXTMATCH) == 0)
         part->shape = PART_NUMBER;
-    else if (is_among(part->name, free_names) || (is_enclosed && !is_among(part->name, word_names)))
+    else if (fnmatch(free_names, part->name, FNM_EXTMATCH) == 0 ||
+             (is_enclosed && fnmatch(word_names, part->name, FNM_EXTMATCH) != 0))
         part->shape = PART_FREE;
     return part;
 }
@@ -120,7 +86,7 @@ static const char *add_nginx_variable(struct layout *layout, const char *at)
 {
     const size_t braces = at[1] == '{', size = strspn(at + 1 + braces, NAME_BYTES);
 
-    add_variable(layout, "", (hlg_bytes){at + 1 + braces, size});
+    add_variable(layout, bytes_of(""), (hlg_bytes){at + 1 + braces, size});
     at += 1 + braces + size;
     return size == 0 || (braces && *at != '}') ? NULL : at + braces;
 }
@@ -135,20 +101,19 @@ static const char *add_apache_variable(struct layout *layout, const char *at)
         at = end_of(inside) + 1;
     }
 
-    const char *name = (uint8_t)*at < LENGTH(apache_names) ? apache_names[(uint8_t)*at] : NULL;
-    if (name == NULL)
+    const char *row = isalpha((uint8_t)*at) ? strstr(apache_names, (char[]){' ', *at, '\0'}) : NULL;
+    if (row == NULL)
         return NULL;
-    if (*at == 'p' && is_text(inside, "remote"))
-        name = "remote_port";
-    if (*at == 'a' && is_text(inside, "c"))
-        name = "realip_remote_addr";
+
+    hlg_bytes name = {row + 2, strcspn(row + 2, " ")};
+    const bool is_prefix = name.size == 0 || end_of(name)[-1] == '_';
+    if ((*at == 'p' && is_text(inside, "remote")) || (*at == 'a' && is_text(inside, "c")))
+        name = bytes_of(*at == 'p' ? "remote_port" : "realip_remote_addr");
     if (*at == 't' && inside.size == 0)
         add_text(layout, '[');
 
-    const bool is_prefix = *name == '\0' || name[strlen(name) - 1] == '_';
-    struct part *part = add_variable(layout, name, is_prefix ? inside : (hlg_bytes){"", 0});
-    if (is_prefix && *at != 'x' &&
-        *at != 'c') /* a note or an environment variable may be copied from a header */
+    struct part *part = add_variable(layout, name, is_prefix ? inside : bytes_of(""));
+    if (*at == 'e' || *at == 'n') /* these may be copied from a header */
         part->shape = PART_FREE;
     if (*at == 't' && inside.size == 0)
         add_text(layout, ']');
@@ -260,8 +225,7 @@ bool layout_compile(struct layout *layout, const char *format, struct problem *p
 size_t layout_find(const struct layout *layout, const char *name)
 {
     for (size_t i = 1; i < layout->part_count; i++)
-        if (layout->parts[i].shape != PART_TEXT && !layout->parts[i].is_joined &&
-            strcasecmp(layout->parts[i].name, name) == 0)
+        if (*name != '\0' && strcasecmp(layout->parts[i].name, name) == 0)
             return i;
     return 0;
 }

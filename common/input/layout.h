@@ -31,7 +31,6 @@ struct part {
     bool after_space; /* the text before it ends in one, or the line starts with it */
     bool before_free; /* the next part is PART_FREE */
     bool may_be_list; /* of addresses, with a space after each comma */
-    bool is_joined;   /* several variables with no text between them */
     unsigned spaces;  /* inside it, as in a time */
     unsigned colons;  /* as in $a:$b, it ends at this colon from its word's end */
     char name[NAME_SIZE];

@@ -1,5 +1,5 @@
 /* The logs in which a directive names the fields of the rows below it: W3C's and Zeek's. */
-#include "common/input/logs.h"
+#include "common/input/reader.h"
 
 #define NO_PLACE SIZE_MAX
 #define DATE_TIME (SIZE_MAX - 1) /* the place of the field that we make of W3C's date and time */
@@ -10,8 +10,7 @@ enum {
 
 /* What the latest directives said. */
 struct directives {
-    size_t width; /* 0 while rows cannot be read, and `fault` then says why */
-    char fault[CAUSE_SIZE];
+    size_t width; /* 0 while rows cannot be read */
     size_t places[WANTED_MAX], date_place, time_place;
     char separator[MARK_SIZE], unset[MARK_SIZE], empty[MARK_SIZE];
 };
@@ -64,194 +63,155 @@ static size_t place_of(struct splitter names, const char *name, size_t *width)
     return matches == 1 ? place : NO_PLACE;
 }
 
-static void take_names(struct log *log, struct splitter names)
+static bool take_names(struct reader *reader, struct splitter names)
 {
-    struct directives *known = log->state;
+    struct directives *known = reader->state;
 
     known->date_place = place_of(names, "date", &known->width);
     known->time_place = place_of(names, "time", &known->width);
-    for (size_t i = 0; i < log->count; i++) {
-        const char *name = wanted_name(log->format, i);
+    for (size_t i = 0; i < reader->wanted; i++) {
+        const char *name = wanted_name(reader->format, i);
         const size_t place = known->places[i] = place_of(names, name, &known->width);
         const bool is_half = place == known->date_place || place == known->time_place;
 
         /* Neither half alone can be moved to the service's zone. */
         if (known->date_place != NO_PLACE && known->time_place != NO_PLACE &&
             (place == NO_PLACE ? strcmp(name, "date-time") == 0
-                               : is_half && wants_time(log->format, i)))
+                               : is_half && wants_time(reader->format, i)))
             known->places[i] = DATE_TIME;
         if (known->places[i] == NO_PLACE) {
-            const hlg_bytes list = without_spaces(names.rest);
-
-            snprintf(known->fault, sizeof known->fault,
-                     "there is no field %.64s, or more than one; the fields are %.*s", name,
-                     (int)list.size, (const char *)list.data);
-            for (char *tab = known->fault; (tab = strchr(tab, '\t')) != NULL;)
-                *tab = ' ';
             known->width = 0;
-            return;
+            return refuse(reader, MISREAD, reader->line,
+                          "there is no field %s, or more than one; the fields are %.*s", name,
+                          (int)names.rest.size, (const char *)names.rest.data);
         }
     }
+    return true;
 }
 
 /* Returns the row's width. */
-static size_t take_fields(struct log *log, struct splitter row, hlg_bytes *date, hlg_bytes *time)
+static size_t split_row(struct reader *reader, struct splitter row, hlg_bytes date_time[2])
 {
-    const struct directives *known = log->state;
-    hlg_bytes field;
+    const struct directives *known = reader->state;
     size_t width = 0;
 
-    for (; next_field(&row, &field); width++) {
-        for (size_t i = 0; i < log->count; i++)
+    for (hlg_bytes field; next_field(&row, &field); width++) {
+        for (size_t i = 0; i < reader->wanted; i++)
             if (known->places[i] == width)
-                log->values[i] = field;
-        *date = width == known->date_place ? field : *date;
-        *time = width == known->time_place ? field : *time;
+                reader->values[i] = field;
+        if (width == known->date_place || width == known->time_place)
+            date_time[width == known->time_place] = field;
     }
     return width;
 }
 
-static enum log_line refuse_width(struct log *log, size_t width)
+static hlg_bytes keep_unquoted(struct reader *reader, hlg_bytes value)
 {
-    const struct directives *known = log->state;
+    const char *start = reader->kept + reader->kept_size, *at = value.data, *end = end_of(value);
 
-    if (known->width == 0)
-        return log_fault(log, LINE_MISREAD, "%s", known->fault);
-    return log_fault(log, LINE_BAD, "the row has %zu fields, and the directive above names %zu",
-                     width, known->width);
+    if (is_text(value, "-") || is_text(value, "\"-\""))
+        return (hlg_bytes){start, 0};
+    if (value.size < 2 || end[-1] != '"' || skip_quoted(at, end) != end)
+        return keep(reader, value);
+    for (at++; at < end - 1; at += *at == '"' ? 2 : 1)
+        reader->kept[reader->kept_size++] = *at;
+    return bytes_between(start, reader->kept + reader->kept_size);
 }
 
-static bool open_fields(struct log *log, struct problem *problem)
+/* W3C's times are in UTC, whatever the service's zone. */
+static hlg_bytes keep_date_time(struct reader *reader, size_t index, const hlg_bytes date_time[2])
 {
-    struct directives *known = log->state;
+    const hlg_bytes date = keep_unquoted(reader, date_time[0]), space = keep(reader, bytes_of(" "));
+    const hlg_bytes time = keep_unquoted(reader, date_time[1]);
+    const hlg_bytes zone = keep(reader, bytes_of(wants_time(reader->format, index) ? "Z" : ""));
 
-    (void)problem;
-    *known = (struct directives){.separator = "\t", .unset = "-", .empty = "(empty)"};
-    snprintf(known->fault, sizeof known->fault,
-             "no %s line stands above it. Keep the log's own lines that start with #",
-             log->kind == &w3c_log ? "#Fields" : "#fields");
+    return bytes_between(date.size > 0 && time.size > 0 ? date.data : space.data,
+                         date.size > 0 && time.size > 0 ? end_of(zone) : space.data);
+}
+
+static bool take_fields(struct reader *reader, struct splitter row)
+{
+    const struct directives *known = reader->state;
+    const bool is_w3c = reader->settings->kind == &w3c_log;
+    hlg_bytes date_time[2] = {{"", 0}, {"", 0}};
+    size_t width = split_row(reader, row, date_time);
+
+    /* IIS quotes nothing, and lets an outsider's quotes into a value. So quotes group words only
+     * in a row that has too many. */
+    if ((row.obeys_quotes = is_w3c && width > known->width))
+        width = split_row(reader, row, date_time);
+    if (known->width == 0)
+        return refuse(reader, MISREAD, reader->line,
+                      "no %s line stands above it. Keep the lines that start with #",
+                      is_w3c ? "#Fields" : "#fields");
+    if (width != known->width)
+        return refuse(reader, INVALID, reader->line,
+                      "the row has %zu fields, and the directive above names %zu", width,
+                      known->width);
+    for (size_t i = 0; i < reader->wanted; i++) {
+        hlg_bytes *value = &reader->values[i];
+
+        if (known->places[i] == DATE_TIME)
+            *value = keep_date_time(reader, i, date_time);
+        else if (is_w3c)
+            *value = keep_unquoted(reader, *value);
+        else if (is_text(*value, known->unset) || is_text(*value, known->empty))
+            value->size = 0; /* Zeek escapes a value that spells a mark */
+        else
+            *value = keep_unescaped(reader, *value, "x\\");
+    }
+    return take_row(reader, reader->line);
+}
+
+static bool open_fields(struct reader *reader)
+{
+    *(struct directives *)reader->state =
+        (struct directives){.separator = "\t", .unset = "-", .empty = "(empty)"};
     return true;
 }
 
 /* IIS separates the fields by spaces, and CloudFront by tabs. The first one tells which. */
-static struct splitter w3c_splitter(hlg_bytes line)
+static bool take_w3c_line(struct reader *reader, hlg_bytes line)
 {
-    const char *end = end_of(line), *at = skip_quoted(line.data, end);
-
-    if (find_byte(at, end, '\t') < find_byte(at, end, ' '))
-        return (struct splitter){line, "\t"};
-    return (struct splitter){without_spaces(line), " "};
-}
-
-/* Appends the value to the log's decoded bytes, without its quotes. */
-static hlg_bytes put_unquoted(struct log *log, hlg_bytes value)
-{
-    const char *start = log->decoded_end, *at = value.data, *end = end_of(value);
-
-    if (is_text(value, "-") || is_text(value, "\"-\""))
-        return (hlg_bytes){start, 0};
-    if (!has_start(value, "\"") || value.size < 2 || end[-1] != '"' || skip_quoted(at, end) != end)
-        return log_copy(log, value);
-    for (at++; at < end - 1; at += *at == '"' ? 2 : 1)
-        *log->decoded_end++ = *at;
-    return bytes_between(start, log->decoded_end);
-}
-
-/* The format says that its times are in UTC, whatever the service's zone. */
-static hlg_bytes put_date_time(struct log *log, size_t index, hlg_bytes date, hlg_bytes time)
-{
-    date = put_unquoted(log, date);
-    log_copy(log, (hlg_bytes){" ", 1});
-    time = put_unquoted(log, time);
-    log_copy(log, (hlg_bytes){"Z", wants_time(log->format, index)});
-    return date.size > 0 && time.size > 0 ? bytes_between(date.data, log->decoded_end)
-                                          : (hlg_bytes){"", 0};
-}
-
-static enum log_line split_w3c(struct log *log, hlg_bytes line)
-{
-    const struct directives *known = log->state;
     const size_t label = strlen("#Fields:");
-    struct splitter row = w3c_splitter(line);
-    hlg_bytes date = {"", 0}, time = {"", 0};
+    const bool has_names = line.size >= label && is_name((hlg_bytes){line.data, label}, "#Fields:");
+    const hlg_bytes rest = without_spaces(
+        bytes_between((const char *)line.data + (has_names ? label : 0), end_of(line)));
+    const char *end = end_of(rest), *at = skip_quoted(rest.data, end);
+    const struct splitter fields = {rest, find_byte(at, end, '\t') < find_byte(at, end, ' ') ? "\t"
+                                                                                             : " "};
 
-    if (line.size >= label && is_name((hlg_bytes){line.data, label}, "#Fields:"))
-        take_names(log, w3c_splitter(without_spaces(
-                            bytes_between((const char *)line.data + label, end_of(line)))));
-    if (has_start(line, "#") && !has_start(line, "#separator "))
-        return LINE_DIRECTIVE;
-
-    /* IIS quotes nothing, and lets an outsider's quotes into a value. So quotes group words only
-     * in a row that has too many. */
-    size_t width = take_fields(log, row, &date, &time);
-    if (width > known->width) {
-        row.obeys_quotes = true;
-        width = take_fields(log, row, &date, &time);
-    }
-    if (width != known->width)
-        return refuse_width(log, width);
-    for (size_t i = 0; i < log->count; i++)
-        log->values[i] = known->places[i] == DATE_TIME ? put_date_time(log, i, date, time)
-                                                       : put_unquoted(log, log->values[i]);
-    return LINE_ROW;
+    return has_names ? take_names(reader, fields)
+                     : has_start(line, "#") || take_fields(reader, fields);
 }
 
-const struct log_kind w3c_log = {"w3c", true, sizeof(struct directives), open_fields, split_w3c};
-
-static enum log_line take_mark(struct log *log, char mark[MARK_SIZE], hlg_bytes text)
+static bool take_zeek_line(struct reader *reader, hlg_bytes line)
 {
-    struct directives *known = log->state;
-    const hlg_bytes value = text.data != NULL ? log_unescape(log, text, "x") : (hlg_bytes){"", 0};
-
-    if (value.size >= MARK_SIZE || memchr(value.data, '\0', value.size) != NULL ||
-        (value.size == 0 && mark == known->separator)) {
-        known->width = 0;
-        return log_fault(log, LINE_BAD, "the mark is empty, too long, or has a NUL byte");
-    }
-    *(char *)mempcpy(mark, value.data, value.size) = '\0';
-    return LINE_DIRECTIVE;
-}
-
-static enum log_line take_zeek_directive(struct log *log, hlg_bytes line)
-{
-    struct directives *known = log->state;
+    struct directives *known = reader->state;
     struct splitter words = {line, has_start(line, "#separator ") ? " " : known->separator};
     hlg_bytes name = line;
 
+    if (!has_start(line, "#"))
+        return take_fields(reader, words);
     next_field(&words, &name);
-    if (has_start(line, "#Fields:"))
-        return log_fault(log, LINE_BAD, "it is not one of Zeek's directives");
-    if (is_text(name, "#fields") && words.rest.data != NULL)
-        take_names(log, words);
-    return is_text(name, "#separator")     ? take_mark(log, known->separator, words.rest)
-           : is_text(name, "#unset_field") ? take_mark(log, known->unset, words.rest)
-           : is_text(name, "#empty_field") ? take_mark(log, known->empty, words.rest)
-                                           : LINE_DIRECTIVE;
+
+    char *mark = is_text(name, "#separator")     ? known->separator
+                 : is_text(name, "#unset_field") ? known->unset
+                 : is_text(name, "#empty_field") ? known->empty
+                                                 : NULL;
+    if (words.rest.data == NULL || mark == NULL)
+        return words.rest.data == NULL || !is_text(name, "#fields") || take_names(reader, words);
+
+    const hlg_bytes value = keep_unescaped(reader, words.rest, "x");
+    if (value.size >= MARK_SIZE || memchr(value.data, '\0', value.size) != NULL ||
+        (value.size == 0 && mark == known->separator))
+        return refuse(reader, FATAL, reader->line,
+                      "the mark is empty, too long, or has a NUL byte");
+    *(char *)mempcpy(mark, value.data, value.size) = '\0';
+    return true;
 }
 
-/* Zeek escapes a value that spells a mark, so the marks are looked for first. */
-static enum log_line split_zeek(struct log *log, hlg_bytes line)
-{
-    const struct directives *known = log->state;
-    hlg_bytes date = {"", 0}, time = {"", 0};
-
-    if (has_start(line, "#"))
-        return take_zeek_directive(log, line);
-
-    const size_t width = take_fields(log, (struct splitter){line, known->separator}, &date, &time);
-    if (width != known->width)
-        return refuse_width(log, width);
-    for (size_t i = 0; i < log->count; i++) {
-        hlg_bytes *value = &log->values[i];
-
-        if (known->places[i] == DATE_TIME)
-            *value = put_date_time(log, i, date, time);
-        else if (is_text(*value, known->unset) || is_text(*value, known->empty))
-            value->size = 0;
-        else
-            *value = log_unescape(log, *value, "x\\");
-    }
-    return LINE_ROW;
-}
-
-const struct log_kind zeek_log = {"zeek", true, sizeof(struct directives), open_fields, split_zeek};
+const struct row_kind w3c_log = {"w3c", true, sizeof(struct directives), open_fields,
+                                 take_w3c_line};
+const struct row_kind zeek_log = {"zeek", true, sizeof(struct directives), open_fields,
+                                  take_zeek_line};

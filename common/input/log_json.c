@@ -1,6 +1,6 @@
 /* A JSON object on each line. YAJL hands over each value as it passes, a number as its digits, so
  * a field that was not asked for is neither kept nor judged. */
-#include "common/input/logs.h"
+#include "common/input/reader.h"
 
 #include <yajl/yajl_parse.h>
 
@@ -24,27 +24,25 @@ struct walk {
     struct path next;               /* of the value that is about to come */
     size_t found_at[WANTED_MAX];    /* the depth of each field's value, or 0 */
     const char *faults[WANTED_MAX]; /* why it is no use, or NULL */
-    bool is_object;
 };
 
-static bool open_json(struct log *log, struct problem *problem)
+static bool open_json(struct reader *reader)
 {
-    (void)problem;
-    log->absent = (1U << log->count) - 1;
+    reader->absent = (1U << reader->wanted) - 1;
     return true;
 }
 
 static int take_key(void *context, const unsigned char *key, size_t size)
 {
-    struct log *log = context;
-    struct walk *walk = log->state;
+    struct reader *reader = context;
+    struct walk *walk = reader->state;
     const struct path parent =
         walk->depth <= DEPTH_MAX ? walk->open[walk->depth - 1].path : (struct path){0};
 
     walk->next = (struct path){0, parent.length + size};
     for (unsigned rest = parent.fields; rest != 0; rest &= rest - 1) {
         const unsigned i = (unsigned)__builtin_ctz(rest);
-        const char *name = wanted_name(log->format, i) + parent.length;
+        const char *name = wanted_name(reader->format, i) + parent.length;
 
         if (strlen(name) >= size && memcmp(name, key, size) == 0 &&
             (name[size] == '\0' || name[size] == '.'))
@@ -55,25 +53,25 @@ static int take_key(void *context, const unsigned char *key, size_t size)
 
 /* A key may have dots of its own, so two values can have one name; the outer one is taken. Returns
  * the wanted fields that lie inside the value. */
-static unsigned take_value(struct log *log, hlg_bytes value, const char *fault)
+static unsigned take_value(struct reader *reader, hlg_bytes value, const char *fault)
 {
-    struct walk *walk = log->state;
+    struct walk *walk = reader->state;
     unsigned inside = 0;
     char index[24];
 
     if (walk->depth >= 1 && walk->depth <= DEPTH_MAX && walk->open[walk->depth - 1].is_array)
-        take_key(log, (const unsigned char *)index,
+        take_key(reader, (const unsigned char *)index,
                  (size_t)snprintf(index, sizeof index, "%zu", walk->open[walk->depth - 1].items++));
     for (unsigned rest = walk->next.fields; rest != 0; rest &= rest - 1) {
         const unsigned i = (unsigned)__builtin_ctz(rest);
 
-        if (wanted_name(log->format, i)[walk->next.length] != '\0') {
+        if (wanted_name(reader->format, i)[walk->next.length] != '\0') {
             inside |= 1U << i;
         } else if (walk->found_at[i] == 0 || walk->depth < walk->found_at[i]) {
             walk->found_at[i] = walk->depth;
             walk->faults[i] = fault;
-            log->values[i] = log_copy(log, value);
-        } else if (walk->depth == walk->found_at[i] && !same_bytes(value, log->values[i])) {
+            reader->values[i] = keep(reader, value);
+        } else if (walk->depth == walk->found_at[i] && !same_bytes(value, reader->values[i])) {
             walk->faults[i] = "has two values; take out the one that the logger did not write";
         }
     }
@@ -81,75 +79,59 @@ static unsigned take_value(struct log *log, hlg_bytes value, const char *fault)
     return inside;
 }
 
-static int take_number(void *log, const char *digits, size_t size)
+static int take_number(void *reader, const char *digits, size_t size)
 {
-    take_value(log, (hlg_bytes){digits, size}, NULL);
+    take_value(reader, (hlg_bytes){digits, size}, NULL);
     return 1;
 }
 
-static int take_string(void *log, const unsigned char *text, size_t size)
+static int take_string(void *reader, const unsigned char *text, size_t size)
 {
-    return take_number(log, (const char *)text, size);
+    return take_number(reader, (const char *)text, size);
 }
 
-static int take_null(void *log)
+static int take_null(void *reader)
 {
-    return take_number(log, "", 0);
+    return take_number(reader, "", 0);
 }
 
-static int take_boolean(void *log, int is_true)
+static int take_boolean(void *reader, int is_true)
 {
-    return is_true ? take_number(log, "true", 4) : take_number(log, "false", 5);
+    return is_true ? take_number(reader, "true", 4) : take_number(reader, "false", 5);
 }
 
-static int enter(struct log *log, bool is_array, const char *fault)
+static int enter(struct reader *reader, bool is_array, const char *fault)
 {
-    struct walk *walk = log->state;
-    const unsigned inside = take_value(log, (hlg_bytes){"", 0}, fault);
+    struct walk *walk = reader->state;
+    const unsigned inside = take_value(reader, bytes_of(""), fault);
 
-    if (walk->depth == 0) {
-        walk->is_object = !is_array;
-        walk->open[0] = (struct container){{is_array ? 0 : (1U << log->count) - 1, 0}};
-    } else if (walk->depth < DEPTH_MAX) {
+    if (walk->depth == 0)
+        walk->open[0] = (struct container){{(1U << reader->wanted) - 1, 0}};
+    else if (walk->depth < DEPTH_MAX)
         walk->open[walk->depth] =
             (struct container){{inside, walk->next.length + 1}, is_array && inside != 0};
-    }
     walk->depth++;
     return 1;
 }
 
-static int enter_object(void *log)
+static int enter_object(void *reader)
 {
-    return enter(log, false, "is not one value but an object; add a dot and one of its keys");
+    return enter(reader, false, "is not one value but an object; add a dot and one of its keys");
 }
 
-static int enter_array(void *log)
+static int enter_array(void *reader)
 {
-    return enter(log, true, "is not one value but an array; add .0 for its first item");
+    return enter(reader, true, "is not one value but an array; add .0 for its first item");
 }
 
 static int leave(void *context)
 {
-    ((struct walk *)((struct log *)context)->state)->depth--;
+    ((struct walk *)((struct reader *)context)->state)->depth--;
     return 1;
 }
 
-static enum log_line refuse_syntax(struct log *log, yajl_handle parser, hlg_bytes line)
-{
-    if (memmem(line.data, line.size, "\\x", 2) != NULL)
-        return log_fault(log, LINE_MISREAD,
-                         "it has nginx's \\x escapes, which are not JSON. Put escape=json in the "
-                         "log_format; to read this log, give that format's string to --log-format");
-
-    unsigned char *error = yajl_get_error(parser, 0, NULL, 0);
-    const char *text = error != NULL ? (const char *)error : "";
-    log_fault(log, LINE_BAD, "it is not JSON (%.*s)", (int)strcspn(text, ".\n"), text);
-    yajl_free_error(parser, error);
-    return LINE_BAD;
-}
-
 /* Some loggers write seconds as 1.7982432e+09. */
-static hlg_bytes without_exponent(struct log *log, hlg_bytes time)
+static hlg_bytes without_exponent(struct reader *reader, hlg_bytes time)
 {
     char text[MADE_VALUE_MAX], *end;
 
@@ -158,43 +140,46 @@ static hlg_bytes without_exponent(struct log *log, hlg_bytes time)
     const double number = strtod(text, &end);
     if (*end != '\0' || strpbrk(text, "eE") == NULL || time.size < 10)
         return time;
-    return log_copy(log, (hlg_bytes){text, (size_t)snprintf(text, sizeof text, "%.19g", number)});
+    return keep(reader, (hlg_bytes){text, (size_t)snprintf(text, sizeof text, "%.19g", number)});
 }
 
-static enum log_line split_json(struct log *log, hlg_bytes line)
+static bool take_json_line(struct reader *reader, hlg_bytes line)
 {
     static const yajl_callbacks callbacks = {take_null,   take_boolean, NULL,         NULL,
                                              take_number, take_string,  enter_object, take_key,
                                              leave,       enter_array,  leave};
-    struct walk *walk = log->state;
-    yajl_handle parser = yajl_alloc(&callbacks, NULL, log);
-    enum log_line outcome = LINE_ROW;
+    struct walk *walk = reader->state;
+    yajl_handle parser = yajl_alloc(&callbacks, NULL, reader);
 
     walk->depth = walk->next.fields = 0;
-    walk->is_object = false;
     memset(walk->found_at, 0, sizeof walk->found_at);
     yajl_config(parser, yajl_dont_validate_strings, 1);
-    if (yajl_parse(parser, line.data, line.size) != yajl_status_ok ||
-        yajl_complete_parse(parser) != yajl_status_ok)
-        outcome = refuse_syntax(log, parser, line);
+
+    const bool is_json = yajl_parse(parser, line.data, line.size) == yajl_status_ok &&
+                         yajl_complete_parse(parser) == yajl_status_ok;
     yajl_free(parser);
+    line = without_spaces(line);
     if (has_start(line, "[") || is_text(line, "{"))
-        return log_fault(log, LINE_MISREAD,
-                         "--log json wants one whole object on each line. jq -c . writes that from "
-                         "objects, and jq -c '.[]' from an array");
-    if (outcome == LINE_ROW && !walk->is_object)
-        return log_fault(log, LINE_BAD, "it is not a JSON object");
-    for (size_t i = 0; i < log->count && outcome == LINE_ROW; i++) {
+        return refuse(reader, MISREAD, reader->line,
+                      "--log json wants one whole object on each line. jq -c . writes that from "
+                      "objects, and jq -c '.[]' from an array");
+    if (!is_json && memmem(line.data, line.size, "\\x", 2) != NULL)
+        return refuse(reader, MISREAD, reader->line,
+                      "it has nginx's \\x escapes, which are not JSON. Put escape=json in the "
+                      "log_format; to read this log, give that format's string to --log-format");
+    if (!is_json || !has_start(line, "{"))
+        return refuse(reader, INVALID, reader->line, "it is not a JSON object");
+    for (size_t i = 0; i < reader->wanted; i++) {
         if (walk->found_at[i] == 0)
-            log->values[i] = (hlg_bytes){"", 0};
+            reader->values[i] = bytes_of("");
         else if (walk->faults[i] != NULL)
-            return log_fault(log, LINE_MISREAD, "%s %s", wanted_name(log->format, i),
-                             walk->faults[i]);
-        else if (wants_time(log->format, i))
-            log->values[i] = without_exponent(log, log->values[i]);
-        log->absent &= ~((unsigned)(walk->found_at[i] != 0) << i);
+            return refuse(reader, MISREAD, reader->line, "%s %s", wanted_name(reader->format, i),
+                          walk->faults[i]);
+        else if (wants_time(reader->format, i))
+            reader->values[i] = without_exponent(reader, reader->values[i]);
+        reader->absent &= ~((unsigned)(walk->found_at[i] != 0) << i);
     }
-    return outcome;
+    return take_row(reader, reader->line);
 }
 
-const struct log_kind json_log = {"json", false, sizeof(struct walk), open_json, split_json};
+const struct row_kind json_log = {"json", false, sizeof(struct walk), open_json, take_json_line};

@@ -7,43 +7,24 @@
  */
 #include "common/input/addresses.h"
 #include "common/input/layout.h"
-#include "common/input/logs.h"
-#include "common/util/table.h"
+#include "common/input/reader.h"
 
 #define COMMON_FORMAT "%h %l %u %t \"%r\" %>s %b"
-#define COMBINED_FORMAT COMMON_FORMAT " \"%{Referer}i\" \"%{User-Agent}i\""
 
 enum {
     TRIES_MAX = 20000 /* for one line, so that none takes long */
 };
 
-enum piece {
-    WHOLE,
-    METHOD,
-    PATH
-};
-
-/* Names that may stand for a variable that the layout has, or for a piece of it. */
-static const struct alias {
-    const char *name, *variable;
-    enum piece piece;
-} aliases[] = {{"ip", "remote_addr"},
-               {"user", "remote_user"},
-               {"time", "time_local"},
-               {"time", "time_iso8601"},
-               {"method", "request_method"},
-               {"method", "request", METHOD},
-               {"request_method", "request", METHOD},
-               {"path", "request_uri"},
-               {"path", "request", PATH},
-               {"request_uri", "request", PATH},
-               {"referer", "http_referer"},
-               {"agent", "http_user_agent"}};
+/* Other names for a variable. With a dot, they name a piece of the request. */
+static const char aliases[] =
+    " ip=remote_addr user=remote_user time=time_local time=time_iso8601 referer=http_referer"
+    " agent=http_user_agent method=request_method method=request.method path=request_uri"
+    " path=request.path request_method=request.method request_uri=request.path ";
 
 struct matcher {
     struct layout layout;
-    size_t places[WANTED_MAX], count; /* the part of each wanted field */
-    enum piece pieces[WANTED_MAX];
+    size_t places[WANTED_MAX], count;   /* the part of each wanted field */
+    char pieces[WANTED_MAX];            /* 'm' for the method, 'p' for the path, or 0 */
     size_t client, user;                /* the parts of remote_addr and remote_user, or 0 */
     bool needs_all_readings[PARTS_MAX]; /* by section */
 
@@ -62,65 +43,51 @@ struct matcher {
     hlg_bytes first_reading[WANTED_MAX];
 };
 
-static bool find_field(struct matcher *matcher, size_t index, const char *name)
+static bool find_field(struct reader *reader, size_t index)
 {
-    size_t *place = &matcher->places[index];
-
-    *place = layout_find(&matcher->layout, name + (*name == '$'));
-    for (size_t i = 0; i < LENGTH(aliases) && *place == 0; i++) {
-        if (strcmp(aliases[i].name, name) == 0) {
-            *place = layout_find(&matcher->layout, aliases[i].variable);
-            matcher->pieces[index] = aliases[i].piece;
-        }
-    }
-    return *place != 0;
-}
-
-static bool refuse_field(const struct log *log, const char *name, struct problem *problem)
-{
-    const struct layout *layout = log->state;
-    char names[512] = "";
-
-    for (size_t i = 1; i < layout->part_count; i++)
-        if (layout_find(layout, layout->parts[i].name) == i)
-            snprintf(strchr(names, '\0'), sizeof names - strlen(names), "%s%s", *names ? ", " : "",
-                     layout->parts[i].name);
-    if (log->format->log != NULL)
-        return bad_input(problem,
-                         "unknown field \"%s\"; choose from ip, user, time, method, path, status, "
-                         "referer, agent, or give the server's format string to --log-format",
-                         name);
-    return bad_input(problem,
-                     "--log-format has no field \"%s\" that text sets apart; choose from %s", name,
-                     names);
-}
-
-/* The combined format's last two fields are left out unless they are wanted, so that it also reads
- * the common format. */
-static const char *format_string(const struct log *log)
-{
-    if (log->format->log_format != NULL)
-        return log->format->log_format;
-    for (size_t i = 0; i < log->count; i++)
-        if (strstr(wanted_name(log->format, i), "agent") ||
-            strstr(wanted_name(log->format, i), "referer"))
-            return COMBINED_FORMAT;
-    return COMMON_FORMAT;
-}
-
-static bool open_text(struct log *log, struct problem *problem)
-{
-    struct matcher *matcher = log->state;
+    struct matcher *matcher = reader->state;
     const struct layout *layout = &matcher->layout;
+    const char *name = wanted_name(reader->format, index), *alias = aliases;
+    size_t *place = &matcher->places[index];
+    char key[NAME_SIZE], variable[NAME_SIZE], names[512] = "";
 
-    if (!layout_compile(&matcher->layout, format_string(log), problem))
+    snprintf(key, sizeof key, " %s=", name);
+    for (*place = layout_find(layout, name + (*name == '$'));
+         *place == 0 && (alias = strstr(alias, key)) != NULL;)
+        if (sscanf(alias += strlen(key), "%63[^ .].%c", variable, &matcher->pieces[index]) > 0)
+            *place = layout_find(layout, variable);
+    for (size_t i = 1; i < layout->part_count && *place == 0; i++)
+        if (layout_find(layout, layout->parts[i].name) == i)
+            snprintf(strchr(names, '\0'), sizeof names - strlen(names), ", %s",
+                     layout->parts[i].name);
+    return *place != 0 ||
+           bad_input(
+               &reader->batch.problem, "unknown field \"%s\"; choose from %s", name,
+               reader->format->log == NULL
+                   ? names + 2
+                   : "ip, user, time, method, path, status, referer, agent, or use --log-format");
+}
+
+static bool open_text(struct reader *reader)
+{
+    struct matcher *matcher = reader->state;
+    const struct layout *layout = &matcher->layout;
+    const char *format = reader->format->log_format;
+
+    /* Unless its last two fields are wanted, the combined format reads the common one too. */
+    for (size_t i = 0; i < reader->wanted && format == NULL; i++)
+        if (strstr(wanted_name(reader->format, i), "agent") ||
+            strstr(wanted_name(reader->format, i), "referer"))
+            format = COMMON_FORMAT " \"%{Referer}i\" \"%{User-Agent}i\"";
+    if (!layout_compile(&matcher->layout, format != NULL ? format : COMMON_FORMAT,
+                        &reader->batch.problem))
         return false;
     matcher->client = layout_find(layout, "remote_addr");
     matcher->user = layout_find(layout, "remote_user");
-    matcher->count = log->count;
-    for (size_t i = 0; i < log->count; i++) {
-        if (!find_field(matcher, i, wanted_name(log->format, i)))
-            return refuse_field(log, wanted_name(log->format, i), problem);
+    matcher->count = reader->wanted;
+    for (size_t i = 0; i < reader->wanted; i++) {
+        if (!find_field(reader, i))
+            return false;
         for (size_t s = 0; s < layout->section_count; s++)
             matcher->needs_all_readings[s] |=
                 matcher->places[i] >= layout->sections[s].first_free &&
@@ -279,9 +246,8 @@ static bool match_section(struct matcher *matcher, size_t index, const char *at,
     const char *stop = is_last && !has_free ? end : find_bound(at, end, bound);
 
     if (matcher->is_unusual && matcher->user > section->first && matcher->user < section->end &&
-        end - stop > 2 && stop[0] == '"' && stop[1] == '"' && (stop == at || stop[-1] == ' ') &&
-        (stop[2] == '"' ||
-         match_text(&matcher->layout.parts[matcher->user], stop + 2, end) > stop + 2))
+        end - stop > 2 && stop[0] == '"' && stop[1] == '"' &&
+        match_text(&matcher->layout.parts[matcher->user], stop + 2, end) != NULL)
         stop = find_bound(stop + 2, end, bound);
     matcher->end = stop;
     matcher->last = &matcher->layout.parts[section->end - 1];
@@ -313,83 +279,78 @@ static bool match_line(struct matcher *matcher, hlg_bytes line, bool is_unusual)
     return true;
 }
 
-/* The client may be a host's name. But if an address stands inside it, as after the file's name
- * that grep adds, or in the user just after it, the line has a prefix that the layout lacks. */
-static bool hides_address(const struct matcher *matcher)
+/* The client may be a host's name. But if it is like grep's FILE:ADDRESS, or an address follows in
+ * the place of the user, the line has a prefix that the layout lacks. */
+static bool has_prefix(const struct matcher *matcher)
 {
     const hlg_bytes client = matcher->values[matcher->client];
     const char *at = client.data, *end = end_of(client);
 
     while (at < end && *at >= '.' && *at <= '9')
         at++;
-    if (at == end || is_address(client) || is_address_list(client) ||
-        (memrchr(at, ':', (size_t)(end - at)) != NULL &&
-         is_address(bytes_between(client.data, memrchr(at, ':', (size_t)(end - at))))))
+    if (at == end || has_address(client) || is_text(client, "unix:"))
         return false;
-    for (unsigned colons = 0; colons < 2 && (at = find_byte(at, end, ':')) < end; colons++)
-        if (is_address(bytes_between(++at, end)))
-            return true;
-    return matcher->user > matcher->client && matcher->user <= matcher->client + 2 &&
-           !is_text(client, "unix:") &&
-           has_address(bytes_between(end, end_of(matcher->values[matcher->user])));
+    return (find_byte(at, end, ':') < end && find_byte(client.data, end, '.') < end) ||
+           (matcher->user > matcher->client && matcher->user <= matcher->client + 2 &&
+            has_address(bytes_between(end, end_of(matcher->values[matcher->user]))));
 }
 
 /* The path is all between the method and the protocol, since a bad request may have spaces in it.
  */
-static hlg_bytes piece_of(hlg_bytes request, enum piece piece)
+static hlg_bytes piece_of(hlg_bytes request, char piece)
 {
     const char *end = end_of(request), *gap = find_byte(request.data, end, ' ');
     const char *last = memrchr(gap, ' ', (size_t)(end - gap));
     const bool has_protocol =
         last != NULL && last > gap && has_start(bytes_between(last, end), " HTTP/");
 
-    return piece == METHOD ? bytes_between(request.data, gap)
-                           : bytes_between(gap + (gap < end), has_protocol ? last : end);
+    return piece == 'm' ? bytes_between(request.data, gap)
+                        : bytes_between(gap + (gap < end), has_protocol ? last : end);
 }
 
-static enum log_line refuse_line(struct log *log, hlg_bytes line)
+static bool refuse_misfit(struct reader *reader, hlg_bytes line)
 {
-    const struct matcher *matcher = log->state;
+    const struct matcher *matcher = reader->state;
     const struct part *part = matcher->stopped_in;
     const hlg_bytes rest = bytes_between(matcher->stopped_at, end_of(line));
-    const bool is_named = log->format->log != NULL;
+    const bool is_named = reader->format->log != NULL;
 
-    return log_fault(
-        log, LINE_BAD,
-        "it stops fitting %s at byte %zu, %s%.*s%s, where the format has \"%s%s%.*s\"%s",
-        is_named ? "--log combined" : "--log-format", line.size - rest.size + 1,
-        rest.size > 0 ? "\"" : "its end", QUOTED(rest), rest.size > 0 ? "\"" : "",
-        part->shape != PART_TEXT ? "$" : "", part->name, (int)part->text_size, part->text,
-        is_named ? ". If the server has another format, give its string to --log-format" : "");
+    return refuse(
+        reader, reader->line == 1 ? MISREAD : INVALID, reader->line,
+        "it stops fitting %s at byte %zu, \"%.*s\", where the format has \"%s%s%.*s\"%s",
+        is_named ? "--log combined" : "--log-format", line.size - rest.size + 1, QUOTED(rest),
+        *part->name != '\0' ? "$" : "", part->name, (int)part->text_size, part->text,
+        is_named ? ". Another format needs the server's own string, in --log-format" : "");
 }
 
-static enum log_line split_text(struct log *log, hlg_bytes line)
+static bool take_text_line(struct reader *reader, hlg_bytes line)
 {
-    struct matcher *matcher = log->state;
+    struct matcher *matcher = reader->state;
 
+    reader->values[0] = line;
     matcher->stopped_at = line.data;
     if (!match_line(matcher, line, false) && !matcher->is_ambiguous &&
         !match_line(matcher, line, true) && !matcher->is_ambiguous)
-        return refuse_line(log, line);
+        return refuse_misfit(reader, line);
     if (matcher->is_ambiguous)
-        return log_fault(log, LINE_AMBIGUOUS,
-                         "it fits the format in two ways, because an outsider's text is not in "
-                         "quotes. Give --log-format the whole format; if it has that, quote the "
-                         "field in the server's configuration");
-    if (matcher->client != 0 && hides_address(matcher))
-        return log_fault(log, LINE_AMBIGUOUS,
-                         "something stands before the address. Give --log-format a format that "
-                         "has it; if grep put it there, give grep -h and no -n");
-    for (size_t i = 0; i < log->count; i++) {
+        return refuse(reader, AMBIGUOUS, reader->line,
+                      "it fits in two ways, because an outsider's text is not in quotes. Give "
+                      "--log-format the whole format, or have the server quote the field");
+    if (matcher->client != 0 && has_prefix(matcher))
+        return refuse(reader, AMBIGUOUS, reader->line,
+                      "something stands before the address. Give --log-format a format that has "
+                      "it; if grep put it there, give grep -h and no -n");
+    for (size_t i = 0; i < reader->wanted; i++) {
         hlg_bytes value = matcher->values[matcher->places[i]];
 
-        if (matcher->pieces[i] != WHOLE)
+        if (matcher->pieces[i] != '\0')
             value = piece_of(value, matcher->pieces[i]);
         if (is_text(value, "-") || is_text(value, "\"\""))
             value.size = 0;
-        log->values[i] = log_unescape(log, value, "x\"\\bfnrtv");
+        reader->values[i] = keep_unescaped(reader, value, "x\"\\bfnrtv");
     }
-    return LINE_ROW;
+    return take_row(reader, reader->line);
 }
 
-const struct log_kind text_log = {"combined", false, sizeof(struct matcher), open_text, split_text};
+const struct row_kind text_log = {"combined", false, sizeof(struct matcher), open_text,
+                                  take_text_line};

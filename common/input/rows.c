@@ -1,270 +1,165 @@
-#include "common/input/rows.h"
-
+/* Cuts a block into lines, and gathers their rows into batches. */
 #include "common/input/addresses.h"
-#include "common/input/table.h"
+#include "common/input/reader.h"
+#include "common/util/escapes.h"
 
 #include <inttypes.h>
 #include <sodium.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define OR_SKIP "; mend it, or use --skip-invalid to leave such lines out"
 
-#define FORMAT_CAUSE(cause, format)                                                                \
-    va_list arguments;                                                                             \
-    va_start(arguments, format);                                                                   \
-    vsnprintf(cause, CAUSE_SIZE, format, arguments);                                               \
-    va_end(arguments)
-
-bool fail_at_line(struct reader *reader, uint64_t line, const char *format, ...)
+bool refuse(struct reader *reader, enum severity severity, uint64_t line, const char *format, ...)
 {
-    char cause[CAUSE_SIZE];
+    const char *option =
+        line <= BATCH_MAX && reader->block.number == 0 ? reader->likely_option : NULL;
+    char cause[CAUSE_SIZE], place[32] = "";
+    va_list arguments;
 
-    FORMAT_CAUSE(cause, format);
-    return bad_input(&reader->batch.problem, "%s: line %" PRIu64 ": %s", reader->batch.source, line,
-                     cause);
-}
-
-static bool skip(struct reader *reader, uint64_t line, const char *cause)
-{
-    struct row_counts *counts = &reader->counts;
-
-    if (counts->skipped++ == 0 || line < counts->first_skipped) {
-        counts->first_skipped = line;
-        snprintf(counts->first_cause, sizeof counts->first_cause, "%s", cause);
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    if (severity == AMBIGUOUS) {
+        reader->tally.rows++;
+        count_odd(reader, ODD_AMBIGUOUS, line, reader->values[0], "%s", cause);
     }
-    reader->batch.skipped++;
-    return true;
-}
-
-static bool reject(struct reader *reader, uint64_t line, const char *cause, const char *hint)
-{
-    return reader->input->format->skip_invalid ? skip(reader, line, cause)
-                                               : fail_at_line(reader, line, "%s%s", cause, hint);
-}
-
-bool reject_at_line(struct reader *reader, uint64_t line, const char *format, ...)
-{
-    char cause[CAUSE_SIZE];
-
-    FORMAT_CAUSE(cause, format);
-    return reject(reader, line, cause, "");
+    if (severity == AMBIGUOUS || (severity != FATAL && reader->format->skip_invalid)) {
+        count_odd(reader, ODD_SKIPPED, line, bytes_of(""), "%s", cause);
+        reader->batch.skipped++;
+        return true;
+    }
+    if (line > 0)
+        snprintf(place, sizeof place, "line %" PRIu64 ": ", line);
+    return bad_input(&reader->batch.problem, "%s: %s%s%s%s", reader->batch.source, place, cause,
+                     option != NULL ? ". The file looks like a log: use "
+                     : severity == INVALID
+                         ? "; mend it, or use --skip-invalid to leave such lines out"
+                         : "",
+                     option != NULL ? option : "");
 }
 
 bool reject_row(struct batch *batch, size_t row, const char *format, ...)
 {
     char cause[CAUSE_SIZE];
+    va_list arguments;
 
-    FORMAT_CAUSE(cause, format);
-    return reject((struct reader *)batch, batch->lines[row], cause, OR_SKIP);
-}
-
-bool admit_unparsed(struct batch *batch, size_t row, hlg_canon canon)
-{
-    struct reader *reader = (struct reader *)batch;
-
-    if (reader->input->format->skip_invalid)
-        return !reject_row(batch, row, "\"%.*s\" does not parse under the canonical form %s",
-                           QUOTED(batch->elements[row]), hlg_canon_name(canon));
-    cast_vote(&reader->doubts, DOUBT_UNPARSED, batch->lines[row], batch->elements[row],
-              hlg_canon_name(canon));
-    return true;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    return refuse((struct reader *)batch, INVALID, batch->lines[row], "%s", cause);
 }
 
 /* A file's first rows are judged before the handler acts on them. */
-static bool flush(struct reader *reader)
+bool flush_batch(struct reader *reader)
 {
     struct batch *batch = &reader->batch;
+    const uint64_t *skipped = &reader->tally.odd[ODD_SKIPPED].count, skipped_before = *skipped;
     const bool is_early =
-        reader->doubts.rows < BATCH_MAX && (reader->reads_in_order || reader->block.number == 0);
-    const uint64_t skipped = reader->counts.skipped;
+        reader->tally.rows < BATCH_MAX && (reader->reads_in_order || reader->block.number == 0);
 
-    reader->doubts.rows += batch->count;
-    if (is_early &&
-        !judge_doubts(&reader->doubts, reader->input->format, batch->source, &batch->problem))
+    reader->tally.rows += batch->count;
+    if (is_early && !judge_tally(reader))
         return false;
 
     const bool handled = reader->input->handle(reader->context, batch);
-    reader->counts.taken += batch->count - (reader->counts.skipped - skipped);
+    reader->taken += batch->count - (*skipped - skipped_before);
     batch->count = reader->kept_size = 0;
     batch->input_paused = false;
     return handled && !batch->enough;
 }
 
-bool is_missing(const struct input_format *format, hlg_bytes value)
+bool make_room(struct reader *reader)
 {
-    for (size_t i = 0; i < format->missing.count; i++)
-        if (is_text(value, format->missing.items[i]))
-            return true;
-    return false;
+    return reader->kept_size <= ELEMENT_MAX || flush_batch(reader);
+}
+
+hlg_bytes keep(struct reader *reader, hlg_bytes value)
+{
+    value.data = memcpy(reader->kept + reader->kept_size, value.data, value.size);
+    reader->kept_size += value.size;
+    return value;
+}
+
+hlg_bytes keep_unescaped(struct reader *reader, hlg_bytes value, const char *escapes)
+{
+    char *plain = reader->kept + reader->kept_size;
+
+    if (memchr(value.data, '\\', value.size) == NULL)
+        return value;
+    unescape(value, escapes, NO_QUOTE, plain, &value.size);
+    reader->kept_size += value.size;
+    return (hlg_bytes){plain, value.size};
 }
 
 static hlg_bytes one_address(const struct reader *reader, hlg_bytes value)
 {
-    if (reader->forwarded > 0)
-        value = pick_forwarded(value, reader->forwarded);
-    return reader->input->format->strip_port ? strip_port(value) : value;
+    if (reader->settings->forwarded > 0)
+        value = pick_forwarded(value, reader->settings->forwarded);
+    return reader->format->strip_port ? strip_port(value) : value;
 }
 
-/* The bytes must stay where they are until the next flush. */
-static bool take_element(struct reader *reader, uint8_t *bytes, size_t size, uint64_t line)
+bool take_row(struct reader *reader, uint64_t line)
 {
     struct batch *batch = &reader->batch;
-    const struct input_format *format = reader->input->format;
-    hlg_bytes element = {bytes, size};
+    const struct input_format *format = reader->format;
+    hlg_bytes element = format->hex ? reader->values[0] : one_address(reader, reader->values[0]);
+    bool is_wanted = true;
 
-    if (format->hex && !is_missing(format, element) &&
-        sodium_hex2bin(bytes, size, (const char *)bytes, size, NULL, &element.size, NULL) != 0)
-        return reject(reader, line, "--hex wants pairs of hex digits, and nothing else", OR_SKIP);
-    element = one_address(reader, element);
     if ((element.size == 0 && !format->nul) || is_missing(format, element)) {
-        reader->counts.valueless++;
+        reader->tally.odd[ODD_VALUELESS].count++;
         return true;
     }
-    if (!format->hex && !format->nul && !format->verbatim)
-        examine_element(&reader->doubts, reader->input, element, line);
-    batch->elements[batch->count] = element;
-    batch->lines[batch->count++] = line;
-    return batch->count < BATCH_MAX || flush(reader);
-}
-
-/* Returns NULL after filling reader->latest, or else why the value is no use. */
-static const char *read_time(struct reader *reader, size_t field, hlg_bytes value)
-{
-    const struct input_format *format = reader->input->format;
-    struct latest_time *latest = &reader->latest[field];
-
-    if (value.size > 0 && same_bytes(value, (hlg_bytes){latest->text, latest->size}))
-        return NULL;
-    latest->size = 0;
-    if (!read_timestamp(value, format->time_format, &latest->stamp))
-        return format->time_format != NULL
-                   ? "is not a date, with its year, in the form of --time-format"
-                   : "is not a time in a known form (--time-format can describe it, as in "
-                     "'%m/%d/%Y %H:%M')";
-    /* Without a date, daylight saving is unknown too. */
-    if (!latest->stamp.has_date &&
-        (format->kinds[field] == FIELD_DATE || (latest->stamp.has_offset && format->zone != NULL)))
-        return "has no date";
-    latest->wall = service_time(reader->calendar, latest->stamp);
-    if (value.size <= sizeof latest->text)
-        memcpy(latest->text, value.data, latest->size = value.size);
-    return NULL;
-}
-
-static bool needs_zone(const struct reader *reader, size_t field)
-{
-    const struct timestamp time = reader->latest[field].stamp;
-
-    return !reader->calendar->has_zone &&
-           ((field < reader->handed_fields && time.offset != 0) ||
-            (field == reader->period_field && period_depends_on_zone(reader->calendar, time)));
-}
-
-static uint8_t *keep(struct reader *reader, hlg_bytes value)
-{
-    uint8_t *copy = reader->kept + reader->kept_size;
-
-    memcpy(copy, value.data, value.size);
-    reader->kept_size += value.size;
-    return copy;
-}
-
-bool take_row(struct reader *reader, const hlg_bytes *values, uint64_t line)
-{
-    struct batch *batch = &reader->batch;
-    const struct input_format *format = reader->input->format;
-    const bool has_element = values->size > 0 && !is_missing(format, *values);
-    const char *fault;
-    char cause[CAUSE_SIZE];
-
-    for (size_t i = 0; i < format->field_count && has_element; i++) {
-        const hlg_bytes value = values[i + 1];
-
-        if (format->kinds[i] == FIELD_TEXT)
-            continue;
-        if ((fault = read_time(reader, i, value)) != NULL) {
-            if (value.size == 0 || is_missing(format, value))
-                snprintf(cause, sizeof cause, "<%.64s> has no value", format->fields[i]);
-            else
-                snprintf(cause, sizeof cause, "<%.64s> is \"%.*s\", which %s", format->fields[i],
-                         QUOTED(value), fault);
-            return reject(reader, line, cause, OR_SKIP);
-        }
-        if (needs_zone(reader, i))
-            return fail_at_line(reader, line,
-                                "not every time is in UTC, so the day of \"%.*s\" depends on the "
-                                "service's zone. Name it with --zone, as in --zone Asia/Shanghai, "
-                                "--zone +08:00 or --zone UTC",
-                                QUOTED(value));
-        if (i == reader->period_field && !is_in_period(reader->calendar, reader->latest[i].stamp)) {
-            reader->counts.outside_period++;
-            return true;
-        }
-        batch->times[batch->count][i] = reader->latest[i].wall;
-    }
-    for (size_t i = 0; i < reader->handed_fields; i++) {
-        const hlg_bytes value = one_address(reader, values[i + 1]);
+    if (format->field_count > 0 && !take_times(reader, line, &is_wanted))
+        return false;
+    if (!is_wanted)
+        return true;
+    for (size_t i = 0; i < format->field_count; i++) {
+        const hlg_bytes value = reader->values[i + 1];
 
         if (format->kinds[i] == FIELD_TEXT)
             batch->fields[batch->count][i] =
-                (hlg_bytes){keep(reader, value), is_missing(format, value) ? 0 : value.size};
+                is_missing(format, value) ? bytes_of("") : one_address(reader, value);
     }
-    return take_element(reader, keep(reader, *values), values->size, line) &&
-           (reader->kept_size <= ELEMENT_MAX || flush(reader));
+    if (format->hex) {
+        element = keep(reader, element);
+        if (sodium_hex2bin((void *)element.data, element.size, element.data, element.size, NULL,
+                           &element.size, NULL) != 0)
+            return refuse(reader, INVALID, line,
+                          "--hex wants pairs of hex digits, and nothing else");
+    } else if (!format->nul && !format->verbatim) {
+        examine_element(reader, element, line);
+    }
+    batch->elements[batch->count] = element;
+    batch->lines[batch->count++] = line;
+    return batch->count < BATCH_MAX || flush_batch(reader);
 }
 
-static bool take_log_line(struct reader *reader, hlg_bytes line)
+static bool take_line(struct reader *reader, const uint8_t *bytes, size_t size)
 {
-    const char *fault = reader->log.fault;
-
-    if (line.size > ELEMENT_MAX)
-        return reject(reader, reader->line, "it is longer than 1 MiB, the limit for a row",
-                      OR_SKIP);
-    if (reader->block_has_nul && memchr(line.data, '\0', line.size) != NULL)
-        return reject(reader, reader->line, "it has a NUL byte, as a crash leaves in a log",
-                      OR_SKIP);
-    while (line.size > 0 && end_of(line)[-1] == '\r')
-        line.size--;
-    if (without_spaces(line).size == 0)
-        return true;
-    switch (log_split(&reader->log, line)) {
-    case LINE_ROW:
-        return take_row(reader, reader->log.values, reader->line);
-    case LINE_DIRECTIVE:
-        return true;
-    case LINE_AMBIGUOUS:
-        reader->doubts.rows++;
-        cast_vote(&reader->doubts, DOUBT_AMBIGUOUS, reader->line, line, fault);
-        return skip(reader, reader->line, fault);
-    case LINE_BAD:
-        return reject(reader, reader->line, fault, OR_SKIP);
-    default:
-        return reject(reader, reader->line, fault, "");
-    }
-}
-
-static bool take_line(struct reader *reader, uint8_t *bytes, size_t size)
-{
-    const struct input_format *format = reader->input->format;
+    const struct row_kind *kind = reader->settings->kind;
+    const bool is_log = kind != NULL && kind != &table_rows, by_lines = !reader->format->nul;
+    const hlg_bytes whole = {bytes, size};
+    const size_t mark = by_lines && has_start(whole, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    hlg_bytes line = {bytes + mark,
+                      size - mark - (by_lines && size > mark && bytes[size - 1] == '\r')};
 
     reader->line++;
-    if (!format->nul && has_start((hlg_bytes){bytes, size}, BYTE_ORDER_MARK) &&
-        (reader->table == NULL || table_is_between_rows(reader->table))) {
-        bytes += strlen(BYTE_ORDER_MARK);
-        size -= strlen(BYTE_ORDER_MARK);
+    if (line.size > ELEMENT_MAX)
+        return refuse(reader, is_log ? INVALID : FATAL, reader->line,
+                      "it is longer than 1 MiB, the limit");
+    if (reader->block_has_nul && memchr(bytes, '\0', size) != NULL)
+        return refuse(reader, is_log ? INVALID : FATAL, reader->line, "it has a NUL byte%s",
+                      is_log ? ", as a crash leaves in a log"
+                             : ". Binary elements need --hex or -z");
+    if (!make_room(reader))
+        return false;
+    if (kind == NULL) {
+        reader->values[0] = line;
+        return (line.size == 0 && by_lines) || take_row(reader, reader->line);
     }
-
-    const size_t length = size - (!format->nul && size > 0 && bytes[size - 1] == '\r');
-    if (reader->log.kind != NULL)
-        return take_log_line(reader, (hlg_bytes){bytes, length});
-    if (length > ELEMENT_MAX)
-        return bad_input(&reader->batch.problem,
-                         "%s: line %" PRIu64 " is longer than 1 MiB, the limit for an element; "
-                         "is this a list with one element a line?",
-                         reader->batch.source, reader->line);
-    if (reader->table != NULL)
-        return table_take_line(reader->table, (hlg_bytes){bytes, size}, reader->line);
-    return (length == 0 && !format->nul) || take_element(reader, bytes, length, reader->line);
+    while (line.size > 0 && end_of(line)[-1] == '\r')
+        line.size--;
+    reader->whole_line = whole;
+    return (is_log && without_spaces(line).size == 0) || kind->take_line(reader, line);
 }
 
 static bool is_plain_list(const struct input_format *format)
@@ -278,8 +173,9 @@ static bool is_plain_list(const struct input_format *format)
 static bool take_lines(struct reader *reader, size_t size, uint8_t **rest)
 {
     struct batch *batch = &reader->batch;
-    const uint8_t ending = reader->input->format->nul ? '\0' : '\n';
-    const size_t longest = is_plain_list(reader->input->format) ? ELEMENT_MAX : 0;
+    const uint8_t ending = reader->format->nul ? '\0' : '\n';
+    const size_t longest =
+        is_plain_list(reader->format) && !reader->block_has_nul ? ELEMENT_MAX : 0;
     uint8_t *bytes = reader->block.bytes, *start = bytes;
     uint64_t line = reader->line;
     size_t count = batch->count;
@@ -311,59 +207,22 @@ static bool take_lines(struct reader *reader, size_t size, uint8_t **rest)
     return true;
 }
 
-bool reader_take_block(struct reader *reader)
+bool take_block(struct reader *reader)
 {
-    struct batch *batch = &reader->batch;
     struct block *block = &reader->block;
-    const struct input_format *format = reader->input->format;
-    const uint8_t *nul = format->nul ? NULL : memchr(block->bytes, '\0', block->size);
     uint8_t *rest;
 
     reader->line = block->lines_before;
-    reader->block_has_nul = nul != NULL;
-    if (is_log(format))
-        nul = NULL; /* it spoils only its line */
+    reader->block_has_nul = !reader->format->nul && memchr(block->bytes, '\0', block->size) != NULL;
     if (block->fault != NULL)
-        return bad_input(&batch->problem, "%s: %s", batch->source, block->fault);
-    if ((reader->line == 0 &&
-         !examine_start(format, batch->source, (hlg_bytes){block->bytes, block->size},
-                        &batch->problem)) ||
-        !take_lines(reader, nul != NULL ? (size_t)(nul - block->bytes) : block->size, &rest))
+        return refuse(reader, FATAL, 0, "%s", block->fault);
+    if ((reader->line == 0 && !examine_start(reader, (hlg_bytes){block->bytes, block->size})) ||
+        !take_lines(reader, block->size, &rest))
         return false;
-    if (nul != NULL)
-        return bad_input(&batch->problem,
-                         "%s: line %" PRIu64 " has a NUL byte. The likely cause is UTF-16: save it "
-                         "as UTF-8. Binary elements can be given in hex, with --hex",
-                         batch->source, reader->line + 1);
 
     const size_t left = block->size - (size_t)(rest - block->bytes);
     if (left > 0 && !take_line(reader, rest, left))
         return false;
-    batch->input_paused = block->input_paused;
-    return flush(reader);
-}
-
-bool reader_begin_file(struct reader *reader, const char *source)
-{
-    const struct input_format *format = reader->input->format;
-
-    reader->batch.source = source;
-    reader->batch.format = format;
-    reader->counts = (struct row_counts){0};
-    reader->doubts = (struct doubts){0};
-    if (is_log(format))
-        return log_open(&reader->log, format, &reader->batch.problem);
-    return format->column == NULL || table_open(reader);
-}
-
-bool reader_finish_table(struct reader *reader)
-{
-    return table_finish(reader->table) && (reader->batch.count == 0 || flush(reader));
-}
-
-void reader_close_file(struct reader *reader)
-{
-    table_close(reader->table);
-    reader->table = NULL;
-    log_close(&reader->log);
+    reader->batch.input_paused = block->input_paused;
+    return flush_batch(reader);
 }
