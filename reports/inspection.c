@@ -60,7 +60,7 @@ void inspection_page(struct page *page, const void *result)
 
     page_columns(page, "value|format|validity|>count|>cached count");
     page_columns(page, *report->key_id != '\0' ? "key id" : "");
-    page_columns(page, report->inspection.mark != MARK_NONE ? "module's mark" : "");
+    page_columns(page, report->inspection.mark != MARK_NONE ? "mark" : "");
     page_text(page, report->name);
     page_text(page, hlg_format_name(info->format));
     page_cell(page, info->verdict == HLG_VERDICT_VALID ? TONE_PLAIN : TONE_BAD, "%s",

@@ -47,10 +47,10 @@ static int inspect(const struct sketch_source *stored, double rate)
     if (report.inspection.info.verdict <= HLG_VERDICT_IRREGULAR)
         report.histogram = &histogram;
 
-    const int code =
-        publish(&options.report,
-                &(struct publication){"Has this count been tampered with?", &report,
-                                      inspection_page, inspection_report_json, renderings});
+    const int code = publish(
+        &options.report, &(struct publication){"Has this count been tampered with?", &report,
+                                               inspection_page, inspection_report_json, renderings,
+                                               .names_clients = options.server.uri != NULL});
     return code == EXIT_DONE && report.fired != 0 ? EXIT_FINDINGS : code;
 }
 

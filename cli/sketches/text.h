@@ -15,10 +15,8 @@ struct sketch_text {
     const char *problem; /* what the file is instead, and what to run */
 };
 
-/* Turns the file's contents, in `bytes`, into the value. An unknown form is left as it is. */
+/* Turns the file's contents, in `bytes`, into the value. A damaged value is left as it is, and
+ * anything else is a problem. */
 void sketch_text_unwrap(struct sketch_text *saved);
-
-/* Whether this starts as a sketch in hex, in base64 or in quotes. */
-bool is_spelt_value(const void *text, size_t size);
 
 #endif
