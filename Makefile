@@ -20,7 +20,7 @@ LINK = $(CC) $(SANITIZERS) $(CFLAGS) -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
 include mk/folders.mk
 
 LIBRARY_LIBS := -lsodium -lm
-TOOL_LIBS := -lhiredis -lssl -lcrypto -ljansson -lcsv -lz -lxxhash -lmurmurhash -pthread $(LIBRARY_LIBS)
+TOOL_LIBS := -lhiredis -lssl -lcrypto -ljansson -lyajl -lcsv -lz -lxxhash -lmurmurhash -pthread $(LIBRARY_LIBS)
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 ARCHIVES := $(BUILD)/objects/tool.a $(BUILD)/libhllguard.a
 

@@ -14,7 +14,7 @@ INCLUDE_RULES := \
 	hardened/survey:hardened/policy,common/redis \
 	common/util: \
 	common/redis: \
-	common/input:cli \
+	common/input: \
 	attack:attack/models \
 	attack/models: \
 	attack/drivers:common/redis,attack/models \

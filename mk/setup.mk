@@ -4,7 +4,7 @@
 PACKAGES_module += gcc libc6-dev libsodium-dev libjansson-dev
 PACKAGES_module-deb += $(PACKAGES_module) dpkg-dev
 PACKAGES_build += $(PACKAGES_module) libhiredis-dev libcsv-dev libssl-dev zlib1g-dev libxxhash-dev \
-	libmurmurhash-dev redis-server
+	libmurmurhash-dev libyajl-dev tzdata redis-server
 PACKAGES_install += scdoc
 PACKAGES_deb += $(PACKAGES_install) dpkg-dev
 PACKAGES_abi += abigail-tools

@@ -121,11 +121,11 @@ static int run(const struct arguments *arguments)
         return out_of_memory();
     backfill->endpoint = &endpoint;
     backfill->expire = (long)options.expire.value;
-    backfill->input = (struct input){.format = &options.input,
-                                     .paths = arguments->operands + 1,
-                                     .path_count = arguments->count - 1,
-                                     .canon = (hlg_canon)options.key.canon.index,
-                                     .note = note};
+    backfill->input = (struct input_job){.format = &options.input,
+                                         .paths = arguments->operands + 1,
+                                         .path_count = arguments->count - 1,
+                                         .canon = (hlg_canon)options.key.canon.index,
+                                         .note = note};
     code = (options.policy != NULL ? add_by_policy : add_to_named_keys)(backfill,
                                                                         arguments->operands[0]);
     free(backfill);

@@ -80,12 +80,12 @@ static bool take_candidates(void *context, struct batch *batch)
 static int run_on_stream(struct session *session, const struct target *target)
 {
     struct batcher batcher = {session->attack, &session->plan, target};
-    struct input input = {.format = &options.input,
-                          .paths = (char *const *)&options.candidates,
-                          .path_count = 1,
-                          .handle = take_candidates,
-                          .contexts = (void *[]){&batcher},
-                          .note = note};
+    struct input_job input = {.format = &options.input,
+                              .paths = (char *const *)&options.candidates,
+                              .path_count = 1,
+                              .handle = take_candidates,
+                              .contexts = (void *[]){&batcher},
+                              .note = note};
     struct problem problem;
 
     session->plan.budgets.tries = number_or(options.tries, UINT64_MAX);

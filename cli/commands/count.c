@@ -41,14 +41,14 @@ static bool add_batch(void *context, struct batch *batch)
 static int read_files(const struct arguments *arguments, input_handler *handle,
                       void *const *contexts, unsigned threads, uint64_t *skipped)
 {
-    struct input input = {.format = &options.input,
-                          .paths = arguments->operands,
-                          .path_count = arguments->count,
-                          .canon = (hlg_canon)options.key.canon.index,
-                          .handle = handle,
-                          .contexts = contexts,
-                          .threads = threads,
-                          .note = note};
+    struct input_job input = {.format = &options.input,
+                              .paths = arguments->operands,
+                              .path_count = arguments->count,
+                              .canon = (hlg_canon)options.key.canon.index,
+                              .handle = handle,
+                              .contexts = contexts,
+                              .threads = threads,
+                              .note = note};
     struct problem problem;
 
     if (!read_input(&input, &problem))
@@ -116,8 +116,7 @@ static int count_as_product(const struct arguments *arguments)
     if (code == EXIT_DONE)
         code = product_count_open(&count);
     if (code == EXIT_DONE)
-        code = read_elements(&options.input, arguments->operands, arguments->count,
-                             product_count_add, &count);
+        code = read_files(arguments, product_count_take, (void *[]){&count}, 1, &count.skipped);
     if (code == EXIT_DONE)
         code = product_count_report(&count, options.total.json);
     counter_close(&count.counter);

@@ -105,15 +105,16 @@ static bool replay_logs(const struct worker *model, const struct arguments *argu
 {
     struct worker workers[READERS_MAX];
     void *contexts[READERS_MAX];
-    struct input input = {.format = &options.input,
-                          .paths = arguments->operands,
-                          .path_count = arguments->count,
-                          .canon = model->counter->canon,
-                          .handle = hash_batch,
-                          .contexts = contexts,
-                          .threads = (unsigned)smaller(thread_count(options.threads), READERS_MAX),
-                          .take_turn = replay_rows,
-                          .note = note};
+    struct input_job input = {.format = &options.input,
+                              .paths = arguments->operands,
+                              .path_count = arguments->count,
+                              .canon = model->counter->canon,
+                              .handle = hash_batch,
+                              .contexts = contexts,
+                              .threads =
+                                  (unsigned)smaller(thread_count(options.threads), READERS_MAX),
+                              .take_turn = replay_rows,
+                              .note = note};
     bool saw_source = false;
 
     for (size_t i = 0; i < input.threads; i++) {

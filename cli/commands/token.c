@@ -124,7 +124,7 @@ static int print_sql(const hlg_scope *scope, const struct arguments *arguments)
 static int run(const struct arguments *arguments)
 {
     struct printer printer = {0};
-    struct input input = {
+    struct input_job input = {
         &options.input, arguments->operands,  arguments->count, (hlg_canon)options.key.canon.index,
         print_batch,    (void *[]){&printer}, .note = note};
     struct problem problem;

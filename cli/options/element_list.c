@@ -28,12 +28,12 @@ static bool load_batch(void *context, struct batch *batch)
 int load_list(const struct input_format *format, const char *path, struct list *list)
 {
     struct loading loading = {.list = list};
-    struct input input = {format,
-                          (char *const *)&path,
-                          1,
-                          .handle = load_batch,
-                          .contexts = (void *[]){&loading},
-                          .note = note};
+    struct input_job input = {format,
+                              (char *const *)&path,
+                              1,
+                              .handle = load_batch,
+                              .contexts = (void *[]){&loading},
+                              .note = note};
     struct problem problem;
 
     set_open(&loading.seen, NULL);

@@ -3,7 +3,6 @@
 #define CLI_OPTIONS_INPUT_H
 
 #include "cli/options/options.h"
-#include "common/input/elements.h"
 #include "common/input/input.h"
 
 // clang-format off

@@ -77,8 +77,3 @@ int product_count_report(struct product_count *count, bool json)
                     "the sketch is saturated, and has no count; honest traffic does not do that");
     return code;
 }
-
-int product_count_add(void *context, struct batch *batch)
-{
-    return product_count_take(context, batch) ? EXIT_DONE : report_problem(&batch->problem);
-}

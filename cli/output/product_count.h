@@ -18,7 +18,6 @@ struct product_count {
  * codes. */
 int product_count_open(struct product_count *count);
 input_handler product_count_take;
-int product_count_add(void *context, struct batch *batch);
 int product_count_report(struct product_count *count, bool json);
 
 #endif

@@ -69,7 +69,7 @@ bool judge_tally(struct reader *reader)
 void note_tally(const struct reader *reader)
 {
     const struct odd_rows *odd = reader->tally.odd, *skipped = &odd[ODD_SKIPPED];
-    const struct input *input = reader->input;
+    const struct input_job *input = reader->input;
     const char *source = reader->batch.source, *column = reader->format->column;
 
     for (enum oddity i = ODD_FORWARDED; i < ODD_VALUELESS; i++)

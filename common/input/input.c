@@ -17,7 +17,7 @@ struct turns {
 };
 
 struct readers {
-    struct input *input;
+    struct input_job *input;
     struct settings settings;
     struct line_reader source;
     struct turns turns;
@@ -45,7 +45,7 @@ static void read_blocks(void *context, size_t job, unsigned worker)
 {
     struct readers *all = context;
     struct reader *reader = &all->readers[job];
-    const struct input *input = all->input;
+    const struct input_job *input = all->input;
     const struct row_kind *kind = all->settings.kind;
 
     (void)worker;
@@ -159,7 +159,7 @@ static bool choose_settings(struct settings *settings, struct problem *problem)
     return format_check(format, problem) && set_period(settings, problem);
 }
 
-bool read_input(struct input *input, struct problem *problem)
+bool read_input(struct input_job *input, struct problem *problem)
 {
     const unsigned size = (unsigned)larger(input->threads, 1);
     struct readers *all = calloc(1, sizeof *all + size * sizeof *all->readers);

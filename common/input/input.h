@@ -24,11 +24,8 @@ struct batch {
      * time. A time is the service's wall clock, so gmtime_r gives its day and hour. */
     hlg_bytes fields[BATCH_MAX][FIELDS_MAX];
     time_t times[BATCH_MAX][FIELDS_MAX];
-    union {
-        bool input_paused; /* a pipe has paused, or has flowed for a second: keep no row waiting */
-        bool starved;
-    };
-    bool enough; /* set by the handler, to end the reading early without a failure */
+    bool input_paused; /* a pipe has paused, or has flowed for a second: keep no row waiting */
+    bool enough;       /* set by the handler, to end the reading early without a failure */
     struct problem problem;
     const struct input_format *format;
     uint64_t skipped;
@@ -37,7 +34,7 @@ struct batch {
 /* Returns false after filling batch->problem. */
 typedef bool input_handler(void *context, struct batch *batch);
 
-struct input {
+struct input_job {
     const struct input_format *format;
     char *const *paths; /* none, or "-", is stdin */
     int path_count;
@@ -63,7 +60,7 @@ struct input {
 
 /* Reads each file in turn. A doubt about a file's first rows is raised before the handler sees any
  * of them. */
-bool read_input(struct input *input, struct problem *problem);
+bool read_input(struct input_job *input, struct problem *problem);
 
 /* For a handler. Under --skip-invalid it counts the row as skipped and returns true; otherwise it
  * fails with a problem that names the line. */

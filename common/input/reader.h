@@ -54,7 +54,7 @@ struct settings {
 
 struct reader {
     struct batch batch; /* first, so that a handler's batch leads back here */
-    const struct input *input;
+    const struct input_job *input;
     const struct settings *settings;
     const struct input_format *format; /* that of the settings */
     void *context;

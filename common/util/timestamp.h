@@ -18,21 +18,4 @@ struct timestamp {
  * zone of this process. */
 bool read_timestamp(hlg_bytes text, const char *layout, struct timestamp *time);
 
-/* The old form, until its callers have moved. */
-enum timestamp_kind {
-    TIMESTAMP_INVALID,
-    TIMESTAMP_CLOCK,
-    TIMESTAMP_DATED
-};
-
-static inline enum timestamp_kind parse_timestamp(hlg_bytes text, const char *layout, time_t *at)
-{
-    struct timestamp time;
-
-    if (!read_timestamp(text, layout, &time))
-        return TIMESTAMP_INVALID;
-    *at = time.has_date ? time.wall - time.offset : (time.wall - time.offset + 432000) % 86400;
-    return time.has_date ? TIMESTAMP_DATED : TIMESTAMP_CLOCK;
-}
-
 #endif

@@ -1,5 +1,5 @@
 /* --strip-port takes the port off each address that inet_pton knows, and off nothing else. */
-#include "common/input/spelling.h"
+#include "common/input/addresses.h"
 #include "fuzz/fuzz.h"
 
 #include <arpa/inet.h>

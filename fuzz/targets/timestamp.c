@@ -9,19 +9,12 @@ enum {
     ZONE_MAX = 14 * 60 /* minutes */
 };
 
-static void require_reading(const char *text, enum timestamp_kind kind, time_t right)
-{
-    time_t seconds;
-
-    REQUIRE(parse_timestamp((hlg_bytes){text, strlen(text)}, NULL, &seconds) == kind);
-    REQUIRE(seconds == right);
-}
-
 static void check_round_trip(struct input input)
 {
     const time_t seconds = DAY + (time_t)take_number(&input, 4);
     const int minutes = (int)(take_number(&input, 2) % (2 * ZONE_MAX + 1)) - ZONE_MAX;
     const time_t local = seconds + minutes * 60L;
+    struct timestamp time;
     struct tm parts;
     char dates[4][40], text[64];
 
@@ -33,23 +26,21 @@ static void check_round_trip(struct input input)
     for (size_t i = 0; i < sizeof dates / sizeof *dates; i++) {
         snprintf(text, sizeof text, "%.39s%c%02d%s%02d", dates[i], minutes < 0 ? '-' : '+',
                  abs(minutes) / 60, i == 1 ? ":" : "", abs(minutes) % 60);
-        require_reading(text, i == 0 ? TIMESTAMP_CLOCK : TIMESTAMP_DATED,
-                        i == 0 ? seconds % DAY : seconds);
+        REQUIRE(read_timestamp((hlg_bytes){text, strlen(text)}, NULL, &time));
+        REQUIRE(time.has_offset && time.offset == minutes * 60L && time.has_date == (i > 0));
+        REQUIRE(time.wall == (time.has_date ? local : local % DAY));
     }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const hlg_bytes text = {data, size};
-    time_t seconds;
+    struct timestamp time;
     struct tm parts;
-    const enum timestamp_kind kind = parse_timestamp(text, NULL, &seconds);
 
-    if (kind == TIMESTAMP_CLOCK)
-        REQUIRE(seconds >= 0 && seconds < DAY);
-    if (kind == TIMESTAMP_DATED ||
-        parse_timestamp(text, "%m/%d/%Y %R", &seconds) == TIMESTAMP_DATED)
-        REQUIRE(gmtime_r(&seconds, &parts) != NULL && parts.tm_year >= 69);
+    if (read_timestamp(text, NULL, &time) || read_timestamp(text, "%m/%d/%Y %R", &time))
+        REQUIRE(time.wall >= 0 &&
+                (time.has_date ? gmtime_r(&time.wall, &parts) != NULL : time.wall < DAY));
     check_round_trip((struct input){data, size});
     return 0;
 }

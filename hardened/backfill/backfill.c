@@ -208,7 +208,7 @@ static bool run_pass(struct backfill *backfill, struct problem *problem)
 }
 
 /* `*start` is where a redirected stdin begins, or -1 if it is not read. */
-static bool can_repeat(const struct input *input, off_t *start)
+static bool can_repeat(const struct input_job *input, off_t *start)
 {
     bool reads_stdin = input->path_count == 0;
     struct stat status;

@@ -17,8 +17,8 @@ struct named_key {
 /* The caller fills in the first part of a zeroed backfill, which is too large for the stack. */
 struct backfill {
     const struct endpoint *endpoint;
-    struct input input; /* all but its handler and contexts */
-    long expire;        /* for the keys themselves, in seconds; or 0 */
+    struct input_job input; /* all but its handler and contexts */
+    long expire;            /* for the keys themselves, in seconds; or 0 */
 
     /* Each row goes either to the key that the template makes, and to that key's companions... */
     struct keyring *keyring;

@@ -6,28 +6,28 @@ enum {
     MIDNIGHT = 1798156800
 };
 
-static enum timestamp_kind parse(const char *text, const char *layout, time_t *seconds)
+static bool parse(const char *text, const char *layout, struct timestamp *stamp)
 {
     uint8_t *copy = exact_copy(text, strlen(text));
-    const enum timestamp_kind kind =
-        parse_timestamp((hlg_bytes){copy, strlen(text)}, layout, seconds);
+    const bool is_time = read_timestamp((hlg_bytes){copy, strlen(text)}, layout, stamp);
 
     free(copy);
-    return kind;
+    return is_time;
 }
 
 static void check(const char *text, const char *layout, time_t expected)
 {
-    time_t seconds = 0;
+    struct timestamp stamp = {0};
 
-    if (parse(text, layout, &seconds) != TIMESTAMP_DATED || seconds != expected)
-        fail_msg("%s gave %lld", text, (long long)seconds);
+    if (!parse(text, layout, &stamp) || !stamp.has_date || stamp.wall - stamp.offset != expected)
+        fail_msg("%s gave %lld", text, (long long)(stamp.wall - stamp.offset));
 }
 
 TEST(every_usual_form_gives_the_same_moment_in_any_local_zone)
 {
     static const char *const texts[] = {"2026-12-25T23:10:45Z",
                                         "2026-12-25T23:10:45",
+                                        "2026-12-25t23:10:45z",
                                         "2026-12-25 23:10:45",
                                         "2026-12-25 23:10:45,999",
                                         "2026-12-25T23:10:45.123456789Z",
@@ -64,6 +64,9 @@ TEST(every_usual_form_gives_the_same_moment_in_any_local_zone)
     check("2026-12-26T00:10+01:00", NULL, MOMENT - 45);
     check("2026-12-25", NULL, MIDNIGHT);
     check("2026/12/25", NULL, MIDNIGHT);
+    check("25 Dec 2026", NULL, MIDNIGHT);
+    check("25-dec-2026", NULL, MIDNIGHT);
+    check("December 25, 2026", NULL, MIDNIGHT);
     check("20261225", NULL, MIDNIGHT);
     check("2016-12-31T23:59:60Z", NULL, 1483228799);
     check("2028-02-29", NULL, 1835395200);
@@ -99,26 +102,26 @@ TEST(what_could_be_another_day_is_refused)
                                         "2026-12-25 23:10:45 CST",
                                         "2026-12-25T23:10:45Zulu",
                                         "2026-12-25x"};
-    time_t seconds;
+    struct timestamp stamp;
 
     for (size_t i = 0; i < LENGTH(texts); i++)
-        if (parse(texts[i], NULL, &seconds) != TIMESTAMP_INVALID)
+        if (parse(texts[i], NULL, &stamp))
             fail_msg("%s was accepted", texts[i]);
-    if (time(NULL) < 2026000000) /* from 2034 on, it is a likely number of seconds */
-        assert_int_equal(parse("2026122523", NULL, &seconds), TIMESTAMP_INVALID);
-    assert_int_equal(parse("Dec 25 23:10:45", "%b %d %T", &seconds), TIMESTAMP_INVALID);
-    assert_int_equal(parse_timestamp((hlg_bytes){"2026-12-25\0x", 12}, NULL, &seconds),
-                     TIMESTAMP_INVALID);
+    /* From 2034 on, it is a likely number of seconds. */
+    assert_int_equal(parse("2026122523", NULL, &stamp), time(NULL) + 86400 >= 2026122523);
+    assert_false(parse("Dec 25 23:10:45", "%b %d %T", &stamp));
+    assert_false(read_timestamp((hlg_bytes){"2026-12-25\0x", 12}, NULL, &stamp));
 }
 
 TEST(a_time_of_day_is_told_from_a_date)
 {
-    time_t seconds;
+    struct timestamp stamp;
 
-    assert_int_equal(parse("23:10:45", NULL, &seconds), TIMESTAMP_CLOCK);
-    assert_int_equal(seconds, MOMENT - MIDNIGHT);
-    assert_int_equal(parse("00:10:45.2+01:00", NULL, &seconds), TIMESTAMP_CLOCK);
-    assert_int_equal(seconds, MOMENT - MIDNIGHT);
+    assert_true(parse("23:10:45", NULL, &stamp) && !stamp.has_date && !stamp.has_offset);
+    assert_int_equal(stamp.wall, MOMENT - MIDNIGHT);
+    assert_true(parse("00:10:45.2+01:00", NULL, &stamp) && !stamp.has_date && stamp.has_offset);
+    assert_int_equal(stamp.wall, 645);
+    assert_int_equal(stamp.offset, 3600);
 }
 
 TEST_MAIN(CASE(every_usual_form_gives_the_same_moment_in_any_local_zone),
