@@ -13,6 +13,7 @@ lint: ## formatting, clang-tidy, the include rules, and the other languages' lin
 	@clang-format --dry-run --Werror $(C_FILES)
 	@$(MAKE) --no-print-directory $(JOBS) tidy
 	@tests/support/includes $(INCLUDE_RULES) $(FREE_FOLDERS)
+	@tests/support/links $(wildcard *.md docs/*.md bindings/*/README.md reports/published/*.md)
 	@shellcheck --external-sources $(SCRIPTS)
 	@$(MAKE) --no-print-directory $(JOBS) lint-python lint-node
 	test -z "$$(gofmt -l docs/examples/go)"
