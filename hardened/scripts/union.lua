@@ -81,7 +81,8 @@ local function under(members, mark)
   return keys
 end
 
--- A common mark is one of the first member's two. Returns it and its keys, or nil and a misfit.
+-- A common mark is one of the first member's two, and some member's own: bridges alone would unite
+-- keys of different scopes with no protection. Returns it and its keys, or nil and a misfit.
 local function common(members)
   local first = members[1]
   local keys, misfit = under(members, first.mark)
@@ -89,7 +90,12 @@ local function common(members)
     return first.mark, keys
   end
   local mark = first.bridge and first.bridge.mark
-  keys = mark and under(members, mark)
+  for _, member in ipairs(mark and members or {}) do
+    if has(member, mark) then
+      keys = under(members, mark)
+      break
+    end
+  end
   return keys and mark, keys or misfit
 end
 

@@ -162,7 +162,8 @@ local function add()
   for i = 1, #KEYS do
     local sketch = inspect(KEYS[i], ARGV[i], owner)
     sketches[i], owner = sketch, (i == 1 or sketch.role == 'a') and sketch or owner
-    if (sketch.lost or sketch == owner and not sketch.column) and find(ARGV[1], ' partial', 1, true) then
+    local unfed = sketch.lost or sketch == owner and not sketch.column
+    if unfed and find(ARGV[1], ' partial', 1, true) then
       error('HLLGUARD STALE', 0)
     end
   end

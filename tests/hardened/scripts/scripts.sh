@@ -130,6 +130,14 @@ test_a_union_reads_bridges_and_never_a_stale_one() {
     prints '1 8a0a0a none' bridged tuesday 1 2 0a0a0a 000000
 }
 
+test_bridges_alone_do_not_unite_two_scopes() {
+    start_redis main
+    bridged one 0 10 0a0a0a 000000
+    bridged other 5 20 0b0b0b 000000
+    fails '^HLLGUARD "one" and "other"' unite count one other
+    fails '^HLLGUARD' unite merge one other
+}
+
 test_a_bridge_that_is_not_fed_ends_when_its_key_changes() {
     start_redis main
     bridged key 0 10 0a0a0a 000000
