@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The harness, with the servers on which both packages are tested. The tests of each package find
-# them, and the files key and policy.json, through the current folder.
+# them, and the key and the policies, through the current folder.
 
 # shellcheck source=tests/hardened/module/module.bash
 . "$(dirname "${BASH_SOURCE[0]}")/../hardened/module/module.bash"
@@ -16,10 +16,15 @@ export VERSION
 
 compare() { /usr/bin/python3 "$ROOT/tests/bindings/compare.py" "$@"; }
 
-# main.sock is a plain server, and module.sock one with the module.
+use_policies() {
+    use_key
+    cp "$ROOT"/tests/bindings/policy*.json "$ROOT"/tests/data/fixtures/v2-*.key .
+}
+
+# main.sock is a plain server, and module.sock one with the module and the version 2 policy.
 start_servers() {
-    cp "$ROOT/tests/bindings/policy.json" .
-    start_module module
+    use_policies
+    start_redis module --loadmodule "$MODULE" "$PWD/policy-v2.json"
     start_listening main --port
     export PORT
 }
@@ -57,6 +62,5 @@ run_example() {
     example "$1" json >policy.json
     start_redis main
     REDIS_URL=unix://$PWD/main.sock prints 1 "${@:2}"
-    grep -P '^siphash24\tip64\tvisitors:2026-12-25\t2001:db8::1\t' "$VECTORS/tokens.tsv" | cut -f 6 >token
-    prints 0 redis main PFADD visitors:2026-12-25 "$(cat token)"
+    prints 1 redis main PFADD visitors:2026-12-25 2001:db8::1 # so that is not what it holds
 }

@@ -38,9 +38,12 @@ def dotted(dice):
 
 
 def address(dice):
+    around = dice.choice(["%s"] * 8 + ["%s:443", "[%s]", "[%s]:65535", "[%s]:123456", "%s%%eth0.1",
+                                       "[%s%%en_0]:1", "%s%%", "%s%%a:80", "[[%s]]"])
     if dice.random() < 0.2:
-        return damaged(dice, dotted(dice).encode())
-    groups = dice.choice([[], [0, 0, 0, 0, 0, 0xffff], [0x64, 0xff9b, 0, 0, 0, 0], [0x64, 0xff9b]])
+        return damaged(dice, (around % dotted(dice)).encode())
+    groups = dice.choice([[], [0, 0, 0, 0, 0, 0xffff], [0x64, 0xff9b, 0, 0, 0, 0], [0x64, 0xff9b],
+                          [0x2001, 0], [0x2001]])
     groups += [dice.choice([0, 0xffff, dice.randrange(1 << 16)]) for _ in range(8 - len(groups))]
     words = [f"{group:0{dice.choice([1, 1, 4])}x}" for group in groups]
     if dice.random() < 0.3:
@@ -49,7 +52,7 @@ def address(dice):
     if dice.random() < 0.6:
         start = dice.randint(0, len(words))
         text = ":".join(words[:start]) + "::" + ":".join(words[start + dice.randrange(9):])
-    return damaged(dice, any_case(dice, text))
+    return damaged(dice, any_case(dice, around % text))
 
 
 def uuid(dice):
@@ -79,11 +82,11 @@ def pattern(dice, names):
         dice.shuffle(parts)
     if dice.random() < 0.03:
         parts.append(dice.choice(["<x>", "<x*>", "<z*>", "<w>", "*", "<", ">", "<>", "<é>",
-                                  "<p><q>", "x" * 240, "é" * 126]))
-    return ":".join(parts)
+                                  "<p><q>", "x" * 240, "é" * 126, "{Day}", "${a}", "%Y", "%d0"]))
+    return dice.choice([":"] * 6 + ["-", "a"]).join(parts)
 
 
-def counter(dice):
+def counter(dice, version):
     names = dice.sample(["<x>", dice.choice(["<y>", "<y*>"]), "<z>"],
                         dice.choice([0, 1, 1, 2, 2, 3]))
 
@@ -98,11 +101,19 @@ def counter(dice):
         ("archive", 0.25, {"key": some(0.9), "scope": some(0.4), "expire": 60}),
         ("witness", 0.25, {"key": some(0.95), **dice.choice([{}, {"scope": some(0.4)}])}),
         ("events", 0.2, some(0.7)),
-        ("fresh", 0.15, dice.random() < 0.7),
+        ("fresh", 0.15 if version == 1 else 0.01, dice.random() < 0.7),
+        ("window", 0.01 if version == 1 else 0.9, 3600),
     ]:
         if dice.random() < chance:
             fields[field] = value
     return fields
+
+
+def alike_counters(count, length):
+    """Returns a policy whose patterns differ only in the middle, so that it is slow to check."""
+    return json.dumps({"hllguard_policy": 2, "counters": [
+        {"keys": f"<a>{'a' * length}<b>:k{i}:<c>", "events": f"<a>:<b>{'a' * length}:e{i}:x:<c>"}
+        for i in range(count)]}).encode()
 
 
 def objects_in(value):
@@ -115,11 +126,15 @@ def objects_in(value):
 
 def policy(dice):
     """Returns its text, and keys that are close to its patterns."""
-    document = {"hllguard_policy": 1, "key_file": "k",
-                "counters": [counter(dice) for _ in range(dice.choice([1, 1, 2, 3]))]}
+    version = dice.choice([1, 2])
+    document = {"hllguard_policy": version, "key_file": "k",
+                "counters": [counter(dice, version) for _ in range(dice.choice([1, 1, 2, 3]))]}
+    if dice.random() < 0.1:
+        document.update(previous=["plain"] * dice.randrange(6), next="n")
     patterns = [value.encode() for each in objects_in(document["counters"])
                 for value in each.values() if isinstance(value, str)]
-    values = [b"a", b"b", b"a", b"aa", b"a:a", b":", b"", b"\xff\n", b"\0", "é".encode()]
+    values = [b"a", b"b", b"a", b"aa", b"a:a", b":", b"", b"\xff\n", b"\0", "é".encode(), b"-",
+              b"a-b"]
     keys = [damaged(dice, re.sub(rb"<.*?>", lambda _: dice.choice(values), dice.choice(patterns)),
                     0.1) for _ in range(10)]
     if dice.random() < 0.15:

@@ -7,7 +7,7 @@ A command answers each line of its input with a line. The words after the first 
 
     key TEXT                     ok; or refused, or later, and the number of the line
     token CANON SCOPE ELEMENT    the key id, and the token or invalid
-    policy TEXT                  ok, and each counter's canon, fresh and expiries; or the error
+    policy TEXT                  ok, and each counter's canon, fresh, window and expiries; or the error
     match KEY                    the kind, the counter's index, and each role's name and scope
 """
 import collections
@@ -64,7 +64,10 @@ def vectors():
             yield ("token", canon.encode(), scope.encode(), element.encode()), f"{key_id} {token}"
     yield key_file("siphash24"), "ok"
     yield (("policy", (TESTS / "fixtures/v1-policy.json").read_bytes()),
-           "ok ip64,0,34560000,0 none,0,0,1209600 none,1,0,0")
+           "ok ip64,0,0,34560000,0 none,0,0,0,1209600 none,1,0,0,0")
+    for form in json.loads((TESTS / "vectors/marks.json").read_bytes())["forms"]:
+        yield (("token", form["canon"].encode(), b"s", name_of(form["element"])),
+               r"\w+ " + ("invalid" if form["hex"] is None else form["token"]))
     for vector in json.loads((TESTS / "vectors/policies.json").read_bytes()):
         yield ("policy", json.dumps(vector["policy"]).encode()), "ok .*"
         for key in vector["keys"]:
@@ -89,6 +92,7 @@ def seeded(reference):
         questions += [("token", canon.encode(), cases.junk(dice) + b"s", make(dice))
                       for canon, make in cases.ELEMENTS.items() for _ in range(1000)]
     policies = [cases.policy(dice) for _ in range(4000)]
+    policies += [(cases.alike_counters(count, 100), []) for count in (12, 256)]
     verdicts = ask([reference], [("policy", text) for text, _ in policies])
     for (text, keys), answer in zip(policies, verdicts):
         questions.append(("policy", text))
@@ -118,7 +122,10 @@ def require_variety(questions, answers):
                   "it can equal", "not in the archive's key", "would have one witness",
                   "not in the counter's scope", "fresh keys never merge", "would outlive",
                   "second *", "put a ':'", "appears twice", "not part of a placeholder",
-                  "has no *", "unknown field", "whole number", "as an object", "as a string"):
+                  "nothing shows where", "that very text", "window: missing", "list of at most",
+                  "write the two alike", "fresh: remove it",
+                  "has no *", "unknown field", "whole number", "as an object", "as a string",
+                  "too many and too alike"):
         assert error in errors, f"no policy is refused with: {error}"
     listed = re.search(r"canon: use one of: (.*)", errors)[1]
     assert set(re.findall(r'"(.*?)"', listed)) == set(cases.ELEMENTS), "a form has no cases"

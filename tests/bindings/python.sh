@@ -32,8 +32,7 @@ test_one_wrong_answer_would_show() {
 }
 
 test_scopes_and_what_stops_a_start() {
-    use_key
-    cp "$ROOT/tests/bindings/policy.json" .
+    use_policies
     passes test_start.py
 }
 
@@ -48,9 +47,16 @@ test_each_release_of_the_client() {
     done
 }
 
+# Neither Debian nor conda-forge has valkey-py, so redis-py under its name stands in for the fork.
+test_callers_of_valkey_py_can_catch_a_refusal() {
+    cp -r "$BUILD/conda/redis-py-5.3.0/redis" valkey
+    find valkey -name '*.py' -exec sed -Ei 's/\bredis\b/valkey/g' {} +
+    start_servers
+    PYTHONPATH=$PWD passes test_valkey.py
+}
+
 test_a_release_that_is_too_old_fails_at_the_start() {
-    use_policy
-    cp "$ROOT/tests/bindings/policy.json" .
+    use_policies
     PYTHONPATH=$BUILD/conda/redis-py-${REDIS_PY_TOO_OLD:?} refuses 1 \
         "UnsupportedClientError: redis-py $REDIS_PY_TOO_OLD is too old" \
         "$PYTHON" -c 'import hllguard, redis; hllguard.protect(redis.Redis(), "policy.json")'

@@ -54,17 +54,17 @@ static void answer_token(char *question)
 
 static void answer_policy(hlg_bytes text)
 {
-    char error[POLICY_ERROR_MAX];
+    struct problem problem;
 
     policy_free(&policy);
-    if (!policy_parse(&policy, text.data, text.size, "policy.json", error)) {
-        puts(error);
+    if (!policy_from_text(&policy, text.data, text.size, "policy.json", &problem)) {
+        puts(problem.text);
         return;
     }
     printf("ok");
     for (const struct policy_counter *at = policy.counters; at < policy.counters + policy.count;
          at++)
-        printf(" %s,%d,%ld,%ld", hlg_canon_name(at->canon), at->fresh,
+        printf(" %s,%d,%ld,%ld,%ld", hlg_canon_name(at->canon), at->fresh, at->window,
                at->roles[POLICY_ARCHIVE].expire, at->roles[POLICY_WITNESS].expire);
     puts("");
 }

@@ -1,8 +1,6 @@
 """Keyed HyperLogLog counting for redis-py, so that outsiders cannot bend a count.
 
     client = hllguard.protect(redis.Redis(), "policy.json")
-
-protect cannot see inside Lua: a script's PFADD adds what it is given. Give it tokens from Scope.
 """
 from ._errors import PolicyError, RefusedError, UnsupportedClientError
 from ._guard import Stats

@@ -4,15 +4,24 @@ Outsiders choose the values in key names, so each rule is decided over all possi
 """
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from ._errors import PolicyError, printable
+from ._overlap import OverlapSearch
 from ._pattern import Pattern
 from ._policy import Counter
 
+STEPS_MAX = 10_000_000
 _NAME_FIELDS = {"counter": "keys", "archive": "archive.key", "witness": "witness.key",
                 "events": "events"}
 _SCOPE_FIELDS = {"counter": "scope", "archive": "archive.scope", "witness": "witness.scope"}
+# Braces are a real hash tag unless they are empty, follow an earlier pair, or hold such a word.
+_VARIABLE_WORDS = (rb"day|date|hour|minute|week|month|year|time|timestamp|epoch|today|period|site"
+                   rb"|host|tenant|id")
+_TEMPLATE = re.compile(
+    rb"(?i)[$#]\{[^<>{}]*\}|\{(([a-z0-9]*[_.])*(" + _VARIABLE_WORDS + rb"))?\}|\}[^{]*\{[a-z_]+\}"
+    rb"|%[ymhsjuvwg]|%[df](?![0-9a-f])")
 
 
 class _Place(NamedTuple):
@@ -22,9 +31,10 @@ class _Place(NamedTuple):
     role: str
     name: Pattern
     scope: Pattern | None
+    has_scope: bool
 
 
-def _check_names(earlier: _Place, later: _Place) -> None:
+def _check_names(earlier: _Place, later: _Place, search: OverlapSearch) -> None:
     if earlier.role == later.role == "counter":
         if earlier.name.covers(later.name):
             raise PolicyError(f"{later.counter}.keys: {earlier.counter} matches all of these keys "
@@ -35,7 +45,7 @@ def _check_names(earlier: _Place, later: _Place) -> None:
     companion, other = (earlier, later) if later.role == "counter" else (later, earlier)
     # The application also reads and deletes its near misses, so none may be a hidden sketch.
     loose = other.role == "counter" and companion.role != "events"
-    example = other.name.overlap(companion.name, loose)
+    example = search.find(other.name, companion.name, loose)
     if example is not None:
         reason = ", since an outsider's value may be empty or hold a ':'" if loose else ""
         raise PolicyError(
@@ -44,24 +54,27 @@ def _check_names(earlier: _Place, later: _Place) -> None:
             f'give each a first or last word of its own. Both can give "{printable(example)}"')
 
 
-def _check_scopes(earlier: _Place, later: _Place) -> None:
+def _check_scopes(earlier: _Place, later: _Place, search: OverlapSearch) -> None:
     if not earlier.scope or not later.scope:
         return
     defaults = [place.scope == place.name for place in (earlier, later)]
     # A name is only one key, whichever counter takes it.
     if all(defaults):
         return
-    # Archives may share a scope on purpose, for unions across counters, and so may witnesses.
-    if earlier.role == later.role != "counter" and earlier.scope == later.scope:
+    # Counters share a scope on purpose, for unions across them; so do archives, and witnesses.
+    may_share = earlier.role == later.role and (
+        later.role != "counter" or (earlier.has_scope and later.has_scope))
+    if may_share and earlier.scope == later.scope:
         return
-    example = earlier.scope.overlap(later.scope)
+    example = search.find(earlier.scope, later.scope)
     if example is not None:
         note = " (a scope is by default its key's name)" if any(defaults) else ""
+        sharing = ", or write the two alike to share it" if may_share else ""
         raise PolicyError(
             f"{later.counter}.{_SCOPE_FIELDS[later.role]}: it can equal "
             f"{earlier.counter}.{_SCOPE_FIELDS[earlier.role]}{note}, so what an outsider learns "
-            "from one key would work on the other; start each scope with a word of its own. "
-            f'Both can be "{printable(example)}"')
+            "from one key would work on the other; start each scope with a word of its own"
+            f'{sharing}. Both can be "{printable(example)}"')
 
 
 def _only_in(first: Pattern | None, second: Pattern | None) -> str | None:
@@ -95,12 +108,31 @@ def _check_counter(counter: Counter, place: str) -> None:
             "without it")
 
 
-def check(counters: list[Counter]) -> None:
-    places = [_Place(f"counters[{index}]", role, patterns.name, patterns.scope)
+def _check_templates(counters: list[Counter]) -> None:
+    for index, counter in enumerate(counters):
+        text = counter.roles["counter"].name.text
+        if _TEMPLATE.search(text):
+            raise PolicyError(
+                f'counters[{index}].keys: "{printable(text)}" would match only that very text; '
+                "write each part that varies as <name>, as in visitors:<day>, and a hash tag as "
+                "{<name>}")
+
+
+def check(counters: list[Counter], version: int) -> None:
+    if version > 1:
+        _check_templates(counters)
+    # Version 2 begins no key under its own name.
+    places = [_Place(f"counters[{index}]", role, patterns.name,
+                     patterns.scope if patterns.has_scope or version == 1 else None,
+                     patterns.has_scope)
               for index, counter in enumerate(counters) for role, patterns in counter.roles.items()]
+    search = OverlapSearch()
     for number, later in enumerate(places):
         for earlier in places[:number]:
-            _check_names(earlier, later)
-            _check_scopes(earlier, later)
+            _check_names(earlier, later, search)
+            _check_scopes(earlier, later, search)
+            if search.steps > STEPS_MAX:
+                raise PolicyError("counters: the patterns are too many and too alike to be "
+                                  "checked; start or end each with a word of its own")
     for index, counter in enumerate(counters):
         _check_counter(counter, f"counters[{index}]")

@@ -13,9 +13,9 @@ class UnsupportedClientError(TypeError):
 
 
 class RefusedError(ResponseError):
-    """The policy forbids a command, which was not sent.
+    """A command was not run, because its result could be wrong. The message gives the cure.
 
-    It is a ResponseError that starts with HLLGUARD, as the server module's refusals are.
+    It is also a ResponseError of the client's own library, redis-py or valkey-py.
     """
 
 

@@ -1,4 +1,4 @@
-"""From the bytes of a policy file, version 1, to a checked policy."""
+"""From the bytes of a policy file to a checked policy."""
 from __future__ import annotations
 
 import json
@@ -9,12 +9,13 @@ from ._canon import FORMS
 from ._check import check
 from ._errors import PolicyError, printable
 from ._pattern import Pattern
-from ._policy import COMPANIONS, Counter, Policy, Role
+from ._policy import COMPANIONS, PLAIN, Counter, Policy, Role
 from ._tokens import BYTE_ORDER_MARK
 
 FILE_MAX = 1 << 20
 COUNTERS_MAX = 256
-EXPIRE_MAX = 2147483647
+PREVIOUS_MAX = 4
+SECONDS_MAX = 2147483647
 _JSON_CURE = "write JSON in UTF-8, with straight double quotes, and no comments or trailing commas"
 _EXAMPLE = '"name:<site>:<day>"'
 
@@ -98,17 +99,30 @@ class _Object:
     def role(self, name_field: str, keys: Pattern | None) -> Role:
         name = self.pattern(name_field, keys)
         scope = self.pattern("scope", keys or name) if "scope" in self.fields else name
-        if "expire" not in self.fields:
-            return Role(name, scope)
-        seconds = self.fields["expire"]
-        if not (isinstance(seconds, float) and 1 <= seconds <= EXPIRE_MAX and seconds.is_integer()):
-            raise self.error("expire", f"write a whole number of seconds from 1 to {EXPIRE_MAX}, "
-                             "without quotes, or remove it to keep the key for good")
-        return Role(name, scope, int(seconds))
+        return Role(name, scope, self.seconds("expire"), "scope" in self.fields)
+
+    def seconds(self, field: str) -> int:
+        if field not in self.fields:
+            return 0
+        value = self.fields[field]
+        if not (isinstance(value, float) and 1 <= value <= SECONDS_MAX and value.is_integer()):
+            raise self.error(
+                field, f"write a whole number of seconds from 1 to {SECONDS_MAX}, without quotes")
+        return int(value)
+
+    def path(self, field: str, value: Any) -> str:
+        if not isinstance(value, str) or not value or "hllguard-key-v1 " in value:
+            raise self.error(field, 'write the path of a key file, such as "master.key", '
+                             "and never the key itself")
+        return value
 
 
-def _read_counter(value: Any, place: str) -> Counter:
-    counter = _Object(value, place, "keys, scope, canon, archive, witness, events, fresh")
+def _read_counter(value: Any, place: str, version: int) -> Counter:
+    if version > 1 and isinstance(value, dict) and "fresh" in value:
+        raise PolicyError(
+            f"{place}fresh: remove it; in version 2 every counter without a scope is fresh")
+    counter = _Object(value, place, "keys, scope, canon, archive, witness, events, fresh"
+                      if version == 1 else "keys, scope, window, canon, archive, witness, events")
     roles = {"counter": counter.role("keys", None)}
     keys = roles["counter"].name
     canon = counter.fields.get("canon", "none")
@@ -127,27 +141,41 @@ def _read_counter(value: Any, place: str) -> Counter:
     fresh = counter.fields.get("fresh", False)
     if not isinstance(fresh, bool):
         raise counter.error("fresh", "write true or false, without quotes")
-    return Counter(roles, canon, fresh)
+    window = counter.seconds("window")
+    if version > 1 and not window and (roles["counter"].has_scope or "archive" in roles):
+        raise counter.error("window", "missing; with a scope or an archive, say how many seconds "
+                            "back the unions reach, such as 604800 for a week")
+    return Counter(roles, canon, fresh, window)
+
+
+def _read_version(document: Any) -> int:
+    version = document.get("hllguard_policy") if isinstance(document, dict) else None
+    if isinstance(version, float) and version > 2:
+        raise PolicyError(
+            "hllguard_policy: this release reads only versions 1 and 2; upgrade hllguard")
+    if not isinstance(version, float) or version not in (1, 2):
+        raise PolicyError("hllguard_policy: a policy is an object with this field; "
+                          'start it with {"hllguard_policy": 2,')
+    return int(version)
 
 
 def parse_policy(data: bytes) -> Policy:
     document = _read_json(data)
-    version = document.get("hllguard_policy") if isinstance(document, dict) else None
-    if isinstance(version, float) and version > 1:
-        raise PolicyError("hllguard_policy: this release reads only version 1; upgrade hllguard")
-    if not isinstance(version, float) or version != 1:
-        raise PolicyError("hllguard_policy: a policy is an object with this field; "
-                          'start it with {"hllguard_policy": 1,')
-    top = _Object(document, "", "hllguard_policy, key_file, counters")
-    key_file = top.fields.get("key_file")
-    if "key_file" in top.fields and (
-            not isinstance(key_file, str) or not key_file or "hllguard-key-v1 " in key_file):
-        raise top.error("key_file", 'write the path of a key file, such as "master.key", '
-                        "and never the key itself")
+    version = _read_version(document)
+    top = _Object(document, "", "hllguard_policy, key_file, counters" if version == 1
+                  else "hllguard_policy, key_file, previous, next, counters")
+    key_file, following = (top.path(field, top.fields[field]) if field in top.fields else None
+                           for field in ("key_file", "next"))
+    previous = top.fields.get("previous", [PLAIN] if version > 1 else [])
+    if not isinstance(previous, list) or len(previous) > PREVIOUS_MAX:
+        raise top.error("previous", f"write a list of at most {PREVIOUS_MAX} entries, "
+                        'such as ["old.key", "plain"]')
+    previous = [top.path("previous", value) for value in previous]
     values = top.fields.get("counters")
     if not isinstance(values, list) or not 1 <= len(values) <= COUNTERS_MAX:
         raise top.error("counters", f"write a list of 1 to {COUNTERS_MAX} counters, "
                         'such as [{"keys": "visitors:<day>"}]')
-    counters = [_read_counter(value, f"counters[{index}].") for index, value in enumerate(values)]
-    check(counters)
-    return Policy(counters, key_file)
+    counters = [_read_counter(value, f"counters[{index}].", version)
+                for index, value in enumerate(values)]
+    check(counters, version)
+    return Policy(version, counters, key_file, previous, following)

@@ -2,26 +2,15 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
-from typing import Dict, NamedTuple
+from typing import Dict
 
 from ._errors import PolicyError
 
 PATTERN_MAX = 255
 PLACEHOLDERS_MAX = 16
-_ANY, _ANY_BUT_COLON = 256, 257
+_COLON = ord(":")
 
 Values = Dict[str, bytes]
-
-
-class _Step(NamedTuple):
-    """Takes one byte or, if it repeats, any number of them."""
-
-    takes: int  # a byte, _ANY or _ANY_BUT_COLON
-    repeats: bool
-
-    def accepts(self, byte: int) -> bool:
-        return self.takes in (byte, _ANY) or (self.takes == _ANY_BUT_COLON and byte != ord(":"))
 
 
 class Pattern:
@@ -48,6 +37,10 @@ class Pattern:
             self._add_placeholder(found[1].decode(), bool(found[2]), keys)
             start = found.end()
         self.literals.append(text[start:])
+        self.text = text
+        self._widest = self._find_widest(keys or self)
+        if keys:
+            self._check_gaps(keys)
 
     def _add_placeholder(self, name: str, starred: bool, keys: Pattern | None) -> None:
         if keys and name not in keys.names:
@@ -61,27 +54,59 @@ class Pattern:
         if starred and self.star:
             raise PolicyError(
                 f"with a second *, a name could be read in two ways; remove it from <{name}*>")
-        if self.names and b":" not in self.literals[-1]:
-            raise PolicyError(f"a name could be read in two ways; put a ':' between <{name}> and "
+        if self.names and not self.literals[-1]:
+            raise PolicyError(f"nothing shows where <{name}> starts; put some text between it and "
                               "the placeholder before it, or make the two into one")
         self.names.append(name)
         if starred or (keys and name == keys.star):
             self.star = name
 
+    def _check_gaps(self, keys: Pattern) -> None:
+        """A value may hold any text but ':', so other text parts two only as it did in the key."""
+        places = [keys.names.index(name) for name in self.names]
+        for i in range(1, len(places)):
+            if b":" not in self.literals[i] and not (
+                    places == sorted(places) and places[i - 1] + 1 == places[i]
+                    and self.literals[i] == keys.literals[places[i]]):
+                raise PolicyError(
+                    f"two keys could give the same text; put a ':' before <{self.names[i]}>, or "
+                    'keep the placeholders in the order of "keys" with the same text between them')
+
+    def _find_widest(self, keys: Pattern) -> int:
+        """Finds the placeholder that takes what is left when the others have been read."""
+        if self.star:
+            return self.names.index(self.star)
+        after_star = keys.names[keys.names.index(keys.star):] if keys.star else []
+        return next((i for i, name in enumerate(self.names) if name in after_star),
+                    len(self.names) - 1)
+
     def __eq__(self, other: object) -> bool:
         return (isinstance(other, Pattern) and self.literals == other.literals
                 and self.names == other.names and self.star == other.star)
 
-    @cached_property
-    def _expression(self) -> re.Pattern[bytes]:
-        # With one star, and a ':' between any two placeholders, this runs in linear time.
-        return re.compile(re.escape(self.literals[0]) + b"".join(
-            (b"(.+)" if name == self.star else b"([^:]+)") + re.escape(literal)
-            for name, literal in zip(self.names, self.literals[1:])), re.DOTALL)
-
     def match(self, name: bytes) -> Values | None:
-        found = self._expression.fullmatch(name)
-        return dict(zip(self.names, found.groups())) if found else None
+        """Reads the shortest values inwards from both ends. No step is undone, so it is linear."""
+        literals, names = self.literals, self.names
+        if not names:
+            return {} if name == literals[0] else None
+        if not name.startswith(literals[0]) or not name.endswith(literals[-1]):
+            return None
+        rest, values = name[len(literals[0]):len(name) - len(literals[-1])], {}
+        for i in range(self._widest):
+            at = rest.find(literals[i + 1], 1)
+            if at < 0:
+                return None
+            values[names[i]], rest = rest[:at], rest[at + len(literals[i + 1]):]
+        for i in range(len(names) - 1, self._widest, -1):
+            at = rest.rfind(literals[i], 0, -1)
+            if at < 0:
+                return None
+            rest, values[names[i]] = rest[:at], rest[at + len(literals[i]):]
+        values[names[self._widest]] = rest
+        for placeholder, value in values.items():
+            if not value or (_COLON in value and placeholder != self.star):
+                return None
+        return values
 
     def matches_loosely(self, name: bytes) -> bool:
         """Tells whether the name would match if every placeholder could be empty or hold a ':'."""
@@ -114,44 +139,3 @@ class Pattern:
             self.match(inner.expand({name: starred if name == inner.star else b"\xff"
                                      for name in inner.names})) is not None
             for starred in (b"\xff", b":" * (PATTERN_MAX + 1)))
-
-    def _steps(self, loose: bool) -> list[_Step]:
-        steps = [_Step(byte, False) for byte in self.literals[0]]
-        for name, literal in zip(self.names, self.literals[1:]):
-            takes = _ANY if loose or name == self.star else _ANY_BUT_COLON
-            if not loose:
-                steps.append(_Step(takes, False))
-            steps.append(_Step(takes, True))
-            steps += (_Step(byte, False) for byte in literal)
-        return steps
-
-    def overlap(self, other: Pattern, loose: bool = False) -> bytes | None:
-        """Returns a name that matches both, this one loosely if `loose`, if there is any."""
-        # Most pairs differ in their first word or their last.
-        heads = sorted((self.literals[0], other.literals[0]), key=len)
-        tails = sorted((self.literals[-1], other.literals[-1]), key=len)
-        if not heads[1].startswith(heads[0]) or not tails[1].endswith(tails[0]):
-            return None
-        ours, theirs = self._steps(loose), other._steps(False)
-        tried = set()
-        stack = [(0, 0, b"")]
-        while stack:
-            i, j, name = stack.pop()
-            if (i, j) in tried:
-                continue
-            tried.add((i, j))
-            first = ours[i] if i < len(ours) else None
-            second = theirs[j] if j < len(theirs) else None
-            if not first and not second:
-                return name
-            if first and second:
-                narrower = min(first.takes, second.takes)
-                byte = narrower if narrower < _ANY else ord("x")
-                if first.accepts(byte) and second.accepts(byte):
-                    stack.append((i if first.repeats else i + 1, j if second.repeats else j + 1,
-                                  name + bytes([byte])))
-            if second and second.repeats:
-                stack.append((i, j + 1, name))
-            if first and first.repeats:
-                stack.append((i + 1, j, name))
-        return None

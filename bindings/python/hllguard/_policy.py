@@ -6,25 +6,37 @@ from typing import NamedTuple
 from ._pattern import Pattern, Values
 
 COMPANIONS = ("archive", "witness")
+BRIDGE_PREFIX = b"hllguard:bridge"
+PLAIN = "plain"  # in place of a key file
 
 
 class Role(NamedTuple):
     name: Pattern
     scope: Pattern | None  # None for events
     expire: int = 0
+    has_scope: bool = False  # otherwise its scope is its name, and version 2 begins a life
 
 
 class Counter(NamedTuple):
     roles: dict[str, Role]  # "counter", then those of "archive", "witness" and "events" that it has
     canon: str
     fresh: bool
+    window: int
 
 
 class Match(NamedTuple):
-    kind: str  # a role, "near-miss", "blocked" or "uncovered"
+    kind: str  # a role, "near-miss", "blocked", "bridge" or "uncovered"
     key: bytes
     counter: Counter | None = None
     values: Values = {}
+
+    @property
+    def own_role(self) -> str:
+        return "counter" if self.kind == "near-miss" else self.kind
+
+    def has_scope(self, role: str) -> bool:
+        roles = self.counter.roles if self.counter else {}
+        return self.kind in roles and role in roles and roles[role].has_scope
 
     def _expand(self, role: str, scope: bool) -> bytes | None:
         if self.kind == "near-miss" and role == "counter":
@@ -47,8 +59,11 @@ class Match(NamedTuple):
 
 
 class Policy(NamedTuple):
+    version: int
     counters: list[Counter]
     key_file: str | None
+    previous: list[str]
+    next: str | None
 
     def _match_role(self, role: str, key: bytes) -> Match | None:
         for counter in self.counters:
@@ -64,11 +79,13 @@ class Policy(NamedTuple):
     def _match_near_miss(self, key: bytes) -> Match | None:
         for counter in self.counters:
             if counter.roles["counter"].name.matches_loosely(key):
-                blocked = not key or self._is_a_scope(key)
+                blocked = self.version == 1 and (not key or self._is_a_scope(key))
                 return Match("blocked" if blocked else "near-miss", key, counter)
         return None
 
     def match(self, key: bytes) -> Match:
+        if key.startswith(BRIDGE_PREFIX):
+            return Match("bridge", key)
         # Events come after near misses: a name that could be either must not be left unkeyed.
         return (self._match_role("counter", key) or self._match_near_miss(key)
                 or self._match_role("archive", key) or self._match_role("witness", key)

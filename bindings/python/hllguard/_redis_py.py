@@ -5,102 +5,142 @@ other clients are untouched, and whatever redis-py derives from this one is prot
 """
 from __future__ import annotations
 
+import ast
 import dataclasses
-import functools
+import importlib
 import inspect
+import re
 from types import SimpleNamespace
-from typing import Any, Awaitable, Callable, Iterable, TypeVar
+from typing import Any, Awaitable, Callable, TypeVar
 
 import redis
 from redis.connection import Encoder
 
 from ._errors import PolicyError, UnsupportedClientError
-from ._guard import Command, Guard, Path, Stats
+from ._guard import Call, Command, Guard, Stats
+from ._keyring import Keyring, Path
 
 _Client = TypeVar("_Client")
-
-
-def _then(reply: Any, finish: Callable[[Any], Any]) -> Any:
-    """Applies `finish` to a reply: at once, or when asyncio has it."""
-    async def later() -> Any:
-        return finish(await reply)
-
-    return later() if inspect.isawaitable(reply) else finish(reply)
-
-
-def _send_each(send: Callable[..., Any], first: Any, companions: Iterable[Command]) -> Any:
-    """Sends the companions' commands after the add whose reply is `first`, and returns that."""
-    async def later(pending: Awaitable[Any]) -> Any:
-        reply = await pending
-        for command in companions:
-            await send(*command)
-        return reply
-
-    if inspect.isawaitable(first):
-        return later(first)
-    for command in companions:
-        send(*command)
-    return first
-
-
-def _first_unless_failed(replies: list[Any]) -> Any:
-    for reply in replies:
-        if isinstance(reply, Exception):
-            raise reply
-    return replies[0]
+_match_annotation = re.compile(
+    r"(?s)(Command # \d+) \(EVAL.*\) of pipeline caused error: (.*)").match
 
 
 def _subclass(base: type, methods: dict[str, Any]) -> type:
     return type(base)(base.__name__, (base,), {"__slots__": (), "__module__": __name__, **methods})
 
 
+def _then(guard: Guard, send: Callable[[], Any], finish: Callable[[Any], Any],
+          explain: Callable[[Exception], Exception]) -> Any:
+    """Applies `finish` to a reply, or `explain` to an error: at once, or when asyncio has it."""
+    async def later(pending: Awaitable[Any]) -> Any:
+        try:
+            return finish(await pending)
+        except guard.errors.ResponseError as error:
+            raise explain(error) from None
+
+    try:
+        reply = send()
+    except guard.errors.ResponseError as error:
+        raise explain(error) from None
+    return later(reply) if inspect.iscoroutine(reply) else finish(reply)
+
+
+class _Queued:
+    """The scripts' calls in a pipeline."""
+
+    def __init__(self) -> None:
+        self.calls: dict[int, Call] = {}  # by their places in the queue
+        self.hidden: list[int] = []  # the places of those that the application did not queue
+        self.loaded: set[object] = set()
+
+    def mend(self, guard: Guard, replies: list[Any]) -> list[Any]:
+        for place, call in self.calls.items():
+            reply = replies[place]
+            replies[place] = (guard.explain(reply) if isinstance(reply, Exception)
+                              else call.finish(reply, call.key))
+        for place in reversed(self.hidden):
+            if isinstance(reply := replies.pop(place), Exception):
+                replies[place - 1] = reply
+        return replies
+
+
+def _explain_raised(guard: Guard, queued: _Queued, error: Exception) -> Exception:
+    """redis-py quotes the command that failed, which here would be a script and its tokens."""
+    found = _match_annotation(str(error))
+    call = queued.calls.get(int(found[1].split()[-1]) - 1) if found else None
+    if not found or not call:
+        return error
+    # A cluster with asyncio quotes the error's arguments as a tuple.
+    error.args = ast.literal_eval(found[2]) if found[2].endswith(",)") else (found[2],)
+    error = guard.explain(error)
+    error.args = (f"{error} ({found[1]} of pipeline)",)
+    return error
+
+
 def _pipeline_class(base: Any, guard: Guard) -> type:
-    """Companions are queued after their add. `_hllguard_hidden` has their places in the queue."""
-    def hidden(pipeline: Any) -> list[int]:
+    def queued_in(pipeline: Any) -> _Queued:
         # A pipeline is emptied in many ways, and then the places no longer hold.
-        if pipeline._hllguard_hidden and base.__len__(pipeline) == 0:
-            pipeline._hllguard_hidden = []
-        places: list[int] = pipeline._hllguard_hidden
-        return places
+        queued: _Queued | None = pipeline._hllguard_queued
+        if queued is None or base.__len__(pipeline) == 0:
+            queued = pipeline._hllguard_queued = _Queued()
+        return queued
+
+    def queue(pipeline: Any, call: Call, options: dict[str, Any]) -> Any:
+        """A lost script would fail while the rest of a transaction ran, so each batch brings it."""
+        queued, place = queued_in(pipeline), base.__len__(pipeline)
+        needs = (call.script.sha, call.words[1] if guard.is_cluster else None)
+        if needs in queued.loaded and not guard.raw_transactions:
+            queued.calls[place] = call
+            return base.execute_command(
+                pipeline, "EVALSHA", call.script.sha, *call.words, **options)
+
+        def finish(reply: Any) -> Any:
+            if reply is not pipeline:  # after WATCH and before MULTI, commands are sent at once
+                return call.finish(reply, call.key)
+            queued.calls[place] = call
+            if not guard.raw_transactions:
+                queued.loaded.add(needs)
+            return pipeline
+
+        return _then(guard, lambda: base.execute_command(
+            pipeline, "EVAL", call.script.text, *call.words, **options), finish, guard.explain)
 
     def execute_command(self: Any, *command: Any, **options: Any) -> Any:
-        if self._hllguard_hidden:
-            hidden(self)
-        commands = guard.plan(command)
-        if commands is None:
+        call = guard.plan(command)
+        if call is None:
+            if self._hllguard_queued:
+                queued_in(self)
             return base.execute_command(self, *command, **options)
-        reply = base.execute_command(self, *commands[0], **options)
-        if len(commands) == 1:
-            return reply
-        if reply is not self:  # after WATCH and before MULTI, commands are sent at once
-            return _send_each(functools.partial(base.execute_command, self), reply, commands[1:])
-        for companion in commands[1:]:
-            self._hllguard_hidden.append(base.__len__(self))
-            base.execute_command(self, *companion)
-        return self
+        reply = queue(self, call, options)
+        for other in call.apart:
+            queued_in(self).hidden.append(base.__len__(self))
+            queue(self, other, {})
+        return reply
 
     def execute(self: Any, *args: Any, **options: Any) -> Any:
-        places = hidden(self)
+        queued = queued_in(self)
+        self._hllguard_queued = None
+        if not queued.calls:
+            return base.execute(self, *args, **options)
+        return _then(guard, lambda: base.execute(self, *args, **options),
+                     lambda replies: queued.mend(guard, replies),
+                     lambda error: _explain_raised(guard, queued, error))
 
-        def without_companions(replies: list[Any]) -> list[Any]:
-            """A companion's error takes the place of its add's reply."""
-            kept: list[Any] = []
-            skipped = set(places)
-            for place, reply in enumerate(replies):
-                if place not in skipped:
-                    kept.append(reply)
-                elif isinstance(reply, Exception) and not isinstance(kept[-1], Exception):
-                    kept[-1] = reply
-            return kept
+    def forgetting(name: str) -> Callable[..., Any]:
+        """On a cluster, some commands are queued without execute_command."""
+        def method(self: Any, *args: Any, **options: Any) -> Any:
+            queued_in(self)
+            return getattr(base, name)(self, *args, **options)
 
-        replies = base.execute(self, *args, **options)
-        return _then(replies, without_companions) if places else replies
+        return method
 
     return _subclass(base, {
         "execute_command": execute_command,
         "execute": execute,
+        **{name: forgetting(name) for name in ("delete", "unlink", "mset_nonatomic")
+           if hasattr(base, name)},
         **_makers(base, guard),
-        "__len__": lambda self: base.__len__(self) - len(hidden(self)),
+        "__len__": lambda self: base.__len__(self) - len(queued_in(self).hidden),
     })
 
 
@@ -120,7 +160,7 @@ def _makers(base: Any, guard: Guard) -> dict[str, Callable[..., Any]]:
             if plain not in classes:
                 classes[plain] = derive(plain, guard)
             made.__class__ = classes[plain]
-            made._hllguard_hidden = []
+            made._hllguard_queued = None
             return made
 
         return make
@@ -130,29 +170,54 @@ def _makers(base: Any, guard: Guard) -> dict[str, Callable[..., Any]]:
                 getattr(base, name, None))}
 
 
-def _client_class(base: Any, guard: Guard, is_cluster: bool) -> type:
+def _client_class(base: Any, guard: Guard) -> type:
+    """A lone call names its script by its SHA-1, and sends the text if the server lacks it."""
+    send, errors = base.execute_command, guard.errors
+
+    def run(client: Any, call: Call, options: dict[str, Any]) -> Any:
+        script, words, finish, key, _ = call
+        try:
+            if not guard.raw_transactions:
+                try:
+                    return finish(send(client, "EVALSHA", script.sha, *words, **options), key)
+                except errors.NoScriptError:
+                    pass
+            return finish(send(client, "EVAL", script.text, *words, **options), key)
+        except errors.ResponseError as error:
+            raise guard.explain(error) from None
+
+    async def run_async(client: Any, call: Call, options: dict[str, Any]) -> Any:
+        script, words, finish, key, _ = call
+        try:
+            if not guard.raw_transactions:
+                try:
+                    return finish(await send(client, "EVALSHA", script.sha, *words, **options), key)
+                except errors.NoScriptError:
+                    pass
+            return finish(await send(client, "EVAL", script.text, *words, **options), key)
+        except errors.ResponseError as error:
+            raise guard.explain(error) from None
+
     def execute_command(self: Any, *command: Any, **options: Any) -> Any:
-        commands = guard.plan(command)
-        if commands is None:
-            return base.execute_command(self, *command, **options)
-        if len(commands) == 1:
-            return base.execute_command(self, *commands[0], **options)
-        # A cluster routes each key by itself, and a single connection may have chosen a database.
-        if is_cluster or self.connection or getattr(self, "single_connection_client", False):
-            return _send_each(functools.partial(base.execute_command, self),
-                              base.execute_command(self, *commands[0], **options), commands[1:])
-        batch = base.pipeline(self, transaction=False)
-        for each in commands:
-            batch.execute_command(*each)
-        return _then(batch.execute(raise_on_error=False), _first_unless_failed)
+        call = guard.plan(command)
+        if call is None:
+            return send(self, *command, **options)
+        reply = run(self, call, options)
+        for other in call.apart:
+            run(self, other, {})
+        return reply
 
-    async def when_awaited(self: Any, *command: Any, **options: Any) -> Any:
-        """A refusal must come from the await, or it would stop the other adds of a gather()."""
-        return await execute_command(self, *command, **options)
+    async def execute_async(self: Any, *command: Any, **options: Any) -> Any:
+        call = guard.plan(command)
+        if call is None:
+            return await send(self, *command, **options)
+        reply = await run_async(self, call, options)
+        for other in call.apart:
+            await run_async(self, other, {})
+        return reply
 
-    is_async = inspect.iscoroutinefunction(base.execute_command)
     return _subclass(base, {
-        "execute_command": when_awaited if is_async else execute_command,
+        "execute_command": execute_async if inspect.iscoroutinefunction(send) else execute_command,
         **_makers(base, guard),
         "_hllguard": guard,
     })
@@ -187,15 +252,24 @@ def _check_hooks(client: Any) -> None:
                 f"where protect would see it; {cure}, before anything else wraps the client")
 
 
+def _library_of(client: Any) -> Any:
+    """valkey-py is a fork of redis-py, with exceptions of its own."""
+    modules = (kind.__module__.partition(".")[0] for kind in type(client).__mro__)
+    return importlib.import_module("valkey") if "valkey" in modules else redis
+
+
 def _encoder_of(client: Any) -> Encoder:
     """Without asyncio, redis-py lets hiredis write its commands if it can, and that ignores the
-    client's encoding."""
-    has_hiredis = hasattr(redis.connection, "HiredisRespSerializer") and getattr(
-        redis.connection, "HIREDIS_PACK_AVAILABLE", vars(redis.connection).get("HIREDIS_AVAILABLE"))
-    if (has_hiredis and not inspect.iscoroutinefunction(type(client).execute_command)
+    client's encoding. valkey-py does the same with libvalkey."""
+    names = vars(_library_of(client).connection)
+    packs_natively = names.get("LIBVALKEY_AVAILABLE") or (
+        "HiredisRespSerializer" in names
+        and names.get("HIREDIS_PACK_AVAILABLE", names.get("HIREDIS_AVAILABLE")))
+    if (packs_natively and not inspect.iscoroutinefunction(type(client).execute_command)
             and client.get_connection_kwargs().get("command_packer") is None):
-        return Encoder("utf-8", "strict", False)
-    encoder: Encoder = client.get_encoder()
+        encoder: Encoder = type(client.get_encoder())("utf-8", "strict", False)
+        return encoder
+    encoder = client.get_encoder()
     return encoder
 
 
@@ -204,18 +278,20 @@ def protect(client: _Client, policy: Path, *, key_file: Path | None = None,
     """Makes a client key its adds as the policy file says, and returns it. It sends nothing.
 
     The client is a Redis or a RedisCluster, with or without asyncio. `key_file`, a path, or
-    `key_text`, a key file's contents, overrides the policy's key file.
+    `key_text`, a key file's contents, overrides the policy's key_file.
 
-    It cannot see inside Lua: a script's PFADD adds what it is given. Give it tokens from Scope.
+    It cannot see inside your own Lua, and warns when a script is given a counter's key.
     """
     hooked: Any = client
     _check_hooks(client)
-    guard = Guard(policy, key_file, key_text, _encoder_of(client))
+    keyring = Keyring(policy, key_file, key_text)
     if hasattr(type(client), "_hllguard"):
-        if not guard.agrees_with(hooked._hllguard):
+        if keyring.summary() != hooked._hllguard.keyring.summary():
             raise PolicyError("the client already has another policy or key; make a new client")
         return client
-    hooked.__class__ = _client_class(type(client), guard, hasattr(client, "nodes_manager"))
+    hooked.__class__ = _client_class(type(client), Guard(
+        keyring, _encoder_of(client), _library_of(client).exceptions,
+        hasattr(client, "nodes_manager")))
     return client
 
 

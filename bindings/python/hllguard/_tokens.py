@@ -44,6 +44,10 @@ class MasterKey:
             raise ValueError("there is no key line; make a key file with `hllguard keygen`")
         self._prf = found[1]
         self._hmac = hmac.new(bytes.fromhex(found[2].decode()), digestmod="sha256")
+        # These numbers are public, and name the key in a life's mark.
+        self.fingerprint = self.key_id("none", b"hllguard-module")
+        self.multiplier, self.addend = divmod(int(self.fingerprint, 16), 1 << 32)
+        self.colour = self.addend % 4
 
     def _derive(self, purpose: bytes, canon: str, scope: bytes) -> bytes:
         label = b"\0".join((b"hllguard-v1", self._prf, canon.encode(), purpose, scope))
@@ -51,6 +55,10 @@ class MasterKey:
 
     def key_id(self, canon: str, scope: bytes) -> str:
         return self._derive(b"id", canon, scope)[:8].hex()
+
+    def life_mark(self, form_number: int, life: int) -> int:
+        check = (((self.multiplier * life + self.addend) >> 27) + form_number) % 32
+        return 1 << 23 | self.colour << 21 | check << 16 | life
 
     def tokeniser(self, canon: str, scope: bytes) -> Tokeniser:
         subkey = self._derive(b"token", canon, scope)

@@ -30,9 +30,9 @@ def answer_policy(text):
     except hllguard.PolicyError as error:
         return str(error)
     return "ok" + "".join(
-        f" {canon},{fresh:d}" + "".join(f",{roles[role].expire if role in roles else 0}"
-                                        for role in ("archive", "witness"))
-        for roles, canon, fresh in state["policy"].counters)
+        f" {canon},{fresh:d},{window}" + "".join(
+            f",{roles[role].expire if role in roles else 0}" for role in ("archive", "witness"))
+        for roles, canon, fresh, window in state["policy"].counters)
 
 
 def answer_match(key):

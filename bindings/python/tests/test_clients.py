@@ -4,6 +4,7 @@ import inspect
 import logging
 import os
 import pathlib
+import re
 import unittest
 from unittest import mock
 
@@ -45,15 +46,15 @@ class AnyClient:
         setattr(self, self._testMethodName, lambda: asyncio.run(whole()))
         return super().run(result)
 
-    async def protected(self, key=KEY, **options):
-        self.clients.append(hllguard.protect(self.connect(**options), "policy.json", key_text=key))
+    async def protected(self, key=KEY, policy="policy.json", **options):
+        self.clients.append(hllguard.protect(self.connect(**options), policy, key_text=key))
         return await done(self.clients[-1])
 
     def holds(self, key, scope, canon, *elements, master=KEY):
         tokens = map(hllguard.Scope(master, scope, canon).token, elements) if scope else elements
         self.observer.delete("expected")
         self.observer.pfadd("expected", *tokens)
-        self.assertEqual(self.observer.get(key), self.observer.get("expected"), key)
+        self.assertEqual(self.observer.get(key)[16:], self.observer.get("expected")[16:], key)
 
     def has_visitors(self, day, *addresses):
         self.holds(f"visitors:a:{day}", f"visitors:a:{day}", "ip64", *addresses)
@@ -112,7 +113,7 @@ class AnyClient:
                 await done(self.client.pfadd("visitors:a:\n:1", "192.0.2.1"))
         self.assertRegex("|".join(logs.output),
                          r'^[^|]*not ip64[^|]*\|[^|]*"visitors:a:\\x0a:1"[^|]*$')
-        self.has_visitors(1, "192.0.2.1")
+        self.assertEqual(self.observer.pfcount("visitors:a:1"), 2)
         self.holds("visitors:a:\n:1", "visitors:a:\n:1", "ip64", "192.0.2.1")
         self.assertFalse(self.observer.exists("archive:a:\n:1"))
         await self.refused("another key's scope", self.client.pfadd, "solo:1:y:x", "a")
@@ -156,10 +157,39 @@ class AnyClient:
             self.assertEqual(await done(pipeline.execute()), [1, 1])
         self.has_tags(*names)
 
-    async def test_a_companions_error_is_not_hidden(self):
+    async def test_a_damaged_companion_is_reported_and_the_key_is_fed(self):
         self.observer.set("archive:a:1", "not a sketch")
-        with self.assertRaisesRegex(redis.ResponseError, "^WRONGTYPE"):
-            await done(self.client.pfadd("visitors:a:1", "192.0.2.1"))
+        with self.assertLogs("hllguard") as logs:
+            self.assertEqual(await done(self.client.pfadd("visitors:a:1", "192.0.2.1")), 1)
+        self.assertRegex(logs.output[0], '"visitors:a:1" has a companion')
+        pipeline = self.client.pipeline(transaction=False).pfadd("visitors:a:1", "192.0.2.2")
+        self.assertEqual(await done(pipeline.execute()), [1])
+        self.assertEqual(hllguard.stats(self.client), hllguard.Stats(keyed=2, lost=2))
+
+    async def test_unmarked_keys_hold_tokens_and_unite_with_marked_ones(self):
+        token = hllguard.Scope(KEY, "tag:t").token
+        for key in ("tags:{t}:1", "week{t}"):
+            self.observer.pfadd(key, token("a"))
+        self.assertEqual(await done(self.client.pfadd("tags:{t}:1", "a")), 0)
+        await done(self.client.pfadd("tags:{t}:2", "a", "b"))
+        self.assertEqual(await done(self.client.pfcount("tags:{t}:1", "tags:{t}:2")), 2)
+        await done(self.client.pfmerge("week{t}", "tags:{t}:2"))
+        self.holds("week{t}", "tag:t", "none", "a", "b")
+        self.assertEqual(self.observer.getrange("tags:{t}:1", 5, 7), bytes(3))
+        self.assertEqual(self.observer.getrange("tags:{t}:2", 5, 7).hex(),
+                         hllguard.Scope(KEY, "tag:t").key_id[:6])
+
+    async def test_a_reused_pipeline_that_starts_with_a_deletion(self):
+        pipeline = self.client.pipeline(transaction=False)
+        for key in "ABC":
+            self.observer.set(key, key)
+        # In recent releases, a cluster's pipeline with asyncio cannot queue an UNLINK in this way.
+        can_unlink = not inspect.iscoroutinefunction(type(pipeline).__base__.unlink)
+        for name in ("delete", "unlink") if can_unlink else ("delete",):
+            await done(pipeline.pfadd("visitors:a:1", "192.0.2.1").execute())
+            getattr(pipeline, name)("absent")
+            replies = await done(pipeline.get("A").get("B").get("C").execute())
+            self.assertEqual(replies, [0, b"A", b"B", b"C"])
 
     async def check_a_refusal_in_a_gather(self):
         adds = [self.client.pfadd(key, "192.0.2.1") for key in ("archive:a:1", "visitors:a:1")]
@@ -186,7 +216,73 @@ class AnyClient:
         self.has_tags("a", "b", "c")
 
 
-class OneServer(AnyClient):
+class SecondVersion:
+    """What a version 2 policy adds, for the same clients."""
+
+    async def second(self, **options):
+        return await self.protected(policy="policy-v2.json", **options)
+
+    async def test_an_old_key_stays_plain_and_a_union_reads_bridges(self):
+        self.observer.pfadd("days:{a}:1", "a", "b")
+        client = await self.second()
+        with self.assertLogs("hllguard") as logs:
+            self.assertEqual(await done(client.pfadd("days:{a}:1", "a")), 0)
+        self.assertRegex(logs.output[0], "holds plain identifiers")
+        self.assertEqual(await done(client.pfadd("days:{a}:2", "b", "c")), 1)
+        self.holds("days:{a}:2", "days:a", "none", "b", "c")
+        self.holds("hllguard:bridge:days:{a}:2#", None, None, "b", "c")
+        self.assertEqual(await done(client.pfcount("days:{a}:1", "days:{a}:2")), 3)
+        self.assertEqual(hllguard.stats(client), hllguard.Stats(keyed=1, unprotected=1))
+
+    async def test_companions_follow_a_merge_in_a_pipeline(self):
+        pipeline = (await self.second()).pipeline(transaction=False)
+        pipeline.pfadd("days:{a}:1", "a").pfadd("days:{a}:2", "b")
+        pipeline.execute_command("PFMERGE", "days:{a}:week", "days:{a}:1", "days:{a}:2")
+        pipeline.execute_command("PFCOUNT", "days:{a}:week", "days:{a}:1")
+        self.assertEqual(repr(await done(pipeline.execute())), "[1, 1, True, 2]")
+        self.holds("check:{a}:week", "check:a", "none", "a", "b")
+        self.holds("kept:{a}:week", "kept", "none", "a", "b")
+        self.holds("hllguard:bridge:kept:{a}:week#", None, None, "a", "b")
+
+    async def test_each_life_has_its_own_mark_and_a_far_archive_is_fed(self):
+        client, marks = await self.second(), set()
+        for element in "abcde":
+            self.observer.delete("near:1")
+            await done(client.pfadd("near:1", element))
+            marks.add(self.observer.getrange("near:1", 5, 7))
+        self.assertGreater(len(marks), 2)
+        self.holds("far:1", "far", "none", *"abcde")
+        self.holds("hllguard:bridge{far:1}#", None, None, *"abcde")
+
+    async def test_the_servers_refusals_are_refused_errors(self):
+        client = await self.second()
+        await done(client.pfadd("lives:{a}", "a"))
+        self.observer.rename("lives:{a}", "other{a}")
+        self.observer.pfadd("plain{a}", "a")
+        await self.refused('"other{a}" is marked', client.pfadd, "other{a}", "a")
+        await self.refused("no bridge joins", client.pfcount, "other{a}", "plain{a}")
+        await self.refused("ready tokens", client.execute_command, "pFADd", "lives:1", "a")
+        await self.refused("counter's bridge", client.pfadd, "hllguard:bridge{far:1}#", "a")
+        pipeline = client.pipeline(transaction=False)
+        await self.refused('"other{a}" is marked.*Command # 2',
+                           pipeline.incr("n").pfadd("other{a}", "a").execute)
+        error, two = await done(pipeline.pfadd("other{a}", "a").incr("n").execute(False))
+        self.assertEqual((type(error), two), (hllguard.RefusedError, 2))
+        self.assertEqual(hllguard.stats(client).refused, 6)
+
+    async def test_a_server_that_has_lost_the_scripts(self):
+        client = await self.second()
+        for element in "ab":
+            self.observer.script_flush()
+            self.assertEqual(await done(client.pfadd("lives:1", element)), 1)
+            self.observer.script_flush()
+            pipeline = client.pipeline()
+            for day in "2345":
+                pipeline.pfadd(f"lives:{day}", element).pfadd(f"lives:{day}", element)
+            self.assertEqual(await done(pipeline.execute()), [1, 0] * 4)
+
+
+class OneServer(AnyClient, SecondVersion):
     def connect(self, socket="main.sock", **options):
         return self.kind(unix_socket_path=socket, **options)
 
@@ -198,7 +294,7 @@ class OneServer(AnyClient):
     async def test_a_pipeline_that_is_reset_or_has_errors(self):
         pipeline = self.client.pipeline()
         await done(pipeline.pfadd("tags:{t}:1", "never").reset())
-        self.observer.set("archive:a:1", "not a sketch")
+        self.observer.set("visitors:a:1", "not a sketch")
         pipeline.incr("n").incr("n").pfadd("visitors:a:1", "192.0.2.1").incr("n")
         first, second, error, third = await done(pipeline.execute(raise_on_error=False))
         self.assertEqual([first, second, third], [1, 2, 3])
@@ -220,32 +316,56 @@ class OneServer(AnyClient):
         await done(client.pfadd("names:é", "é"))
         self.holds(b"names:\xe9", b"names:\xe9", "none", b"\xe9")
 
-    async def test_a_script_is_not_seen_and_takes_tokens(self):
+    async def test_a_script_gets_a_warning_and_takes_tokens(self):
         script = "return redis.call('pfadd', KEYS[1], ARGV[1])"
-        await done(self.client.eval(script, 1, "names:1", "a"))
+        with self.assertLogs("hllguard") as logs:
+            for key in ("other", "names:1", "names:1"):
+                await done(self.client.eval(script, 1, key, "a"))
+        self.assertRegex("|".join(logs.output), '^[^|]*"names:1" is given to a script[^|]*$')
         self.holds("names:1", None, None, "a")
         token = hllguard.Scope(KEY, "names:2").token("a")
         await done(self.client.eval(script, 1, "names:2", token))
         self.assertEqual(await done(self.client.pfadd("names:2", "a")), 0)
 
-    async def test_the_module_refuses_tokens_and_agrees_on_them(self):
-        client = await self.protected(socket="module.sock")
-        with redis.Redis(unix_socket_path="module.sock") as plain:
-            plain.flushall()
-            for key in ("names:1", "tags:{t}:1"):
-                with self.assertRaisesRegex(redis.ResponseError, "^HLLGUARD .*second time"):
-                    await done(client.pfadd(key, "a"))
-                [error] = await done(client.pipeline().pfadd(key, "a").execute(False))
-                self.assertRegex(str(error), "^HLLGUARD .*second time")
-            self.assertEqual(plain.keys(), [])
-            self.assertEqual(await done(client.pfadd("other", "a")), 1)
-            plain.pfadd("tags:{t}:1", "é", 17)
-            await done(self.client.pfadd("tags:{t}:1", "é", 17))
-            for key in ("tags:{t}:1", "tagged:{t}", "witness:{t}:1"):
-                self.assertEqual(plain.get(key)[16:], self.observer.get(key)[16:])
+    async def test_a_transaction_of_raw_commands(self):
+        client = await self.second(single_connection_client=True)
+        self.observer.script_flush()
+        for command in (["MULTI"], ["PFADD", "days:{a}:1", "a"], ["PFMERGE", "x", "days:{a}:1"]):
+            await done(client.execute_command(*command))
+        self.assertEqual(await done(client.execute_command("EXEC")), [1, b"OK"])
+
+    async def test_a_user_who_lacks_permissions_gets_a_cure_that_works(self):
+        self.observer.execute_command(
+            "ACL SETUSER app reset on >pw ~days:* ~kept:* ~check:* +pfadd +client")
+        client = await self.second(username="app", password="pw")
+        for permissions in ("", "+eval +evalsha ~hllguard:bridge*"):
+            self.observer.execute_command(f"ACL SETUSER app {permissions}")
+            with self.assertRaisesRegex(redis.ResponseError, "the user needs") as caught:
+                await done(client.pfadd("days:{a}:1", "a"))
+        cure = re.search("needs: (.*?) and the", str(caught.exception))[1]
+        self.observer.execute_command(f"ACL SETUSER app -@all +client {cure}")
+        self.observer.pfadd("days:{a}:0", "b")
+        await done(client.pfadd("days:{a}:1", "a"))
+        await done(client.pfmerge("days:{a}:1", "days:{a}:0"))
+        self.assertEqual(await done(client.pfcount("days:{a}:0", "days:{a}:1")), 2)
+
+    async def test_the_module_and_the_package_share_keys(self):
+        self.observer = redis.Redis(unix_socket_path="module.sock")
+        self.observer.flushall()
+        client = await self.second(socket="module.sock")
+        self.observer.pfadd("old", "a")
+        self.observer.rename("old", "days:{a}:0")
+        for day, writers in enumerate([(client, self.observer)] * 2 + [(self.observer, client)]):
+            for key in (f"days:{{a}}:{day}", f"lives:{day}"):
+                for element, writer in zip(("é", 17, "é", 17), (*writers, *reversed(writers))):
+                    await done(writer.pfadd(key, element))
+            self.assertEqual(self.observer.pfcount(f"lives:{day}"), 2)
+            self.holds(f"kept:{{a}}:{day}", "kept", "none", "é", 17)
+        for reader in (client, self.observer):
+            self.assertEqual(await done(reader.pfcount(*(f"days:{{a}}:{d}" for d in "012"))), 3)
 
 
-class Cluster(AnyClient):
+class Cluster(AnyClient, SecondVersion):
     def connect(self, **options):
         return self.kind(host="127.0.0.1", port=int(os.environ["CLUSTER_PORT"]), **options)
 
@@ -255,6 +375,13 @@ class Cluster(AnyClient):
     if HAS_CLUSTER_TRANSACTIONS:
         test_transactions = AnyClient.check_transactions
 
+    async def test_a_second_version_witness_needs_its_keys_tag(self):
+        policy = pathlib.Path("policy-v2.json").read_text()
+        pathlib.Path("other.json").write_text(policy.replace("check:{<site>}", "check:<site>"))
+        self.clients.append(self.connect())
+        with self.assertRaisesRegex(hllguard.PolicyError, "witness.key: on a cluster"):
+            hllguard.protect(self.clients[-1], "other.json")
+
     async def test_a_redirected_add_is_keyed_once(self):
         await done(self.client.ping())
         slot = self.observer.keyslot("{t}")
@@ -263,9 +390,9 @@ class Cluster(AnyClient):
         try:
             target.execute_command("CLUSTER SETSLOT", slot, "IMPORTING", source.cluster("myid"))
             source.execute_command("CLUSTER SETSLOT", slot, "MIGRATING", target.cluster("myid"))
-            self.assertEqual(await done(self.client.pfadd("tags:{t}:1", "a")), 1)
-            self.assertEqual(target.dbsize(), 3)
-            self.has_tags("a")
+            self.assertEqual(await done(self.client.pfadd("names:{t}", "a")), 1)
+            self.assertEqual(target.dbsize(), 1)
+            self.holds("names:{t}", "names:{t}", "none", "a")
         finally:
             for node in (source, target):
                 node.flushall()

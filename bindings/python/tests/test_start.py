@@ -26,7 +26,7 @@ def saved(data):
 
 
 def queued(client, *command):
-    return client.pipeline().execute_command(*command).command_stack[0][0]
+    return client.pipeline().execute_command(*command).command_stack[0][0][2:]
 
 
 class Scopes(unittest.TestCase):
@@ -90,8 +90,31 @@ class Start(unittest.TestCase):
         for text, options in ((other, {}), (KEY, {"key_file": "key"}), (KEY, {"key_text": KEY})):
             client = hllguard.protect(unconnected(), "folder/p.json", **options)
             token = hllguard.Scope(text, "names:1").token("a")
-            self.assertEqual(queued(client, "PFADD", "names:1", "a"),
-                             ("pFADd", "names:1", token.encode()))
+            self.assertIn(token.encode(), queued(client, "PFADD", "names:1", "a"))
+
+    def test_master_keys_that_marks_could_not_tell_apart(self):
+        policy = {"hllguard_policy": 2, "key_file": "key", "counters": [{"keys": "a"}]}
+        hllguard.protect(unconnected(), saved({**policy, "previous": ["key", "v2-previous.key"]}))
+        self.refused("key and v2-same-colour.key apart.*keygen",
+                     saved({**policy, "next": "v2-same-colour.key"}))
+
+    def test_version_1_sends_no_identifier(self):
+        client = hllguard.protect(unconnected(), "policy.json")
+        self.assertNotIn("alice", str(queued(client, "PFADD", "tags:{t}:1", "alice")))
+
+    def test_a_forked_process_draws_lives_of_its_own(self):
+        client = hllguard.protect(unconnected(), "policy-v2.json")
+
+        def births():
+            return str([queued(client, "PFADD", "lives:1") for _ in range(8)]).encode()
+
+        births()
+        source, sink = os.pipe()
+        if (child := os.fork()) == 0:
+            os.write(sink, births())
+            os._exit(0)
+        os.waitpid(child, 0)
+        self.assertNotEqual(os.read(source, 9999), births())
 
     def test_protecting_twice_changes_nothing_or_fails(self):
         client = hllguard.protect(unconnected(), "policy.json")
@@ -125,6 +148,7 @@ class Start(unittest.TestCase):
         for key in (":a" * 1000000, "a" * 2000000 + ":", "aa:" * 1000000 + "end"):
             queued(client, "PFADD", key, "a")  # quadratic matching would never finish
         self.assertEqual(client._hllguard._routes, {})
+        self.assertEqual(len(client._hllguard._planner._scopes), 1)
         for number in range(5000):
             queued(client, "PFADD", str(number), "a")
         self.assertLessEqual(len(client._hllguard._routes), 4096)
