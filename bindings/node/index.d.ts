@@ -10,14 +10,18 @@ export interface Options {
 export interface Stats {
   /** Adds that were keyed. */
   keyed: number;
-  /** Those of them that were keyed under the key's own name. */
+  /** Adds to names that nearly match a counter, which have no companions. */
   nearMisses: number;
   /** Adds to keys that the policy does not cover. */
   plain: number;
   /** Adds and unions. */
   refused: number;
-  /** Elements that did not parse under their canonical form. */
+  /** Elements that did not parse, so that their canonical form was skipped. They are counted as they stand. */
   skipped: number;
+  /** Adds to a counter's keys that hold plain identifiers. */
+  unprotected: number;
+  /** Adds and merges that left a companion out. */
+  lost: number;
 }
 
 export type Canon = 'none' | 'ip' | 'ip64' | 'ip64-nat' | 'uuid' | 'fold';
@@ -26,7 +30,7 @@ export type Canon = 'none' | 'ip' | 'ip64' | 'ip64-nat' | 'uuid' | 'fold';
  * Makes a client of ioredis or node-redis key its adds as the policy file says, and returns it. It
  * sends nothing, so the client need not be connected.
  *
- * It cannot see inside Lua: a script's PFADD adds what it is given. Give it tokens from Scope.
+ * It cannot see inside the application's own Lua, and warns when a script is given a counter's key.
  */
 export function protect<Client extends object>(
   client: Client, policy: string | URL, options?: Options): Promise<Client>;
@@ -55,5 +59,5 @@ export class PolicyError extends Error {}
 /** The client could send an add that protect would not see. */
 export class UnsupportedClientError extends TypeError {}
 
-/** The policy forbids a command, which was not run. The message starts with HLLGUARD. */
+/** A command was not run, because its result could be wrong. The message starts with HLLGUARD. */
 export class RefusedError extends Error {}

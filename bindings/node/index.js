@@ -1,10 +1,12 @@
 // Keyed HyperLogLog counting for ioredis and node-redis. index.d.ts describes what is exported.
 'use strict';
 
+const { isDeepStrictEqual } = require('node:util');
 const { PolicyError, RefusedError, UnsupportedClientError } = require('./lib/errors');
 const { GUARD, Guard } = require('./lib/guard');
 const { hookIoredis, isIoredis } = require('./lib/ioredis');
-const { hookNodeRedis } = require('./lib/node-redis');
+const { Keyring } = require('./lib/keyring');
+const { hookNodeRedis, isNodeRedisCluster } = require('./lib/node-redis');
 const { Scope } = require('./lib/tokens');
 
 /**
@@ -14,13 +16,14 @@ const { Scope } = require('./lib/tokens');
  * @param {import('./index.d.ts').Options} [options]
  */
 async function protect(client, policy, options = {}) {
-  const guard = new Guard(policy, options);
+  const keyring = new Keyring(policy, options);
   if (client?.[GUARD]) {
-    if (!guard.agreesWith(client[GUARD])) {
+    if (!isDeepStrictEqual(keyring.summary(), client[GUARD].keyring.summary())) {
       throw new PolicyError('the client already has another policy or key; make a new client');
     }
     return client;
   }
+  const guard = new Guard(keyring, isIoredis(client) ? Boolean(client.isCluster) : isNodeRedisCluster(client));
   return isIoredis(client) ? hookIoredis(client, guard) : hookNodeRedis(client, guard);
 }
 

@@ -15,7 +15,7 @@ install_in() {
 # passes FILE: the tests in it pass, and there are some.
 passes() {
     NODE_PATH=$CLIENTS node --test-reporter=tap "$INSTALLED/test/$1" >out ||
-        complain "$(grep -A 14 '^ *not ok' out | grep -vE 'duration_ms|failureType|---|type:')"
+        complain "$(grep -A 14 -E '^ *(not ok|# Error)' out | grep -vE 'duration_ms|failureType|---|type:')"
     has out '^# pass [1-9]'
 }
 
@@ -29,8 +29,7 @@ test_seeded_cases_get_the_answers_of_the_c_code() {
 }
 
 test_scopes_and_what_stops_a_start() {
-    use_key
-    cp "$ROOT/tests/bindings/policy.json" .
+    use_policies
     passes start.js
 }
 

@@ -16,6 +16,15 @@ function toBuffer(binary) {
 }
 
 /**
+ * Clients write text faster than bytes.
+ * @param {string} binary
+ * @returns {Argument}
+ */
+function toArgument(binary) {
+  return Buffer.byteLength(binary) === binary.length ? binary : toBuffer(binary);
+}
+
+/**
  * Outsiders choose key names, so a message shows them in printable ASCII.
  * @param {string} binary
  */
@@ -28,4 +37,4 @@ function quoted(binary) {
   return `"${printable(binary.slice(0, 200))}${binary.length > 200 ? '...' : ''}"`;
 }
 
-module.exports = { printable, quoted, toBinary, toBuffer };
+module.exports = { printable, quoted, toArgument, toBinary, toBuffer };

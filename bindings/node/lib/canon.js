@@ -17,12 +17,13 @@ const IPV4 = new RegExp(`^${OCTET}\\.${OCTET}\\.${OCTET}\\.${OCTET}$`);
 const GROUPS = /^(?:[0-9a-f]{1,4}(?::[0-9a-f]{1,4}){0,7})?$/i;
 const MAPPED_PREFIX = Buffer.from('00000000000000000000ffff', 'hex');
 const NAT64_PREFIX = Buffer.from('0064ff9b0000000000000000', 'hex');
+const TEREDO_PREFIX = 0x20010000;
 const ADDRESS_MAX = 45;
 
 const DIGITS = '([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32})';
 const UUID = new RegExp(`^(?:(?:urn:uuid:)?${DIGITS}|\\{${DIGITS}\\})$`, 'i');
 
-/** @type {Form} */
+/** @param {import('./bytes').Argument} element */
 function verbatim(element) {
   if (typeof element !== 'string') return element;
   if (element.length >= SHORT.length) return Buffer.from(element);
@@ -71,16 +72,30 @@ function withoutPrefix(address, prefix) {
   return carriesIpv4 ? address.subarray(prefix.length) : address;
 }
 
-/** @param {Buffer | null} address */
-function network(address) {
-  return address?.length === 16 ? address.subarray(0, 8) : address;
+/** @param {string} text */
+function bareAddress(text) {
+  return text.length > ADDRESS_MAX ? null : ipv4(text) ?? withoutPrefix(ipv6(text), MAPPED_PREFIX);
 }
 
-/** @type {Form} */
+/**
+ * Takes off a port, then brackets, then a zone, unless the element is an address already.
+ * @type {Form}
+ */
 function ip(element) {
-  if (element.length > ADDRESS_MAX) return null;
   const text = element.toString();
-  return ipv4(text) ?? withoutPrefix(ipv6(text), MAPPED_PREFIX);
+  return bareAddress(text) ?? bareAddress(text.replace(text.includes('.') ? /:\d{1,5}$/ : /(?<=\]):\d{1,5}$/, '')
+    .replace(/^\[([^]*)\]$/, '$1').replace(/%[\w.-]+$/, ''));
+}
+
+/**
+ * A NAT64 or Teredo client is the IPv4 address at the end, which Teredo inverts.
+ * @type {Form}
+ */
+function ip64(element) {
+  const address = withoutPrefix(ip(element), NAT64_PREFIX);
+  if (address?.length !== 16) return address;
+  if (address.readUInt32BE() !== TEREDO_PREFIX) return address.subarray(0, 8);
+  return Buffer.from(address.subarray(12).map((byte) => ~byte));
 }
 
 /** @type {Form} */
@@ -98,14 +113,14 @@ function fold(element) {
   return toBuffer(trimmed.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()));
 }
 
-/** @type {Map<string, Form>} */
+/** @type {Map<string, Form>} in the order of their numbers, which go into a life's mark */
 const FORMS = new Map([
   ['none', verbatim],
   ['ip', ip],
-  ['ip64', (element) => network(ip(element))],
+  ['ip64', ip64],
   ['uuid', uuid],
   ['fold', fold],
-  ['ip64-nat', (element) => network(withoutPrefix(ip(element), NAT64_PREFIX))],
+  ['ip64-nat', ip64],
 ]);
 
-module.exports = { FORMS };
+module.exports = { FORMS, verbatim };

@@ -4,10 +4,17 @@
 
 const { printable } = require('./bytes');
 const { PolicyError } = require('./errors');
+const { OverlapSearch } = require('./overlap');
 
 /** @typedef {import('./pattern').Pattern} Pattern */
 /** @typedef {import('./match').Counter} Counter */
 /** @typedef {import('./match').Role & {counter: string, role: string}} Place a counter's role */
+
+const STEPS_MAX = 10_000_000;
+// Braces are a real hash tag unless they are empty, follow an earlier pair, or hold such a word.
+const VARIABLE_WORDS = 'day|date|hour|minute|week|month|year|time|timestamp|epoch|today|period|site|host|tenant|id';
+const TEMPLATE = new RegExp(`[$#][{][^<>{}]*[}]|[{](([a-z0-9]*[_.])*(${VARIABLE_WORDS}))?[}]|[}][^{]*[{][a-z_]+[}]|` +
+  '%[ymhsjuvwg]|%[df](?![0-9a-f])', 'i');
 
 /** @type {Record<string, string>} */
 const NAME_FIELDS = { counter: 'keys', archive: 'archive.key', witness: 'witness.key', events: 'events' };
@@ -17,8 +24,9 @@ const SCOPE_FIELDS = { counter: 'scope', archive: 'archive.scope', witness: 'wit
 /**
  * @param {Place} earlier
  * @param {Place} later
+ * @param {OverlapSearch} search
  */
-function checkNames(earlier, later) {
+function checkNames(earlier, later, search) {
   if (earlier.role === 'counter' && later.role === 'counter') {
     if (!earlier.name.covers(later.name)) return;
     throw new PolicyError(`${later.counter}.keys: ${earlier.counter} matches all of these keys ` +
@@ -29,7 +37,7 @@ function checkNames(earlier, later) {
   const [companion, other] = later.role === 'counter' ? [earlier, later] : [later, earlier];
   // The application also reads and deletes its near misses, so none may be a hidden sketch.
   const loose = other.role === 'counter' && companion.role !== 'events';
-  const example = other.name.overlap(companion.name, loose);
+  const example = search.find(other.name, companion.name, loose);
   if (example === null) return;
   const reason = loose ? ", since an outsider's value may be empty or hold a ':'" : '';
   throw new PolicyError(`${companion.counter}.${NAME_FIELDS[companion.role]}: ` +
@@ -40,21 +48,24 @@ function checkNames(earlier, later) {
 /**
  * @param {Place} earlier
  * @param {Place} later
+ * @param {OverlapSearch} search
  */
-function checkScopes(earlier, later) {
+function checkScopes(earlier, later, search) {
   if (!earlier.scope || !later.scope) return;
   const defaults = [earlier.scope.equals(earlier.name), later.scope.equals(later.name)];
   // A name is only one key, whichever counter takes it.
   if (defaults.every(Boolean)) return;
-  // Archives may share a scope on purpose, for unions across counters, and so may witnesses.
-  if (earlier.role === later.role && later.role !== 'counter' && earlier.scope.equals(later.scope)) return;
+  // Counters share a scope on purpose, for unions across them; so do archives, and witnesses.
+  const mayShare = earlier.role === later.role && (later.role !== 'counter' || (earlier.hasScope && later.hasScope));
+  if (mayShare && earlier.scope.equals(later.scope)) return;
 
-  const example = earlier.scope.overlap(later.scope, false);
+  const example = search.find(earlier.scope, later.scope, false);
   if (example === null) return;
   const note = defaults.some(Boolean) ? " (a scope is by default its key's name)" : '';
+  const sharing = mayShare ? ', or write the two alike to share it' : '';
   throw new PolicyError(`${later.counter}.${SCOPE_FIELDS[later.role]}: it can equal ` +
     `${earlier.counter}.${SCOPE_FIELDS[earlier.role]}${note}, so what an outsider learns from one ` +
-    'key would work on the other; start each scope with a word of its own. ' +
+    `key would work on the other; start each scope with a word of its own${sharing}. ` +
     `Both can be "${printable(example)}"`);
 }
 
@@ -96,13 +107,33 @@ function checkCounter({ roles, fresh }, place) {
 }
 
 /** @param {Counter[]} counters */
-function check(counters) {
-  const places = counters.flatMap(({ roles }, index) =>
-    [...roles].map(([role, patterns]) => ({ counter: `counters[${index}]`, role, ...patterns })));
+function checkTemplates(counters) {
+  for (const [index, { roles }] of counters.entries()) {
+    const text = roles.get('counter')?.name.text ?? '';
+    if (!TEMPLATE.test(text)) continue;
+    throw new PolicyError(`counters[${index}].keys: "${printable(text)}" would match only that very text; ` +
+      'write each part that varies as <name>, as in visitors:<day>, and a hash tag as {<name>}');
+  }
+}
+
+/**
+ * @param {Counter[]} counters
+ * @param {number} version
+ */
+function check(counters, version) {
+  if (version > 1) checkTemplates(counters);
+  // Version 2 begins no key under its own name.
+  const places = counters.flatMap(({ roles }, index) => [...roles].map(([role, patterns]) => ({
+    ...patterns, counter: `counters[${index}]`, role, scope: patterns.hasScope || version === 1 ? patterns.scope : null,
+  })));
+  const search = new OverlapSearch();
   for (const [number, later] of places.entries()) {
     for (const earlier of places.slice(0, number)) {
-      checkNames(earlier, later);
-      checkScopes(earlier, later);
+      checkNames(earlier, later, search);
+      checkScopes(earlier, later, search);
+      if (search.steps <= STEPS_MAX) continue;
+      throw new PolicyError('counters: the patterns are too many and too alike to be checked; start ' +
+        'or end each with a word of its own');
     }
   }
   counters.forEach((counter, index) => checkCounter(counter, `counters[${index}]`));

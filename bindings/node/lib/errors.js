@@ -7,6 +7,14 @@ class PolicyError extends Error {
 
 class RefusedError extends Error {
   name = 'RefusedError';
+
+  /**
+   * A refusal from the server keeps the client's class of error, by which the client knows it.
+   * @param {unknown} error
+   */
+  static [Symbol.hasInstance](error) {
+    return error instanceof Error && error.name === 'RefusedError';
+  }
 }
 
 class UnsupportedClientError extends TypeError {

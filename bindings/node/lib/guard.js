@@ -1,51 +1,56 @@
-// Decides what to send in place of a PFADD, and whether a union may be made. It sends nothing.
+// Decides what to send in place of PFADD, PFCOUNT and PFMERGE, and reads the replies. It sends nothing.
 'use strict';
 
-const { isDeepStrictEqual } = require('node:util');
-const { quoted, toBinary, toBuffer } = require('./bytes');
-const { FORMS } = require('./canon');
-const { RefusedError } = require('./errors');
-const { load } = require('./load');
+const { quoted, toBinary } = require('./bytes');
+const { FORMS, verbatim } = require('./canon');
+const { PolicyError, RefusedError } = require('./errors');
 const { COMPANIONS, matchKey } = require('./match');
+const { ADD, Planner, UNION, hashTag, remember } = require('./plans');
 
 /** @typedef {import('./bytes').Argument} Argument */
 /** @typedef {import('./match').Match} Match */
-/** @typedef {import('./tokens').Tokeniser} Tokeniser */
 /**
- * @typedef {object} Route where an add to one key goes
+ * @typedef {object} Call one call of a script
+ * @property {import('./plans').Script} script
+ * @property {Argument[]} words all that follows the script
+ * @property {(reply: unknown) => unknown} finish turns its reply into the command's
+ * @property {Call[]} apart for companions in other slots, to be sent after it
+ */
+/**
+ * @typedef {object} Route
  * @property {string} kind
- * @property {string} canon
- * @property {Tokeniser | null} tokenise null if the key takes no keyed add
- * @property {{key: Buffer, tokenise: Tokeniser, expire: number}[]} companions
+ * @property {import('./plans').Adder[]} adders
+ * @property {(element: Argument) => Buffer} canonical
+ * @property {Call['finish']} finish
  */
 
-// Redis ignores a command's case. This spelling says that the elements are tokens already, so that
-// the server module refuses them where it would otherwise key them again.
+// Redis ignores a command's case. This spelling says that the elements are tokens already.
 const ADD_TOKENS = 'pFADd';
 const GUARD = Symbol('hllguard');
-const ROUTES_MAX = 4096;
-const ROUTE_KEY_MAX = 1024;
-
-/**
- * Tells whether a command is PFADD, PFCOUNT or PFMERGE, and does not bring ready tokens.
- * @param {unknown} name
- */
-function isGuarded(name) {
-  const text = String(name);
-  return text === 'pfadd' || (text !== ADD_TOKENS && /^pf(add|count|merge)$/i.test(text));
-}
+const WATCHED = /^(pf(add|count|merge)|eval(sha)?|fcall)$/i;
+const DENIED = /^(NOPERM|ERR ACL failure|(ERR )?The user executing the script)/;
+const ACL_CURE = 'hllguard sends adds and unions as scripts, so the user needs: +eval +evalsha +pfadd +pfcount ' +
+  "+pfmerge +getrange +setrange +set +del +expire ~hllguard:bridge* and the companions' keys, and with the " +
+  'server module +hllguard.pfadd';
+/** @type {Call[]} */
+const NONE = [];
 
 /** @param {unknown} value */
 function isArgument(value) {
   return typeof value === 'string' || Buffer.isBuffer(value);
 }
 
+/** @param {unknown} reply */
+function unchanged(reply) {
+  return reply;
+}
+
 /**
- * Two keys hold the same tokens for the same identities exactly if this is equal.
+ * In version 1, two keys hold the same tokens for the same identities exactly if this is equal.
  * @param {Match} match
  * @param {string} role
  */
-function scopeOf(match, role = match.kind === 'near-miss' ? 'counter' : match.kind) {
+function scopeOf(match, role = match.ownRole) {
   const scope = match.expand(role, 'scope');
   return scope && `${match.counter?.canon} ${scope}`;
 }
@@ -68,61 +73,34 @@ function unionProblem(first, second) {
   return `${problem}; give them an "archive" whose scope they share, and use that`;
 }
 
-/**
- * A cluster hashes what lies between the first '{' and the next '}', or else the whole name.
- * @param {Argument} key
- */
-function hashTag(key) {
-  const name = toBinary(key);
-  return /^[^{]*\{([^}]+)\}/.exec(name)?.[1] ?? name;
+/** @param {import('./match').Policy} policy */
+function checkWitnessTags({ counters }) {
+  for (const [index, { roles }] of counters.entries()) {
+    const keys = roles.get('counter')?.name, witness = roles.get('witness')?.name;
+    const values = new Map(keys?.names.map((name) => [name, `\xff${name}`]));
+    if (!keys || !witness || hashTag(keys.expand(values)) === hashTag(witness.expand(values))) continue;
+    throw new PolicyError(
+      `counters[${index}].witness.key: on a cluster it needs its key's hash tag; put the same {tag} in both`);
+  }
 }
 
 class Guard {
-  stats = { keyed: 0, nearMisses: 0, plain: 0, refused: 0, skipped: 0 };
-  #counters;
-  #key;
+  stats = { keyed: 0, nearMisses: 0, plain: 0, refused: 0, skipped: 0, unprotected: 0, lost: 0 };
+  #policy;
+  #planner;
   /** @type {Map<string, Route>} */
   #routes = new Map();
   #warned = new Set();
 
   /**
-   * @param {string | URL} policy
-   * @param {import('../index.d.ts').Options} options
+   * @param {import('./keyring').Keyring} keyring
+   * @param {boolean} isCluster
    */
-  constructor(policy, options) {
-    const { counters, key } = load(policy, options);
-    this.#counters = counters;
-    this.#key = key;
-  }
-
-  /** @param {Guard} other */
-  agreesWith(other) {
-    return isDeepStrictEqual(this.#counters, other.#counters) &&
-      this.#key.keyId('none', 'any') === other.#key.keyId('none', 'any');
-  }
-
-  /** @param {string} key binary */
-  #findRoute(key) {
-    const match = matchKey(this.#counters, key), { kind, counter } = match;
-    const scope = (kind === 'counter' || kind === 'near-miss') && match.expand('counter', 'scope');
-    /** @type {Route} */
-    const route = { kind, canon: counter?.canon ?? 'none', tokenise: null, companions: [] };
-    if (scope) {
-      route.tokenise = this.#key.tokeniser(route.canon, scope);
-      for (const role of COMPANIONS) {
-        const name = match.expand(role, 'name'), hidden = match.expand(role, 'scope');
-        if (!name || !hidden) continue;
-        route.companions.push({
-          key: toBuffer(name),
-          tokenise: this.#key.tokeniser(route.canon, hidden),
-          expire: counter?.roles.get(role)?.expire ?? 0,
-        });
-      }
-    }
-    // Outsiders choose key names, so both the number kept and their size are bounded.
-    if (this.#routes.size >= ROUTES_MAX) this.#routes.clear();
-    if (key.length <= ROUTE_KEY_MAX) this.#routes.set(key, route);
-    return route;
+  constructor(keyring, isCluster) {
+    this.keyring = keyring;
+    this.#policy = keyring.policy;
+    this.#planner = new Planner(keyring, isCluster);
+    if (isCluster && this.#policy.version > 1) checkWitnessTags(this.#policy);
   }
 
   /** @param {string} problem */
@@ -134,103 +112,173 @@ class Guard {
   /**
    * @param {string} key binary
    * @param {string} problem
+   * @param {unknown} [topic] there is one warning for each
    */
-  #warnOnce(key, problem) {
-    if (this.#warned.has(problem)) return;
-    this.#warned.add(problem);
-    process.emitWarning(`${quoted(key)} ${problem}. hllguard.stats counts any more.`, 'HllguardWarning');
+  #warnOnce(key, problem, topic = problem) {
+    if (this.#warned.has(topic)) return;
+    this.#warned.add(topic);
+    process.emitWarning(`${quoted(key)} ${problem}`, 'HllguardWarning');
   }
 
-  /** @param {Argument[]} args */
-  #add(args) {
-    const key = toBinary(args[0]);
-    const { kind, canon, tokenise, companions } = this.#routes.get(key) ?? this.#findRoute(key);
-    if (!tokenise) {
-      if (kind === 'blocked') {
-        throw this.#refuse(`${quoted(key)} nearly matches a counter, and its name is empty or is ` +
-          "another key's scope; check the values in it");
-      }
-      if (COMPANIONS.includes(kind)) {
-        throw this.#refuse(`${quoted(key)} is a counter's ${kind}; add to the counter's key`);
-      }
-      this.stats.plain++;
-      return null;
-    }
+  /**
+   * Returns PFMERGE's reply.
+   * @param {string} key
+   * @param {unknown} reply
+   */
+  #noteLosses(key, reply) {
+    if (!String(reply).includes('lost')) return reply;
+    this.stats.lost++;
+    this.#warnOnce(key, 'has a companion that could not follow it. A bridge or a witness was deleted, or an ' +
+      'archive lacks elements; run hllguard audit. hllguard.stats counts these as lost');
+    return Buffer.isBuffer(reply) ? Buffer.from('OK') : 'OK';
+  }
 
-    const canonical = FORMS.get(canon), add = [ADD_TOKENS, args[0]];
-    /** @type {Argument[][]} */
-    const others = companions.map((companion) => [ADD_TOKENS, companion.key]);
-    for (let i = 1; i < args.length; i++) {
-      const form = canonical?.(args[i]);
-      if (form) {
-        add.push(tokenise(form));
-        for (let j = 0; j < others.length; j++) others[j].push(companions[j].tokenise(form));
-      } else {
-        this.stats.skipped++;
-        this.#warnOnce(key, `was given an element that is not ${canon}, which was skipped`);
-      }
+  /**
+   * @param {string} key
+   * @param {string} report
+   */
+  #finishAdd(key, report) {
+    if (report.startsWith('000000', 2) && this.#policy.version > 1) {
+      this.stats.keyed--;
+      this.stats.unprotected++;
+      this.#warnOnce(key, 'holds plain identifiers, so it is unprotected until it ends; for a key that never ' +
+        'ends, run hllguard adopt --recount. hllguard.stats counts such adds as unprotected');
     }
-    this.stats.keyed++;
+    this.#noteLosses(key, report);
+    return Number(report[0]);
+  }
+
+  /**
+   * @param {string} key binary
+   * @returns {Route}
+   */
+  #findRoute(key) {
+    const match = matchKey(this.#policy, key), { kind } = match;
+    if (kind === 'blocked') {
+      throw this.#refuse(`${quoted(key)} nearly matches a counter, and its name is empty or is ` +
+        "another key's scope; check the values in it");
+    }
+    if (kind === 'bridge' || COMPANIONS.includes(kind)) {
+      throw this.#refuse(`${quoted(key)} is a counter's ${kind}; add to the counter's key`);
+    }
+    const canon = match.counter?.canon ?? 'none', form = FORMS.get(canon);
+    /** @param {Argument} element */
+    const asItStands = (element) => {
+      this.stats.skipped++;
+      this.#warnOnce(key, `was given an element that is not ${canon}, which was counted as it stands. ` +
+        'hllguard.stats counts these as skipped');
+      return verbatim(element);
+    };
+    return remember(this.#routes, key, {
+      kind,
+      adders: this.#planner.adders(match),
+      canonical: (element) => form?.(element) ?? asItStands(element),
+      finish: (reply) => this.#finishAdd(key, String(reply)),
+    });
+  }
+
+  /**
+   * @param {Argument[]} args
+   * @param {boolean} report
+   * @returns {Call}
+   */
+  #add(args, report) {
+    const key = toBinary(args[0]), elements = args.slice(1);
+    const { kind, adders, canonical, finish } = this.#routes.get(key) ?? this.#findRoute(key);
+    const isCovered = kind === 'counter' || kind === 'near-miss';
+    if (isCovered) this.stats.keyed++;
+    else this.stats.plain++;
     if (kind === 'near-miss') {
       this.stats.nearMisses++;
-      this.#warnOnce(key,
-        "has an empty value or one with a ':', so it was keyed under its own name, without companions");
+      this.#warnOnce(key, "has an empty value or one with a ':', so it was keyed by itself, without " +
+        'companions. hllguard.stats counts these as nearMisses');
     }
-
-    const commands = [add];
-    for (let j = 0; j < others.length; j++) {
-      const { key: name, expire } = companions[j];
-      commands.push(others[j]);
-      if (expire) commands.push(['EXPIRE', name, String(expire)]);
-    }
-    return commands;
+    const words = adders[0].words(elements, canonical, report && isCovered), { skipped } = this.stats;
+    const apart = adders.length === 1 ? NONE : adders.slice(1).map((adder) => ({
+      script: ADD,
+      words: adder.words(elements, canonical, true),
+      finish: (/** @type {unknown} */ reply) => this.#noteLosses(key, reply),
+      apart: NONE,
+    }));
+    this.stats.skipped = skipped; // each element counts once
+    return { script: ADD, words, finish: report && isCovered ? finish : unchanged, apart };
   }
 
   /**
    * @param {Argument[]} keys
    * @param {boolean} merging
+   * @param {boolean} report
+   * @returns {Call}
    */
-  #checkUnion(keys, merging) {
-    const matches = [...new Set(keys.map(toBinary))].map((key) => matchKey(this.#counters, key));
-    // A union may be stored in a key that the policy does not cover.
-    if (merging && matches[0].kind === 'uncovered') matches.shift();
-    const other = matches.find((match) => scopeOf(match) !== scopeOf(matches[0]));
-    if (other) throw this.#refuse(unionProblem(matches[0], other));
+  #unite(keys, merging, report) {
+    const matches = [...new Set(keys.map(toBinary))].map((key) => matchKey(this.#policy, key));
+    // In version 1 a key's name gives its scope, though a union may be stored under any other.
+    if (this.#policy.version === 1) {
+      const named = matches.slice(merging && !matches[0].counter ? 1 : 0);
+      const other = named.find((match) => scopeOf(match) !== scopeOf(named[0]));
+      if (other) throw this.#refuse(unionProblem(named[0], other));
+    }
+    const words = this.#planner.union(matches, merging);
+    words.push(merging ? 'merge' : 'count');
+    if (merging && report) words.push('report');
+    return { script: UNION, words, finish: (reply) => this.#noteLosses(matches[0].key, reply), apart: NONE };
+  }
+
+  /** @param {unknown[]} args a script or a function, the number of keys, and the rest */
+  #checkScript(args) {
+    for (const key of args.slice(2, 2 + Number(args[1])).filter(isArgument)) {
+      const match = matchKey(this.#policy, toBinary(key));
+      if (match.ownRole !== 'counter') continue;
+      this.#warnOnce(match.key, 'is given to a script, where protect cannot see a PFADD. Such an add stays ' +
+        'plain, and counts people twice in a keyed sketch; add outside the script, or load the server module',
+      match.counter);
+    }
   }
 
   /**
-   * Returns the commands to send in place of a guarded one, or null to send it as it is. The caller
-   * gets the first one's reply, and the rest write its companions.
-   * @param {Argument} name
+   * Returns what to send in place of any command, or null to send it as it is. Without `report`, the
+   * call's reply is the command's as it stands.
+   * @param {string} name
    * @param {Argument[]} args
-   * @returns {Argument[][] | null}
+   * @param {boolean} report
    */
-  plan(name, args) {
-    if (!args.every(isArgument)) {
-      throw new TypeError(`the arguments of ${name} must be of type "string | Buffer"`);
+  plan(name, args, report) {
+    if (name !== 'pfadd' && !WATCHED.test(name)) return null;
+    const word = name.toLowerCase();
+    if (!word.startsWith('pf')) {
+      this.#checkScript(args);
+      return null;
     }
-    if (args.length === 0) return null;
-    if (name.length === 'PFADD'.length) return this.#add(args);
-    this.#checkUnion(args, /merge/i.test(String(name)));
-    return null;
+    if (!args.every(isArgument)) throw new TypeError(`the arguments of ${name} must be of type "string | Buffer"`);
+    if (args.length < (word === 'pfcount' ? 2 : 1)) return null;
+    if (word !== 'pfadd') return this.#unite(args, word === 'pfmerge', report);
+    if (name !== ADD_TOKENS) return this.#add(args, report);
+
+    const { kind, key } = matchKey(this.#policy, toBinary(args[0]));
+    if (this.#policy.version === 1 || kind === 'uncovered' || kind === 'events') return null;
+    throw this.#refuse(`ready tokens would not follow the mark of ${quoted(key)}; send the identifiers by PFADD`);
   }
 
   /**
-   * Parts an add's companions, for a batch that goes to one node of a cluster. Those that have
-   * another hash tag must be sent apart, which a transaction does not allow.
-   * @param {Argument[][]} commands from plan
-   * @param {boolean} inTransaction
+   * Makes an error that a script's call got fit for the application.
+   * @param {unknown} error
    */
-  partBySlot([add, ...companions], inTransaction) {
-    const tag = hashTag(add[1]);
-    const apart = companions.filter((command) => hashTag(command[1]) !== tag);
-    if (apart.length > 0 && inTransaction) {
-      this.stats.keyed--;
-      throw this.#refuse(`${quoted(toBinary(add[1]))} and ${quoted(toBinary(apart[0][1]))} have ` +
-        'different hash tags, so no transaction can write both; put the same {tag} in both patterns');
+  explain(error) {
+    if (!(error instanceof Error) || error instanceof RefusedError) return error;
+    const { message } = error;
+    if (message.startsWith('HLLGUARD ')) {
+      this.stats.refused++;
+      Object.defineProperty(error, 'name', { value: 'RefusedError', configurable: true, writable: true });
+    } else if (DENIED.test(message) && !message.endsWith(ACL_CURE)) {
+      error.message = `${message}; ${ACL_CURE}`;
     }
-    return { together: [add, ...companions.filter((command) => !apart.includes(command))], apart };
+    return error;
   }
 }
 
-module.exports = { ADD_TOKENS, GUARD, Guard, isGuarded };
+/** @param {unknown} error */
+function lacksScript(error) {
+  return error instanceof Error && error.message.startsWith('NOSCRIPT');
+}
+
+module.exports = { GUARD, Guard, lacksScript };

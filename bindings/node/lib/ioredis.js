@@ -1,207 +1,157 @@
-// Hooks a guard into an ioredis Redis or Cluster. Every command passes through a sendCommand: the
-// pipeline's when it is queued, and the client's when it is sent or sent again.
+// Hooks a guard into an ioredis Redis or Cluster. Every command passes through the client's
+// sendCommand when it is sent, or sent again, whether alone or in a pipeline. A command keeps its name
+// and arguments, by which ioredis routes it; only what it writes is changed.
 'use strict';
 
 const { UnsupportedClientError } = require('./errors');
-const { ADD_TOKENS, GUARD, isGuarded } = require('./guard');
-const { withoutCompanions } = require('./replies');
+const { GUARD, lacksScript } = require('./guard');
 
 /** @typedef {import('./bytes').Argument} Argument */
+/** @typedef {import('./guard').Call} Call */
 /** @typedef {import('./guard').Guard} Guard */
 /** @typedef {any} Command ioredis's */
-/** @typedef {(reply: unknown) => unknown} Mend gives the reply that the application gets */
 
-/** The commands that have been looked at and left as they were, so that each is counted once. */
-const passed = new WeakSet();
-const companions = new WeakSet();
-
-/**
- * ioredis knows a command best by its lower-case name, so the tokens' spelling is only on the wire.
- * @this {Command}
- * @param {unknown} socket
- */
-function writeAsTokens(socket) {
-  const { name } = this;
-  this.name = ADD_TOKENS;
-  const writable = Object.getPrototypeOf(this).toWritable.call(this, socket);
-  this.name = name;
-  return writable;
-}
-
-/**
- * @param {Guard} guard
- * @param {Command} command
- */
-function planOnce(guard, command) {
-  if (command.toWritable === writeAsTokens || !isGuarded(command.name) || passed.has(command)) return null;
-  const commands = guard.plan(command.name, command.args);
-  if (!commands) passed.add(command);
-  return commands;
-}
+/** On a command that has been planned, its call or null. On an EXEC, those of its transaction. */
+const PLANNED = Symbol('planned');
 
 /**
  * @param {Command} command
- * @param {Argument[]} words
+ * @param {string} name
+ * @param {Argument[]} args
  */
-function rewrite(command, words) {
-  command.args = words.slice(1);
-  if (words[0] === ADD_TOKENS) command.toWritable = writeAsTokens;
-  return command;
+function writeAs(command, name, args) {
+  return Object.getPrototypeOf(command).toWritable.call({ name, args, bufferMode: args.some(Buffer.isBuffer) });
 }
 
 /**
- * @param {Command} model gives the class
- * @param {Argument[]} words
- * @param {boolean} isCompanion
- */
-function makeCommand(model, words, isCompanion) {
-  const command = rewrite(new model.constructor(String(words[0]).toLowerCase(), words.slice(1)), words);
-  if (isCompanion) companions.add(command);
-  return command;
-}
-
-/**
- * A pipeline waits until each of its commands has been written. So a refused one goes out with no
- * arguments, which the server rejects. That also discards a transaction, as a refusal should.
+ * Puts functions between a command's reply and its promise.
  * @param {Command} command
- * @param {unknown} error
+ * @param {(reply: any) => unknown} mend may give a promise
+ * @param {(error: unknown, reject: (error: unknown) => void) => void} onError
  */
-function spoil(command, error) {
-  const { reject } = command;
-  Object.assign(command, { name: ADD_TOKENS, args: [], keys: [], reject: () => reject(error) });
+function intercept(command, mend, onError) {
+  const { initPromise } = command;
+  const wrap = () => {
+    const { resolve, reject } = command;
+    command.reject = (/** @type {unknown} */ error) => onError(error, reject);
+    command.resolve = (/** @type {unknown} */ reply) => {
+      const mended = mend(reply);
+      return mended instanceof Promise ? mended.then(resolve, reject) : resolve(mended);
+    };
+  };
+  // A cluster's pipeline gives its commands new promises after a redirection.
+  command.initPromise = () => {
+    initPromise.call(command);
+    wrap();
+  };
+  wrap();
 }
 
-/** Follows MULTI and EXEC, to take the companions' replies out of EXEC's. */
-class Transaction {
-  /** @type {boolean[] | null} for each command since MULTI, whether it is a companion's */
-  hidden = null;
+class Hook {
+  #client;
+  #guard;
+  /** @type {WeakMap<object, Set<unknown>>} the scripts that each socket, or each pipeline, has carried */
+  #loaded = new WeakMap();
+  /** @type {(Call | null)[] | null} for each command since MULTI */
+  #transaction = null;
 
   /**
-   * @param {Command} command
-   * @returns {Mend | null} null unless it is an EXEC
+   * @param {any} client
+   * @param {Guard} guard
    */
-  note(command) {
-    const { hidden } = this, name = hidden || command.name.length === 5 ? command.name.toLowerCase() : '';
-    if (name === 'multi') this.hidden = [];
-    else if (name === 'exec' || name === 'discard') this.hidden = null;
-    else hidden?.push(companions.has(command));
-    if (name !== 'exec' || !hidden?.includes(true)) return null;
-    return (replies) => (Array.isArray(replies) ? withoutCompanions(replies, hidden) : replies);
-  }
-}
-
-/**
- * @param {any} pipeline empty, or with only MULTI in it
- * @param {any} client
- * @param {Guard} guard
- * @param {unknown} batch commands that the application gave as a list, if any
- */
-function hookPipeline(pipeline, client, guard, batch) {
-  const { sendCommand, resolve } = pipeline, transaction = new Transaction();
-  /** @type {boolean[]} for each command in the queue, whether it is a companion's */
-  const hidden = [];
-  /** @type {{place: number, mend: Mend}[]} */
-  const endings = [];
-  let isRepeating = false;
-  if (pipeline.length > 0) {
-    hidden.push(false);
-    transaction.hidden = [];
+  constructor(client, guard) {
+    this.#client = client;
+    this.#guard = guard;
   }
 
-  /** @type {(command: Command, isCompanion: boolean) => void} */
-  const queue = (command, isCompanion) => {
-    const mend = transaction.note(command);
-    if (mend) endings.push({ place: hidden.length, mend });
-    hidden.push(isCompanion);
-    sendCommand.call(pipeline, command);
-  };
+  /**
+   * Returns a call's reply for the application, or a promise of it if companions must be sent first.
+   * @param {Command} model gives the class of commands
+   * @param {Call} call
+   * @param {unknown} reply
+   */
+  #finish(model, { finish, apart }, reply) {
+    const finished = finish(reply);
+    return apart.length === 0 ? finished : Promise.all(apart.map((other) => {
+      const command = new model.constructor('pfadd', [other.words[1]]);
+      this.#divert(command, other, false);
+      return this.#client.sendCommand(command);
+    })).then(() => finished);
+  }
 
-  /** @type {(command: Command, commands: Argument[][]) => Argument[][]} */
-  const leaveOtherSlotsForLater = (command, commands) => {
-    const { together, apart } = guard.partBySlot(commands, transaction.hidden !== null);
-    /** @type {Mend} */
-    const mend = (reply) => Promise.all(
-      apart.map((words) => client.sendCommand(makeCommand(command, words, true)))).then(() => reply);
-    if (apart.length > 0) endings.push({ place: hidden.length, mend });
-    return together;
-  };
+  /**
+   * A lost script would fail while the rest of a transaction ran, so a transaction always has the text.
+   * @param {Command} command
+   * @param {Call} call
+   * @param {boolean} inTransaction
+   */
+  #divert(command, call, inTransaction) {
+    const { script, words } = call;
+    let needsText = inTransaction;
+    command[PLANNED] = call;
+    command.toWritable = (/** @type {object} */ socket) => {
+      const loaded = this.#loaded.get(socket) ?? new Set();
+      if (!needsText && loaded.has(script)) return writeAs(command, 'evalsha', [script.sha, ...words]);
+      if (!inTransaction) this.#loaded.set(socket, loaded.add(script));
+      return writeAs(command, 'eval', [script.text, ...words]);
+    };
+    intercept(command, (reply) => (inTransaction ? reply : this.#finish(command, call, reply)), (error, reject) => {
+      if (needsText || !lacksScript(error)) return reject(this.#guard.explain(error));
+      needsText = true;
+      return this.#client.sendCommand(command);
+    });
+  }
 
-  pipeline.sendCommand = (/** @type {Command} */ command) => {
-    // After a redirection, a cluster empties the queue and fills it with the same commands.
-    isRepeating ||= pipeline.length < hidden.length;
-    if (isRepeating) return sendCommand.call(pipeline, command);
-    let commands;
-    try {
-      commands = planOnce(guard, command);
-      if (commands && commands.length > 1 && client.isCluster) {
-        commands = leaveOtherSlotsForLater(command, commands);
-      }
-    } catch (error) {
-      commands = null;
-      spoil(command, error);
+  /**
+   * @param {Command} exec
+   * @param {(Call | null)[]} calls
+   */
+  #mendReplies(exec, calls) {
+    const isHooked = Boolean(exec[PLANNED]);
+    exec[PLANNED] = calls;
+    if (isHooked) return; // a command that waited for a connection comes twice
+    intercept(exec, (replies) => {
+      if (!Array.isArray(replies)) return replies;
+      const mended = replies.map((reply, i) => {
+        const call = exec[PLANNED][i];
+        if (!call) return reply;
+        return reply instanceof Error ? this.#guard.explain(reply) : this.#finish(exec, call, reply);
+      });
+      return mended.some((reply) => reply instanceof Promise) ? Promise.all(mended) : mended;
+    }, (error, reject) => reject(error));
+  }
+
+  /**
+   * Returns false if the command has been refused, and is not to be sent.
+   * @param {Command} command
+   * @param {boolean} inPipeline
+   */
+  prepare(command, inPipeline) {
+    const calls = this.#transaction, name = calls || command.name.length === 5 ? command.name.toLowerCase() : '';
+    if (name === 'multi' || name === 'exec' || name === 'discard') {
+      if (name === 'exec' && calls?.some(Boolean)) this.#mendReplies(command, calls);
+      this.#transaction = name === 'multi' ? [] : null;
+      return true;
     }
-    queue(commands ? rewrite(command, commands[0]) : command, false);
-    for (let i = 1; commands && i < commands.length; i++) queue(makeCommand(command, commands[i], true), true);
-    return pipeline;
-  };
-
-  pipeline.resolve = async (/** @type {unknown[][]} each an error and a reply */ results) => {
-    if (endings.length === 0 && !hidden.includes(true)) return resolve(results);
-    await Promise.all(endings.map(async ({ place, mend }) => {
-      const [failure, reply] = results[place];
+    if (command[PLANNED] === undefined) {
+      command[PLANNED] = null;
       try {
-        if (!failure) results[place] = [null, await mend(reply)];
+        const call = this.#guard.plan(command.name, command.args, true);
+        if (call) this.#divert(command, call, calls !== null);
       } catch (error) {
-        results[place] = [error];
+        if (!inPipeline && !calls) {
+          command.reject(error);
+          return false;
+        }
+        // A pipeline waits until each of its commands has been written. So this one goes out with no
+        // arguments, which the server rejects. That also discards a transaction, as a refusal should.
+        command.toWritable = () => writeAs(command, 'pfadd', []);
+        intercept(command, (reply) => reply, (_, reject) => reject(error));
       }
-    }));
-    return resolve(withoutCompanions(results, hidden, ([failure]) => failure));
-  };
-  return Array.isArray(batch) ? pipeline.addBatch(batch) : pipeline;
-}
-
-/**
- * @param {any} client
- * @param {Guard} guard
- */
-function hookSendCommand(client, guard) {
-  const { sendCommand } = client, transaction = new Transaction(); // multi({pipeline: false})
-
-  /** @type {(command: Command) => Promise<unknown>} */
-  const send = (command) => {
-    const mend = transaction.note(command);
-    // Commands that waited for a connection come here twice, so this replaces and does not wrap.
-    if (mend) {
-      const { transformReply } = Object.getPrototypeOf(command);
-      command.transformReply = (/** @type {unknown} */ replies) => transformReply.call(command, mend(replies));
     }
-    return sendCommand.call(client, command);
-  };
-
-  /** @type {(command: Command, stream?: unknown, node?: unknown) => Promise<unknown>} */
-  client.sendCommand = (command, stream, node) => {
-    let commands;
-    try {
-      commands = planOnce(guard, command);
-      if (stream && commands && commands.length > 1) {
-        throw new UnsupportedClientError('this pipeline was not made by the protected client');
-      }
-    } catch (error) {
-      commands = null;
-      if (!stream && !transaction.hidden) {
-        command.reject(error);
-        return command.promise;
-      }
-      spoil(command, error);
-    }
-    if (commands && commands.length > 1) {
-      Promise.all(commands.map((words, i) => send(makeCommand(command, words, i > 0)))).then(
-        ([reply]) => { command.resolve(reply); }, (error) => command.reject(error));
-      return command.promise;
-    }
-    if (commands) rewrite(command, commands[0]);
-    return stream || node ? sendCommand.call(client, command, stream, node) : send(command);
-  };
+    calls?.push(command[PLANNED]);
+    return true;
+  }
 }
 
 /**
@@ -221,8 +171,8 @@ function canHook(client) {
     standIn.pfadd('a', 1);
     const pipeline = standIn.pipeline();
     pipeline.sendCommand(seen[0]).exec();
-    return seen.length === 2 && seen[0].args[1] === '1' && typeof pipeline.resolve === 'function' &&
-      rewrite(seen[1], [ADD_TOKENS, 'b']).toWritable({}) === `*2\r\n$5\r\n${ADD_TOKENS}\r\n$1\r\nb\r\n`;
+    return seen.length === 2 && seen[0].args[1] === '1' && typeof seen[0].initPromise === 'function' &&
+      writeAs(seen[1], 'eval', ['b']) === '*2\r\n$4\r\neval\r\n$1\r\nb\r\n';
   } catch {
     return false;
   }
@@ -240,13 +190,11 @@ function isIoredis(client) {
 function hookIoredis(client, guard) {
   if (client.isPipeline) throw new UnsupportedClientError('this is a pipeline');
   if (!canHook(client)) throw new UnsupportedClientError('this ioredis may send adds that protect would not see');
-  hookSendCommand(client, guard);
 
-  const { duplicate, multi, pipeline } = client;
-  client.pipeline = (/** @type {unknown} */ batch) => hookPipeline(pipeline.call(client), client, guard, batch);
-  /** @type {(batch: any, options: any) => unknown} */
-  client.multi = (batch, options = Array.isArray(batch) ? undefined : batch) => (options?.pipeline === false
-    ? multi.call(client, options) : hookPipeline(multi.call(client), client, guard, batch));
+  const { duplicate, sendCommand } = client, hook = new Hook(client, guard);
+  /** @type {(command: Command, stream?: unknown, node?: unknown) => Promise<unknown>} */
+  client.sendCommand = (command, stream, node) => (hook.prepare(command, Boolean(stream))
+    ? sendCommand.call(client, command, stream, node) : command.promise);
   client.duplicate = (/** @type {unknown[]} */ ...args) => hookIoredis(duplicate.apply(client, args), guard);
   return Object.defineProperty(client, GUARD, { value: guard });
 }

@@ -2,19 +2,28 @@
 'use strict';
 
 /** @typedef {import('./pattern').Pattern} Pattern */
-/** @typedef {{name: Pattern, scope: Pattern | null, expire: number}} Role events have no scope */
+/**
+ * @typedef {object} Role
+ * @property {Pattern} name
+ * @property {Pattern | null} scope events have none
+ * @property {boolean} hasScope otherwise its scope is its name, and version 2 begins a life
+ * @property {number} expire
+ */
 /**
  * @typedef {object} Counter
  * @property {Map<string, Role>} roles "counter", then any of "archive", "witness" and "events"
  * @property {string} canon
  * @property {boolean} fresh
+ * @property {number} window
  */
+/** @typedef {{version: number, counters: Counter[]}} Policy */
 
 const COMPANIONS = ['archive', 'witness'];
+const BRIDGE_PREFIX = 'hllguard:bridge';
 
 class Match {
   /**
-   * @param {string} kind a role, "near-miss", "blocked" or "uncovered"
+   * @param {string} kind a role, "near-miss", "blocked", "bridge" or "uncovered"
    * @param {string} key binary
    * @param {Counter | null} counter
    * @param {import('./pattern').Values | null} values
@@ -24,6 +33,12 @@ class Match {
     this.key = key;
     this.counter = counter;
     this.values = values;
+    this.ownRole = kind === 'near-miss' ? 'counter' : kind;
+  }
+
+  /** @param {string} role */
+  hasScope(role) {
+    return Boolean(this.values && this.counter?.roles.get(role)?.hasScope);
   }
 
   /**
@@ -53,26 +68,28 @@ function matchRole(counters, role, key) {
 }
 
 /**
- * @param {Counter[]} counters
+ * @param {Policy} policy
  * @param {string} key
  */
-function matchNearMiss(counters, key) {
+function matchNearMiss({ version, counters }, key) {
   const counter = counters.find(({ roles }) => roles.get('counter')?.name.matchesLoosely(key));
   if (!counter) return null;
-  const blocked = key === '' ||
-    counters.some(({ roles }) => [...roles.values()].some(({ scope }) => scope?.match(key)));
+  const blocked = version === 1 && (key === '' ||
+    counters.some(({ roles }) => [...roles.values()].some(({ scope }) => scope?.match(key))));
   return new Match(blocked ? 'blocked' : 'near-miss', key, counter, null);
 }
 
 /**
- * @param {Counter[]} counters
+ * @param {Policy} policy
  * @param {string} key binary
  */
-function matchKey(counters, key) {
+function matchKey(policy, key) {
+  const { counters } = policy;
+  if (key.startsWith(BRIDGE_PREFIX)) return new Match('bridge', key, null, null);
   // Events come after near misses: a name that could be either must not be left unkeyed.
-  return matchRole(counters, 'counter', key) ?? matchNearMiss(counters, key) ??
+  return matchRole(counters, 'counter', key) ?? matchNearMiss(policy, key) ??
     matchRole(counters, 'archive', key) ?? matchRole(counters, 'witness', key) ??
     matchRole(counters, 'events', key) ?? new Match('uncovered', key, null, null);
 }
 
-module.exports = { COMPANIONS, Match, matchKey };
+module.exports = { BRIDGE_PREFIX, COMPANIONS, Match, matchKey };

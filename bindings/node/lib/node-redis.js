@@ -3,44 +3,93 @@
 // So the hooks go on `_self`.
 'use strict';
 
+const { setTimeout: sleep } = require('node:timers/promises');
 const { UnsupportedClientError } = require('./errors');
-const { GUARD, isGuarded } = require('./guard');
-const { withoutCompanions } = require('./replies');
+const { GUARD, lacksScript } = require('./guard');
 
 /** @typedef {import('./bytes').Argument} Argument */
+/** @typedef {import('./guard').Call} Call */
 /** @typedef {import('./guard').Guard} Guard */
 /** @typedef {{args: Argument[]}} Queued a command in a transaction or a pipeline */
+/** @typedef {(words: Argument[]) => Promise<unknown>} Send */
+
+const TRIES_MAX = 16;
+const RETRY_MILLISECONDS = 100;
 
 /**
- * @param {Guard} guard
- * @param {Argument[]} words
+ * @param {Call} call
+ * @param {boolean} isLoaded whether the server should know the script
  */
-function plan(guard, words) {
-  return isGuarded(words[0]) ? guard.plan(words[0], words.slice(1)) : null;
+function spell({ script, words }, isLoaded) {
+  return isLoaded ? ['EVALSHA', script.sha, ...words] : ['EVAL', script.text, ...words];
 }
 
 /**
- * Runs a transaction or a pipeline. If any of its commands is refused, none is sent.
+ * @param {Guard} guard
+ * @param {Call} call
+ * @param {boolean} isLoaded
+ * @param {Send} send
+ * @returns {Promise<unknown>}
+ */
+function run(guard, call, isLoaded, send) {
+  return send(spell(call, isLoaded)).then(call.finish, (error) => {
+    if (isLoaded && lacksScript(error)) return run(guard, call, false, send);
+    throw guard.explain(error);
+  });
+}
+
+/** What has been sent on one connection, or in one batch. */
+class History {
+  #loaded = new Set();
+  #epoch = -1;
+  /** EXEC's reply cannot be mended after a MULTI that was sent as a raw command. */
+  #inRawTransaction = false;
+
+  /**
+   * @param {Guard} guard
+   * @param {Argument[]} words
+   */
+  plan(guard, words) {
+    const name = String(words[0]);
+    if (/^(multi|exec|discard)$/i.test(name)) this.#inRawTransaction = name.length === 'multi'.length;
+    return guard.plan(name, words.slice(1), !this.#inRawTransaction);
+  }
+
+  /**
+   * Tells whether the script has been sent, and notes that it will have been. A call that had to be
+   * sent again would be overtaken by later commands, so each new connection sends the text once.
+   * @param {Call} call
+   * @param {{isReady: boolean, socketEpoch: number}} [connection]
+   */
+  hasSent({ script }, connection) {
+    if (this.#inRawTransaction || connection?.isReady === false) return false;
+    if (connection && connection.socketEpoch !== this.#epoch) {
+      this.#epoch = connection.socketEpoch;
+      this.#loaded.clear();
+    }
+    return this.#loaded.size === this.#loaded.add(script).size;
+  }
+}
+
+/**
+ * Runs a transaction or a pipeline. If any of its commands is refused by name, none is sent.
  * @param {Guard} guard
  * @param {Queued[]} queue
  * @param {(queue: Queued[]) => Promise<unknown[]>} execute
- * @param {(commands: Argument[][]) => Argument[][]} [select] which of an add's commands go in it
+ * @param {Call[]} [apart] gets the calls that must be sent after it
  */
-async function runBatch(guard, queue, execute, select = (commands) => commands) {
-  /** @type {Queued[]} */
-  const planned = [];
-  /** @type {boolean[]} */
-  const hidden = [];
-  for (const queued of queue) {
-    const commands = plan(guard, queued.args);
-    const sent = commands && commands.length > 1 ? select(commands) : commands ?? [queued.args];
-    for (let i = 0; i < sent.length; i++) {
-      planned.push(commands ? { args: sent[i] } : queued);
-      hidden.push(i > 0);
-    }
-  }
-  const replies = await execute(planned);
-  return planned.length > queue.length ? withoutCompanions(replies, hidden) : replies;
+async function runBatch(guard, queue, execute, apart) {
+  const history = new History(), calls = queue.map(({ args }) => history.plan(guard, args));
+  if (!calls.some(Boolean)) return execute(queue);
+  const replies = await execute(calls.map((call, i) => {
+    if (call) apart?.push(...call.apart);
+    return call ? { args: spell(call, history.hasSent(call)) } : queue[i];
+  })).catch((error) => { throw guard.explain(error); });
+  return replies.map((reply, i) => {
+    const call = calls[i];
+    if (!call) return reply;
+    return reply instanceof Error ? guard.explain(reply) : call.finish(reply);
+  });
 }
 
 /**
@@ -88,20 +137,17 @@ function hookConnection(client, guard) {
   checkHook(client, '_executeMulti', (element) => client.multi().pfAdd('', element).exec());
   checkHook(client, '_executePipeline', (element) => client.multi().pfAdd('', element).execAsPipeline());
 
-  const self = client._self, { sendCommand } = self;
-  /** @type {(this: any, words: Argument[], options?: {asap?: boolean}) => Promise<unknown>} */
+  const self = client._self, { sendCommand } = self, history = new History();
+  /** @type {(this: any, words: Argument[], options?: unknown) => Promise<unknown>} */
   self.sendCommand = function (words, options) {
-    let commands;
+    let call;
     try {
-      commands = plan(guard, words);
+      call = history.plan(guard, words);
     } catch (error) {
       return Promise.reject(error);
     }
-    if (!commands || commands.length === 1) return sendCommand.call(this, commands?.[0] ?? words, options);
-    // `asap` puts each command at the front of the queue, where an EXPIRE would overtake its add.
-    const asap = Boolean(options?.asap ?? this._commandOptions?.asap), chosen = { ...options, asap };
-    const replies = (asap ? commands.reverse() : commands).map((each) => sendCommand.call(this, each, chosen));
-    return Promise.all(replies).then((all) => all[asap ? all.length - 1 : 0]);
+    if (!call) return sendCommand.call(this, words, options);
+    return run(guard, call, history.hasSent(call, self), (spelled) => sendCommand.call(this, spelled, options));
   };
   for (const name of ['_executeMulti', '_executePipeline']) {
     wrap(self, name, (execute, queue, ...rest) => runBatch(guard, queue, (planned) => execute(planned, ...rest)));
@@ -127,6 +173,21 @@ function hookLender(client, guard, name) {
 }
 
 /**
+ * While a slot moves, a call that names several keys gets TRYAGAIN, which node-redis does not retry.
+ * @param {() => Promise<unknown>} attempt
+ */
+async function patiently(attempt) {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (tries === TRIES_MAX || !String(/** @type {Error} */ (error).message).startsWith('TRYAGAIN')) throw error;
+    }
+    await sleep(RETRY_MILLISECONDS);
+  }
+}
+
+/**
  * A companion may live on another node, so it is routed by the cluster once its add has succeeded.
  * @param {any} cluster
  * @param {Guard} guard
@@ -136,21 +197,22 @@ function hookCluster(cluster, guard) {
   const self = cluster._self, { Multi } = self, standIns = new WeakMap();
   if (typeof Multi !== 'function') throw new UnsupportedClientError('this node-redis has no Multi');
 
-  /** @type {(commands: Argument[][]) => Promise<void>} */
-  const route = async (commands) => {
-    // In turn, because after a redirection an EXPIRE could overtake its add.
-    for (const words of commands) await self.sendCommand(words[1], false, words);
-  };
+  /** @type {(calls: Call[]) => Promise<unknown>} */
+  const sendApart = (calls) => Promise.all(calls.map((call) => patiently(
+    () => run(guard, call, true, (words) => self.sendCommand(call.words[1], false, words)))));
 
   /** @type {(node: any) => unknown} what a command is given in place of its node's connection */
   const standInFor = (node) => {
     if (!standIns.has(node)) {
       checkHook(node, 'sendCommand');
+      const history = new History();
       /** @type {(words: Argument[], options: unknown) => Promise<unknown>} */
       const sendCommand = async (words, options) => {
-        const [first, ...companions] = plan(guard, words) ?? [words];
-        const reply = await node.sendCommand(first, options);
-        if (companions.length > 0) await route(companions);
+        const call = history.plan(guard, words);
+        if (!call) return node.sendCommand(words, options);
+        const reply = await patiently(
+          () => run(guard, call, history.hasSent(call, node), (spelled) => node.sendCommand(spelled, options)));
+        if (call.apart.length > 0) await sendApart(call.apart);
         return reply;
       };
       standIns.set(node, Object.assign(Object.create(node), { sendCommand }));
@@ -164,20 +226,26 @@ function hookCluster(cluster, guard) {
   /** @type {(execute: Function, inTransaction: boolean) => Function} */
   const guarded = (execute, inTransaction) => async (
     /** @type {unknown} */ key, /** @type {unknown} */ isReadonly, /** @type {Queued[]} */ queue) => {
-    /** @type {Argument[][][]} */
-    const later = [];
-    const replies = await runBatch(guard, queue, (planned) => execute(key, isReadonly, planned), (commands) => {
-      const { together, apart } = guard.partBySlot(commands, inTransaction);
-      later.push(apart);
-      return together;
-    });
-    await Promise.all(later.map(route));
-    return replies;
+    /** @type {Call[]} */
+    const apart = [];
+    let replies;
+    try {
+      replies = await runBatch(guard, queue, (planned) => execute(key, isReadonly, planned), apart);
+      return replies;
+    } finally {
+      // The rest of a pipeline has run even if one command failed.
+      if (replies || !inTransaction) await sendApart(apart);
+    }
   };
   /** @type {(executeMulti: Function, executePipeline: Function, ...rest: unknown[]) => unknown} */
   self.Multi = function (executeMulti, executePipeline, ...rest) {
     return new Multi(guarded(executeMulti, true), guarded(executePipeline, false), ...rest);
   };
+}
+
+/** @param {any} client */
+function isNodeRedisCluster(client) {
+  return typeof client?.nodeClient === 'function';
 }
 
 /**
@@ -189,7 +257,7 @@ function hookNodeRedis(client, guard) {
   if (typeof client?.pfAdd !== 'function' || !client._self) {
     throw new UnsupportedClientError('this is not a client that protect knows');
   }
-  if (typeof client.nodeClient === 'function') hookCluster(client, guard);
+  if (isNodeRedisCluster(client)) hookCluster(client, guard);
   else if (typeof client._execute === 'function') hookLender(client, guard, '_execute');
   else if (typeof client.execute === 'function') hookLender(client, guard, 'execute');
   else hookConnection(client, guard);
@@ -201,4 +269,4 @@ function hookNodeRedis(client, guard) {
   return client;
 }
 
-module.exports = { hookNodeRedis };
+module.exports = { hookNodeRedis, isNodeRedisCluster };

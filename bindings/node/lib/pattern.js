@@ -6,44 +6,8 @@ const { PolicyError } = require('./errors');
 
 const PATTERN_MAX = 255;
 const PLACEHOLDERS_MAX = 16;
-const ANY = 'any byte';
-const ANY_BUT_COLON = 'any but a colon';
 
 /** @typedef {Map<string, string>} Values */
-/** @typedef {{takes: string, repeats: boolean}} Step takes one byte or, if it repeats, any number */
-
-/**
- * @param {Step} step
- * @param {string} byte
- */
-function accepts({ takes }, byte) {
-  return takes === byte || takes === ANY || (takes === ANY_BUT_COLON && byte !== ':');
-}
-
-/**
- * Returns a name that both rows of steps take, or null.
- * @param {Step[]} ours
- * @param {Step[]} theirs
- */
-function commonName(ours, theirs) {
-  const tried = new Set();
-  /** @type {(i: number, j: number) => string | null} */
-  const finish = (i, j) => {
-    const first = ours.at(i), second = theirs.at(j), place = i * (PATTERN_MAX + 1) + j;
-    if (tried.has(place)) return null;
-    tried.add(place);
-    if (!first && !second) return '';
-    const skipping = (first?.repeats ? finish(i + 1, j) : null) ??
-      (second?.repeats ? finish(i, j + 1) : null);
-    if (skipping !== null || !first || !second) return skipping;
-
-    const byte = [first.takes, second.takes].find((takes) => takes.length === 1) ?? 'x';
-    if (!accepts(first, byte) || !accepts(second, byte)) return null;
-    const rest = finish(first.repeats ? i : i + 1, second.repeats ? j : j + 1);
-    return rest === null ? null : byte + rest;
-  };
-  return finish(0, 0);
-}
 
 /** The text is literals[0], names[0], literals[1], and so on. `star` names the <name*>. */
 class Pattern {
@@ -53,7 +17,7 @@ class Pattern {
   names = [];
   /** @type {string | null} */
   star = null;
-  #expression;
+  #widest;
 
   /**
    * @param {string} text
@@ -80,10 +44,33 @@ class Pattern {
       start = index + whole.length;
     }
     this.literals.push(text.slice(start));
-    // With one star, and a ':' between any two placeholders, this runs in linear time.
-    const [first, ...others] = this.literals.map((each) => each.replace(/[$()+.?[\\\]^{|}]/g, '\\$&'));
-    const rest = this.names.map((name, i) => (name === this.star ? '([^]+)' : '([^:]+)') + others[i]);
-    this.#expression = new RegExp(`^${first}${rest.join('')}$`);
+    this.text = text;
+    this.#widest = this.#findWidest(keys ?? this);
+    if (keys) this.#checkGaps(keys);
+  }
+
+  /**
+   * A value may hold any text but ':', so other text parts two only as it did in the key.
+   * @param {Pattern} keys
+   */
+  #checkGaps(keys) {
+    const places = this.names.map((name) => keys.names.indexOf(name));
+    const inOrder = places.every((place, i) => i === 0 || places[i - 1] < place);
+    const name = this.names.find((_, i) => i > 0 && !this.literals[i].includes(':') &&
+      !(inOrder && places[i - 1] + 1 === places[i] && this.literals[i] === keys.literals[places[i]]));
+    if (!name) return;
+    throw new PolicyError(`two keys could give the same text; put a ':' before <${name}>, or keep the ` +
+      'placeholders in the order of "keys" with the same text between them');
+  }
+
+  /**
+   * Finds the placeholder that takes what is left when the others have been read.
+   * @param {Pattern} keys
+   */
+  #findWidest(keys) {
+    if (this.star) return this.names.indexOf(this.star);
+    const afterStar = keys.star ? keys.names.slice(keys.names.indexOf(keys.star)) : [];
+    return this.names.findIndex((name, i) => afterStar.includes(name) || i === this.names.length - 1);
   }
 
   /**
@@ -103,8 +90,8 @@ class Pattern {
     if (starred && this.star) {
       return `with a second *, a name could be read in two ways; remove it from <${name}*>`;
     }
-    if (this.names.length > 0 && !this.literals[this.names.length].includes(':')) {
-      return `a name could be read in two ways; put a ':' between <${name}> and the placeholder ` +
+    if (this.names.length > 0 && this.literals[this.names.length] === '') {
+      return `nothing shows where <${name}> starts; put some text between it and the placeholder ` +
         'before it, or make the two into one';
     }
     return null;
@@ -112,17 +99,36 @@ class Pattern {
 
   /** @param {Pattern} other */
   equals(other) {
-    return this.#expression.source === other.#expression.source &&
-      this.names.join() === other.names.join();
+    return this.star === other.star && this.text.replace('*', '') === other.text.replace('*', '');
   }
 
   /**
+   * Reads the shortest values inwards from both ends. No step is undone, so it is linear.
    * @param {string} name
    * @returns {Values | null}
    */
   match(name) {
-    const found = this.#expression.exec(name);
-    return found && new Map(this.names.map((each, i) => [each, found[i + 1]]));
+    const { literals, names } = this, last = literals[names.length];
+    if (names.length === 0) return name === last ? new Map() : null;
+    if (!name.startsWith(literals[0]) || !name.endsWith(last)) return null;
+    const values = new Map();
+    let rest = name.slice(literals[0].length, name.length - last.length);
+    for (let i = 0; i < this.#widest; i++) {
+      const at = rest.indexOf(literals[i + 1], 1);
+      if (at < 0) return null;
+      values.set(names[i], rest.slice(0, at));
+      rest = rest.slice(at + literals[i + 1].length);
+    }
+    for (let i = names.length - 1; i > this.#widest; i--) {
+      const at = rest.slice(0, -1).lastIndexOf(literals[i]);
+      if (at < 0) return null;
+      values.set(names[i], rest.slice(at + literals[i].length));
+      rest = rest.slice(0, at);
+    }
+    for (const [placeholder, value] of values.set(names[this.#widest], rest)) {
+      if (value === '' || (placeholder !== this.star && value.includes(':'))) return null;
+    }
+    return values;
   }
 
   /**
@@ -158,31 +164,6 @@ class Pattern {
     return ['\xff', ':'.repeat(PATTERN_MAX + 1)].every((starred) => this.match(inner.expand(
       new Map(inner.names.map((name) => [name, name === inner.star ? starred : '\xff'])))));
   }
-
-  /** @param {boolean} loose */
-  #steps(loose) {
-    return this.literals.flatMap((literal, i) => {
-      const steps = [...literal].map((takes) => ({ takes, repeats: false }));
-      if (i === this.names.length) return steps;
-      const takes = loose || this.names[i] === this.star ? ANY : ANY_BUT_COLON;
-      if (!loose) steps.push({ takes, repeats: false });
-      return [...steps, { takes, repeats: true }];
-    });
-  }
-
-  /**
-   * Returns a name that matches both, this one loosely if `loose`, or null.
-   * @param {Pattern} other
-   * @param {boolean} loose
-   */
-  overlap(other, loose) {
-    // Most pairs differ in their first word or their last.
-    const [head, otherHead] = [this, other].map((each) => each.literals[0]);
-    const [tail, otherTail] = [this, other].map((each) => each.literals[each.names.length]);
-    if (!head.startsWith(otherHead) && !otherHead.startsWith(head)) return null;
-    if (!tail.endsWith(otherTail) && !otherTail.endsWith(tail)) return null;
-    return commonName(this.#steps(loose), other.#steps(false));
-  }
 }
 
-module.exports = { Pattern };
+module.exports = { PATTERN_MAX, Pattern };

@@ -42,6 +42,20 @@ class MasterKey {
     if (!found) throw new RangeError('there is no key line; make a key file with `hllguard keygen`');
     this.#prf = found[1];
     this.#secret = createSecretKey(found[2], 'hex');
+    // These numbers are public, and name the key in a life's mark.
+    this.fingerprint = this.keyId('none', 'hllguard-module');
+    this.multiplier = parseInt(this.fingerprint.slice(0, 8), 16);
+    this.addend = parseInt(this.fingerprint.slice(8), 16);
+    this.colour = this.addend % 4;
+  }
+
+  /**
+   * @param {number} formNumber
+   * @param {number} life
+   */
+  lifeMark(formNumber, life) {
+    const check = (((this.multiplier * life + this.addend) >>> 27) + formNumber) % 32;
+    return 1 << 23 | this.colour << 21 | check << 16 | life;
   }
 
   /**

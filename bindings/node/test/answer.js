@@ -7,7 +7,7 @@ const { PolicyError, Scope } = require('hllguard');
 const inside = (name) => require(require.resolve('hllguard').replace(/index\.js$/, `lib/${name}`));
 const { matchKey } = inside('match');
 const { parsePolicy } = inside('parse');
-let keyText, counters;
+let keyText, policy;
 
 const answers = {
   key(text) {
@@ -37,20 +37,20 @@ const answers = {
 
   policy(text) {
     try {
-      ({ counters } = parsePolicy(text));
+      policy = parsePolicy(text);
     } catch (error) {
       if (error instanceof PolicyError) return error.message;
       throw error;
     }
-    return ['ok', ...counters.map(({ roles, canon, fresh }) =>
-      [canon, Number(fresh), roles.get('archive')?.expire ?? 0, roles.get('witness')?.expire ?? 0])].join(' ');
+    return ['ok', ...policy.counters.map(({ roles, canon, fresh, window }) =>
+      [canon, Number(fresh), window, roles.get('archive')?.expire ?? 0, roles.get('witness')?.expire ?? 0])].join(' ');
   },
 
   match(key) {
-    const match = matchKey(counters, key.toString('latin1'));
+    const match = matchKey(policy, key.toString('latin1'));
     const roles = ['counter', 'archive', 'witness', 'events'].map((role) => ['name', 'scope'].map(
       (part) => Buffer.from(match.expand(role, part) ?? '', 'latin1').toString('hex')));
-    return [match.kind, counters.indexOf(match.counter), ...roles].join(' ');
+    return [match.kind, policy.counters.indexOf(match.counter), ...roles].join(' ');
   },
 };
 

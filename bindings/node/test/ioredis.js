@@ -4,7 +4,9 @@
 const assert = require('node:assert/strict');
 const { afterEach, beforeEach, describe, it } = require('node:test');
 const { protect, stats } = require('hllguard');
-const { CLUSTER, emptyServers, itKeysAdds, itMeetsTheModule, observer, refusal, whileMoving } = require('./servers');
+const {
+  CLUSTER, NO_STATS, emptyServers, flushScripts, itKeysAdds, itMeetsOtherServers, observer, refusal, whileMoving,
+} = require('./servers');
 
 const opened = [];
 const replies = (results) => results.map(([error, reply]) => error?.message.split(' ')[0] ?? reply);
@@ -46,12 +48,17 @@ function itKeysBatches(open, isCluster) {
     await hasTags('a');
   });
 
-  it("puts a companion's error in its add's place", async () => {
+  it("puts the server's refusal in its command's place, whether or not the scripts are loaded", async () => {
     const client = await open();
-    await plain.set('tagged:{t}', 'not a sketch');
-    await plain.set('archive:a:1', 'not a sketch');
-    assert.deepEqual(replies(await client.multi().pfadd('tags:{t}:1', 'a').incr('n{t}').exec()), ['WRONGTYPE', 1]);
-    assert.deepEqual(replies(await client.pipeline().pfadd('visitors:a:1', '::1').exec()), ['WRONGTYPE']);
+    await client.pfadd('names:{t}', 'a');
+    await plain.rename('names:{t}', 'other{t}');
+    for (const [start, element] of [['multi', 'a'], ['pipeline', 'b']]) {
+      await flushScripts();
+      const results = await client[start]().pfadd('other{t}', 'a').pfadd('tags:{t}:1', element)
+        .pfmerge('week{t}', 'tags:{t}:1').exec();
+      assert.deepEqual(replies(results), ['HLLGUARD', 1, 'OK']);
+      assert.ok(refusal(/is marked/)(results[0][0]));
+    }
   });
 
   it('pipelines automatically', async () => {
@@ -82,7 +89,7 @@ function itKeysBatches(open, isCluster) {
 for (const release of ['ioredis5', 'ioredis']) {
   const { Cluster, Redis } = require(release);
   const describeClient = (name, make, more) => describe(`${release} ${name}`, () => {
-    const open = (options, key) => protect(kept(make(options)), 'policy.json', key);
+    const open = (options, key, policy = 'policy.json') => protect(kept(make(options)), policy, key);
     beforeEach(emptyServers);
     afterEach(() => opened.splice(0).forEach((client) => client.disconnect()));
     itKeysAdds(open, drive, name === 'Cluster');
@@ -91,7 +98,7 @@ for (const release of ['ioredis5', 'ioredis']) {
   });
 
   describeClient('Redis', (options) => new Redis({ path: 'main.sock', ...options }), (open, { plain, hasTags }) => {
-    itMeetsTheModule((path) => open({ path }), drive);
+    itMeetsOtherServers((path, login) => open({ path, ...login }, {}, 'policy-v2.json'), drive);
 
     it('follows a transaction without a pipeline, before and after it connects', async () => {
       const client = await open();
@@ -120,28 +127,27 @@ for (const release of ['ioredis5', 'ioredis']) {
       await plain.rpush('list', 'x', 'y');
       await Promise.all(pending);
       await hasTags('a');
-      assert.deepEqual(stats(client), { keyed: 1, nearMisses: 0, plain: 1, refused: 0, skipped: 0 });
+      assert.deepEqual(stats(client), { ...NO_STATS, keyed: 1, plain: 1 });
     });
 
-    it('refuses an add with companions in a pipeline that is older than the protection', async () => {
+    it('protects a pipeline that is older than the protection', async () => {
       const client = kept(new Redis({ path: 'main.sock' })), early = client.pipeline().pfadd('tags:{t}:1', 'a');
       await protect(client, 'policy.json');
-      assert.match((await early.exec())[0][0].message, /not made by the protected client/);
-      assert.equal(await plain.dbsize(), 0);
+      assert.deepEqual(await early.exec(), [[null, 1]]);
+      await hasTags('a');
     });
   });
 
-  describeClient('Cluster', (options) => new Cluster([CLUSTER], options), (open, { plain, hasTags }) => {
-    it('refuses a transaction whose companion has another hash tag', async () => {
-      await assert.rejects((await open()).multi().pfadd('visitors:a:1', '::1').exec(),
-        (error) => refusal(/put the same \{tag\}/)(error.previousErrors[0]));
-      assert.equal(await plain.exists('visitors:a:1'), 0);
+  describeClient('Cluster', (options) => new Cluster([CLUSTER], options), (open, { holds, hasVisitors }) => {
+    it('writes a companion that has another hash tag after a transaction', async () => {
+      assert.deepEqual(await (await open()).multi().pfadd('visitors:a:1', '::1').exec(), [[null, 1]]);
+      await hasVisitors('::1');
     });
 
     it('keys a redirected pipeline once', () => whileMoving(async () => {
       const client = await open();
-      assert.deepEqual(await client.pipeline().pfadd('tags:{t}:1', 'a').incrby('n{t}', 5).exec(), [[null, 1], [null, 5]]);
-      await hasTags('a');
+      assert.deepEqual(await client.pipeline().pfadd('names:{t}', 'a').incrby('n{t}', 5).exec(), [[null, 1], [null, 5]]);
+      await holds('names:{t}', 'names:{t}', 'none', ['a']);
     }));
   });
 }

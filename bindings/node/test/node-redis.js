@@ -5,7 +5,7 @@ const assert = require('node:assert/strict');
 const { afterEach, beforeEach, describe, it } = require('node:test');
 const { promisify } = require('node:util');
 const { protect } = require('hllguard');
-const { CLUSTER, emptyServers, itKeysAdds, itMeetsTheModule, observer, refusal } = require('./servers');
+const { CLUSTER, emptyServers, flushScripts, itKeysAdds, itMeetsOtherServers, observer, refusal } = require('./servers');
 
 const SENTINEL = { host: '127.0.0.1', port: Number(process.env.SENTINEL_PORT) };
 const opened = [];
@@ -30,10 +30,14 @@ function itKeysBatches(open, isCluster) {
     await hasVisitors('::1');
   });
 
-  it("puts a companion's error in its add's place", async () => {
-    await plain.set('tagged:{t}', 'not a sketch');
-    await assert.rejects((await open()).multi().incr('n{t}').pfAdd('tags:{t}:1', 'a').incr('n{t}').exec(),
-      ({ replies, errorIndexes }) => String(errorIndexes) === '1' && replies[2] === 2);
+  it("puts the server's refusal in its command's place, whether or not the scripts are loaded", async () => {
+    const client = await open();
+    await client.pfAdd('names:{t}', 'a');
+    await plain.rename('names:{t}', 'other{t}');
+    await flushScripts();
+    await assert.rejects(client.multi().pfAdd('other{t}', 'a').pfAdd('tags:{t}:1', 'a').exec(),
+      ({ replies, errorIndexes }) => String(errorIndexes) === '0' && refusal(/is marked/)(replies[0]) && replies[1] === 1);
+    await assert.rejects(client.multi().pfAdd('other{t}', 'a').execAsPipeline(), refusal(/is marked/));
   });
 
   it('gives a new companion its expiry when the add jumps the queue', async () => {
@@ -57,7 +61,7 @@ for (const release of ['redis5', 'redis']) {
   const redis = require(release);
   const describeClient = (name, make, raw, more) => describe(`${release} ${name}`, () => {
     const isCluster = name === 'cluster', seen = observer(isCluster);
-    const open = async (options, key) => connected(await protect(make(options), 'policy.json', key));
+    const open = async (options, key, policy = 'policy.json') => connected(await protect(make(options), policy, key));
     const drive = (client) => ({
       add: (key, elements) => client.pfAdd(key, elements),
       count: (keys) => client.pfCount(keys),
@@ -82,7 +86,15 @@ for (const release of ['redis5', 'redis']) {
 
   describeClient('client', (options) => redis.createClient(onSocket(options)), (words) => [words],
     (open, { plain, hasTags }, drive) => {
-      itMeetsTheModule((path) => open({ socket: { path } }), drive);
+      itMeetsOtherServers((path, login) => open({ socket: { path }, ...login }, {}, 'policy-v2.json'), drive);
+
+      it('follows a transaction of raw commands', async () => {
+        const client = await open();
+        await client.pfAdd('names:1', 'a');
+        await flushScripts();
+        for (const words of [['MULTI'], ['PFADD', 'tags:{t}:1', 'a']]) await client.sendCommand(words);
+        assert.deepEqual(await client.sendCommand(['EXEC']), [1]);
+      });
 
       it('protects a connected client, its pool and its legacy interface', async () => {
         const client = await protect(await connected(redis.createClient(onSocket())), 'policy.json');
@@ -121,9 +133,9 @@ for (const release of ['redis5', 'redis']) {
     }));
 
   describeClient('cluster', (options) => redis.createCluster({ rootNodes: [{ socket: CLUSTER }], ...options }),
-    (words) => [words[1], false, words],
-    (open, { plain }) => it('refuses a transaction whose companion has another hash tag', async () => {
-      await assert.rejects((await open()).multi().pfAdd('visitors:a:1', '::1').exec(), refusal(/put the same \{tag\}/));
-      assert.equal(await plain.exists('visitors:a:1'), 0);
+    (words) => [words[words[0] === 'EVAL' ? 3 : 1], false, words],
+    (open, { hasVisitors }) => it('writes a companion that has another hash tag after a transaction', async () => {
+      assert.deepEqual(await (await open()).multi().pfAdd('visitors:a:1', '::1').exec(), [1]);
+      await hasVisitors('::1');
     }));
 }

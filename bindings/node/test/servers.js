@@ -13,6 +13,7 @@ const [main, withModule, ...nodes] = ['main', 'module', 'node0', 'node1', 'node2
   (name) => new Redis({ path: `${name}.sock` }));
 const cluster = new Cluster([CLUSTER]);
 const warnings = [];
+const NO_STATS = { keyed: 0, nearMisses: 0, plain: 0, refused: 0, skipped: 0, unprotected: 0, lost: 0 };
 
 process.removeAllListeners('warning').on('warning', ({ message }) => warnings.push(message));
 after(() => [main, withModule, cluster, ...nodes].forEach((each) => each.disconnect()));
@@ -23,7 +24,7 @@ function observer(isCluster) {
   const holds = async (key, scope, canon, elements, keyText = KEY) => {
     const tokens = scope ? elements.map((each) => new Scope(keyText, scope, canon).token(each)) : elements;
     await main.multi().del('expected').pfadd('expected', tokens).exec();
-    assert.deepEqual(await plain.getBuffer(key), await main.getBuffer('expected'), String(key));
+    assert.deepEqual(await plain.getrangeBuffer(key, 16, -1), await main.getrangeBuffer('expected', 16, -1), String(key));
   };
   const expiresIn = async (key, seconds) => {
     const left = await plain.ttl(key);
@@ -58,6 +59,10 @@ async function emptyServers() {
   warnings.length = 0;
 }
 
+function flushScripts() {
+  return Promise.all([main, ...nodes].map((each) => each.script('FLUSH')));
+}
+
 /** Runs `work` while the slot of {t} is on its way to another node, so that each add is redirected. */
 async function whileMoving(work) {
   const slot = await nodes[0].cluster('KEYSLOT', '{t}'), owner = Math.floor(slot * 3 / 16384);
@@ -74,11 +79,13 @@ async function whileMoving(work) {
 }
 
 /**
- * `open(options)` gives a protected client. `drive(client)` gives its add, count, merge and raw
+ * `open(options, key, policy)` gives a protected client. `drive(client)` gives its add, count, merge and raw
  * commands, under names that are the same for every library.
  */
 function itKeysAdds(open, drive, isCluster) {
   const { plain, holds, hasTags, hasVisitors } = observer(isCluster);
+  const second = () => open({}, {}, 'policy-v2.json');
+  const markOf = async (key) => (await plain.getrangeBuffer(key, 5, 7)).toString('hex');
 
   it('keys an add once, and writes its companions', async () => {
     const { add } = drive(await open());
@@ -111,7 +118,7 @@ function itKeysAdds(open, drive, isCluster) {
     await holds('names:1', 'names:1', 'none', ['a']);
     await add('other', ['a']);
     await holds('other', null, null, ['a']);
-    assert.deepEqual(stats(client), { keyed: 2, nearMisses: 0, plain: 1, refused: 0, skipped: 0 });
+    assert.deepEqual(stats(client), { ...NO_STATS, keyed: 2, plain: 1 });
   });
 
   it('counts what an outsider can cause, and warns once', async () => {
@@ -120,13 +127,13 @@ function itKeysAdds(open, drive, isCluster) {
       await add('visitors:a:1', ['unknown', '192.0.2.1']);
       await add('visitors:a:\n:1', ['192.0.2.1']);
     }
-    await hasVisitors('192.0.2.1');
+    assert.equal(await plain.pfcount('visitors:a:1'), 2);
     await holds('visitors:a:\n:1', 'visitors:a:\n:1', 'ip64', ['192.0.2.1']);
     await assert.rejects(add('solo:1:y:x', ['a']), refusal(/another key's scope/));
     await assert.rejects(add('archive:a:2', ['a']), refusal(/counter's archive/));
     assert.equal(await plain.exists('archive:a:2'), 0);
     assert.match(warnings.join('|'), /^[^|]*not ip64[^|]*\|"visitors:a:\\x0a:1"[^|]*$/);
-    assert.deepEqual(stats(client), { keyed: 4, nearMisses: 2, plain: 0, refused: 2, skipped: 2 });
+    assert.deepEqual(stats(client), { ...NO_STATS, keyed: 4, nearMisses: 2, refused: 2, skipped: 2 });
   });
 
   it('refuses a union across scopes, with a cure that works', async () => {
@@ -146,33 +153,113 @@ function itKeysAdds(open, drive, isCluster) {
     assert.equal(await count(['tags:{t}:1', 'tags:{t}:2']), 0);
   });
 
-  it("does not hide a companion's error", async () => {
+  it('reports a damaged companion, and feeds the key', async () => {
+    const client = await open();
     await plain.set('archive:a:1', 'not a sketch');
-    await assert.rejects(drive(await open()).add('visitors:a:1', ['192.0.2.1']), /WRONGTYPE/);
+    assert.equal(await drive(client).add('visitors:a:1', ['192.0.2.1']), 1);
+    assert.deepEqual(stats(client), { ...NO_STATS, keyed: 1, lost: 1 });
+  });
+
+  it('takes unmarked keys for tokens, and unites them with marked ones', async () => {
+    const { add, count, merge } = drive(await open()), scope = new Scope(KEY, 'tag:t');
+    for (const key of ['tags:{t}:1', 'week{t}']) await plain.pfadd(key, scope.token('a'));
+    assert.equal(await add('tags:{t}:1', ['a']), 0);
+    await add('tags:{t}:2', ['a', 'b']);
+    assert.equal(await count(['tags:{t}:1', 'tags:{t}:2']), 2);
+    await merge('week{t}', ['tags:{t}:2']);
+    await holds('week{t}', 'tag:t', 'none', ['a', 'b']);
+    assert.deepEqual([await markOf('tags:{t}:1'), await markOf('tags:{t}:2')], ['000000', scope.keyId.slice(0, 6)]);
+  });
+
+  it('leaves an old key plain, and reads bridges in a union', async () => {
+    await plain.pfadd('days:{a}:1', 'a', 'b');
+    const client = await second(), { add, count } = drive(client);
+    assert.equal(await add('days:{a}:1', ['a']), 0);
+    assert.equal(await add('days:{a}:2', ['b', 'c']), 1);
+    await holds('days:{a}:2', 'days:a', 'none', ['b', 'c']);
+    await holds('hllguard:bridge:days:{a}:2#', null, null, ['b', 'c']);
+    assert.equal(await count(['days:{a}:1', 'days:{a}:2']), 3);
+    assert.deepEqual(stats(client), { ...NO_STATS, keyed: 1, unprotected: 1 });
+    assert.match(warnings.join(), /"days:\{a\}:1" holds plain identifiers/);
+  });
+
+  it('makes companions follow a merge', async () => {
+    const { add, merge } = drive(await second());
+    await Promise.all([add('days:{a}:1', ['a']), add('days:{a}:2', ['b'])]);
+    assert.equal(await merge('days:{a}:week', ['days:{a}:1', 'days:{a}:2']), 'OK');
+    await holds('check:{a}:week', 'check:a', 'none', ['a', 'b']);
+    await holds('kept:{a}:week', 'kept', 'none', ['a', 'b']);
+    await holds('hllguard:bridge:kept:{a}:week#', null, null, ['a', 'b']);
+  });
+
+  it('gives each life its own mark, and survives the loss of the scripts', async () => {
+    const { add } = drive(await second()), marks = new Set();
+    for (const element of 'abcde') {
+      await Promise.all([plain.del('near:1'), flushScripts()]);
+      assert.equal(await add('near:1', [element]), 1);
+      marks.add(await markOf('near:1'));
+    }
+    assert.ok(marks.size > 2);
+    await holds('far:1', 'far', 'none', [...'abcde']);
+    await holds('hllguard:bridge{far:1}#', null, null, [...'abcde']);
+  });
+
+  it("gives the server's refusals as RefusedErrors, and warns of a script", async () => {
+    const client = await second(), { add, count, raw } = drive(client);
+    await add('lives:{a}', ['a']);
+    await plain.rename('lives:{a}', 'other{a}');
+    await plain.pfadd('plain{a}', 'a');
+    await assert.rejects(add('other{a}', ['a']), refusal(/"other\{a\}" is marked/));
+    await assert.rejects(count(['other{a}', 'plain{a}']), refusal(/no bridge joins/));
+    await assert.rejects(raw(['pFADd', 'lives:1', 'a']), refusal(/ready tokens/));
+    assert.equal(stats(client).refused, 3);
+    for (const key of ['other', 'lives:1', 'lives:2']) await raw(['EVAL', 'return 1', '1', key]);
+    assert.match(warnings.join('|'), /^"lives:1" is given to a script[^|]*$/);
   });
 
   if (!isCluster) return;
   it('keys a redirected add once', () => whileMoving(async () => {
-    assert.equal(await drive(await open()).add('tags:{t}:1', ['a']), 1);
-    await hasTags('a');
+    assert.equal(await drive(await open()).add('names:{t}', ['a']), 1);
+    await holds('names:{t}', 'names:{t}', 'none', ['a']);
   }));
-}
 
-/** `openOn(socket)` gives a protected client of that server. */
-function itMeetsTheModule(openOn, drive) {
-  it('is refused by the module, and makes the same tokens', async () => {
-    const refusedOne = drive(await openOn('module.sock'));
-    for (const key of ['names:1', 'tags:{t}:1']) {
-      await assert.rejects(refusedOne.add(key, ['a']), { message: /^HLLGUARD .*second time/ });
-    }
-    assert.equal(await withModule.dbsize(), 0);
-    assert.equal(await refusedOne.add('other', ['a']), 1);
-    await withModule.pfadd('tags:{t}:1', 'é', '17');
-    await drive(await openOn('main.sock')).add('tags:{t}:1', ['é', '17']);
-    for (const key of ['tags:{t}:1', 'tagged:{t}', 'witness:{t}:1']) {
-      assert.deepEqual(await withModule.getrangeBuffer(key, 16, -1), await main.getrangeBuffer(key, 16, -1));
-    }
+  it('waits for a slot that is moving, if the key has companions', async () => {
+    const { add } = drive(await open());
+    let pending;
+    await whileMoving(async () => {
+      await Promise.all(nodes.map((node) => node.config('RESETSTAT')));
+      pending = add('tags:{t}:1', ['a']);
+      while (!(await Promise.all(nodes.map((node) => node.info('errorstats')))).join().includes('TRYAGAIN'));
+    });
+    assert.equal(await pending, 1);
+    await hasTags('a');
   });
 }
 
-module.exports = { CLUSTER, emptyServers, itKeysAdds, itMeetsTheModule, observer, refusal, whileMoving };
+/** `openOn(socket, login)` gives a client of that server, under the version 2 policy. */
+function itMeetsOtherServers(openOn, drive) {
+  it('shares keys with the module', async () => {
+    const ours = drive(await openOn('module.sock')), theirs = { add: (key, elements) => withModule.pfadd(key, elements) };
+    await withModule.multi().pfadd('old', 'a').rename('old', 'days:{a}:0').exec();
+    for (const [day, [one, other]] of [[ours, theirs], [ours, theirs], [theirs, ours]].entries()) {
+      for (const key of [`days:{a}:${day}`, `lives:${day}`]) {
+        for (const [writer, element] of [[one, 'é'], [other, '17'], [other, 'é'], [one, '17']]) await writer.add(key, [element]);
+      }
+      for (const key of [`lives:${day}`, `kept:{a}:${day}`]) assert.equal(await withModule.pfcount(key), 2);
+    }
+    const days = ['days:{a}:0', 'days:{a}:1', 'days:{a}:2'];
+    assert.deepEqual([await ours.count(days), await withModule.pfcount(days)], [3, 3]);
+  });
+
+  it('gives a user who lacks permissions a cure that works', async () => {
+    await main.acl('SETUSER', 'app', 'reset', 'on', '>pw', '~days:*', '~kept:*', '~check:*', '+pfadd', '+@connection', '+info');
+    const { add } = drive(await openOn('main.sock', { username: 'app', password: 'pw' }));
+    const { message } = await add('days:{a}:1', ['a']).catch((error) => error);
+    await main.acl('SETUSER', 'app', ...(/needs: (.*?) and the/.exec(message)[1].split(' ')));
+    assert.equal(await add('days:{a}:1', ['a']), 1);
+  });
+}
+
+module.exports = {
+  CLUSTER, NO_STATS, emptyServers, itKeysAdds, itMeetsOtherServers, observer, refusal, flushScripts, whileMoving,
+};

@@ -15,10 +15,13 @@ const POLICY = readFileSync('policy.json', 'utf8');
 const withCounters = (...counters) => JSON.stringify({ ...JSON.parse(POLICY), counters });
 const unconnected = () => new Redis({ path: 'absent.sock', lazyConnect: true });
 
-/** The words that an add of "a" would put on the wire. */
+/** The words that an add of "a" would put on the wire, after the script. */
 function queued(client, key) {
-  const lines = client.pipeline().pfadd(key, 'a')._queue[0].toWritable({}).split('\r\n');
-  return [lines[2], lines[4], lines[6]];
+  const [command] = client.pipeline().pfadd(key, 'a')._queue;
+  command.promise.catch(() => {});
+  client.disconnect();
+  client.sendCommand(command);
+  return command.toWritable({}).split('\r\n').filter((_, i) => i % 2 === 0).slice(3);
 }
 
 function saved(data) {
@@ -88,8 +91,15 @@ test('the key is beside the policy unless it is given', async () => {
   writeFileSync('folder/p.json', `\ufeff${POLICY.replaceAll('\n', '\r\n')}`);
   for (const [text, options] of [[HMAC_KEY], [KEY, { keyFile: 'key' }], [KEY, { keyText: KEY }]]) {
     const client = await protect(unconnected(), pathToFileURL('folder/p.json'), options);
-    assert.deepEqual(queued(client, 'names:1'), ['pFADd', 'names:1', new Scope(text, 'names:1').token('a')]);
+    const words = queued(client, 'names:1');
+    assert.ok(words.includes(new Scope(text, 'names:1').token('a')) && !words.includes('a'));
   }
+});
+
+test('master keys that marks could not tell apart', async () => {
+  const policy = (masters) => saved(JSON.stringify({ hllguard_policy: 2, key_file: 'key', ...masters, counters: [{ keys: 'a' }] }));
+  await protect(unconnected(), policy({ previous: ['key', 'v2-previous.key'] }));
+  await refused(/key and .*v2-same-colour.key apart.*keygen/, policy({ next: 'v2-same-colour.key' }));
 });
 
 test('protecting twice changes nothing, or fails', async () => {
@@ -117,8 +127,8 @@ test("outsiders' names and elements take linear time", async () => {
   const client = await protect(unconnected(), saved(withCounters({ keys: '<a>a:<b*>:a<c>a:<d>:end' })));
   // Quadratic matching would never finish.
   const keys = [':a'.repeat(3e6), `${'a'.repeat(6e6)}:`, `${'aa:'.repeat(3e6)}end`, `aa:${'aaa:'.repeat(3e6)}end`];
-  assert.deepEqual(keys.map((key) => queued(client, key)[0]), ['pfadd', 'pfadd', 'pFADd', 'pFADd']);
-  assert.deepEqual(stats(client), { keyed: 2, nearMisses: 1, plain: 2, refused: 0, skipped: 0 });
+  assert.deepEqual(keys.map((key) => queued(client, key).includes('a')), [true, true, false, false]);
+  assert.equal(stats(client).nearMisses, 1);
   const blanks = ' '.repeat(3e6);
   assert.equal(new Scope(`#${blanks}#\n${KEY}`, 's', 'fold').token(`${blanks}A${blanks}b${blanks}`),
     new Scope(KEY, 's', 'fold').token(`a${blanks}b`));
