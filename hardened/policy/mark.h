@@ -17,8 +17,7 @@ enum {
     MARK_SIZE = 3,
     MARK_TOP_BIT = 1 << 23, /* set in a life's mark, and clear in a scope's from version 2 on */
     BODY_OFFSET = 16,
-    HEAD_SIZE = 64,    /* so much of a value decides how it is fed */
-    MARK_LIFE_SIZE = 7 /* what mark_life writes */
+    HEAD_SIZE = 64 /* the bytes at the start of a value that writers read */
 };
 
 /* Prints a mark as the first six digits of a key id are printed. */

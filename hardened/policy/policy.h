@@ -16,7 +16,6 @@ enum {
     POLICY_FILE_MAX = 1 << 20,
     POLICY_COUNTERS_MAX = 256,
     POLICY_PREVIOUS_MAX = 4,
-    POLICY_ERROR_MAX = 1024,
     POLICY_GROWTH_MAX = PATTERN_MAX /* the most by which a name or scope is longer than its key */
 };
 
@@ -115,12 +114,5 @@ static inline enum policy_kind policy_own_role(const struct policy_match *match)
 
 /* Returns a stable name, such as "counter" or "near-miss". */
 const char *policy_kind_name(enum policy_kind kind);
-
-/* Superseded by policy_read, policy_from_text, policy_suits_cluster and same_hash_tag. */
-bool policy_load(struct policy *policy, const char *path, char error[POLICY_ERROR_MAX]);
-bool policy_parse(struct policy *policy, const char *text, size_t size, const char *path,
-                  char error[POLICY_ERROR_MAX]);
-bool policy_check_cluster(const struct policy *policy, char error[POLICY_ERROR_MAX]);
-bool policy_same_tag(hlg_bytes first, hlg_bytes second);
 
 #endif
