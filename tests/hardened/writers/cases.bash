@@ -204,27 +204,56 @@ test_a_key_that_never_ends_is_protected_by_a_recount() {
     counts own:site 25000
 }
 
-# Version 1 in the module, and the released packages and add, as the fixtures and `token` show them.
-test_the_move_from_version_1() {
-    local fixtures=$ROOT/tests/data/fixtures tags=tags:rain:1:accounts
-    begin
-    sed s/v1-siphash24.key/k1/ "$fixtures/v1-policy.json" >policy.json
-    redis main -x SET visitors:shop:2026-12-25 <"$fixtures/v1-marked.hll"
-    elements 0 10000 | hllguard token -K k1 --scope tags:rain | pfadd $tags | relay_plain
-    elements 0 10000 | hllguard token -K k1 --scope witness:rain | pfadd witness:rain:1 | relay_plain
-    switch_on
-    # The module takes an unmarked key for plain, so it must not meet one of tokens before adopt.
-    [[ $WRITER == module ]] || people $tags | send
-    counts $tags 10000
-    hllguard adopt -u "$URI" --policy policy.json
-    people tags:rain:2:accounts | send
-    jq '.hllguard_policy = 2 | .previous = [] | .counters[] |= del(.fresh) + {window: 604800}' policy.json >second.json
-    { echo 'POLICY second.json' && for day in 1 2 3; do people tags:rain:$day:accounts; done &&
-        seq -f 192.0.2.%g 200 | pfadd visitors:shop:2026-12-25; } | send
+# Release 0.1 stored these values, of 200 people each: its module, its Python package and its add.
+declare -A RELEASED=([visitors:shop:2026-12-25]=marked [ports:gateway]=marked-fresh
+    [tags:rain:1:accounts]=package [witness:rain:1]=package-witness
+    [visitors:shop:2026-12-24]=add [archive:shop:2026-12-24]=add-archive)
+
+# returns KEY...: a key's people come again, and change no register of any stored value.
+returns() {
+    local key
+    for key; do
+        case $key in
+            visitors:*) seq -f 192.0.2.%g 200 ;;
+            ports:*) seq 200 ;;
+            *) elements 0 200 ;;
+        esac | pfadd "$key"
+    done | send
     refusals | empty -
-    counts "$(echo tags:rain:{1..3}:accounts)" 10000
-    counts visitors:shop:2026-12-25 200
+    for key in "${!RELEASED[@]}"; do
+        identical <(redis main GET "$key" | head -c -1 | tail -c +17) <(tail -c +17 "$FIXTURES/v1-${RELEASED[$key]}.hll")
+    done
+}
+
+# The steps are those of docs/policy.md.
+test_the_move_from_version_1() {
+    local key unmarked=(tags:rain:1:accounts visitors:shop:2026-12-24)
+    begin
+    for key in "${!RELEASED[@]}"; do redis main -x SET "$key" <"$FIXTURES/v1-${RELEASED[$key]}.hll"; done
+    jq --arg writer "$WRITER" '.key_file = "k1" | del(.counters[] | select(.fresh and $writer != "module"))' \
+        "$FIXTURES/v1-policy.json" >policy.json
+    switch_on
+    # As in the release, only the module has fresh keys, and it takes an unmarked key for plain.
+    if [[ $WRITER == module ]]; then returns ports:gateway; else returns "${unmarked[@]}"; fi
+    returns visitors:shop:2026-12-25
+    people tags:rain:2:accounts 100 200 | send
+
+    hllguard adopt -u "$URI" --policy policy.json
+    returns "${unmarked[@]}" visitors:shop:2026-12-25
+
+    jq '.hllguard_policy = 2 | .key_file = "k1" | .previous = [] | .counters[] |= del(.fresh) + {window: 604800}' \
+        "$FIXTURES/v1-policy.json" >second.json
+    send <<<'POLICY second.json'
+    returns "${unmarked[@]}" visitors:shop:2026-12-25
+    people tags:rain:3:accounts 200 200 | send
+    counts "$(echo tags:rain:{1..3}:accounts)" 400
     hllguard compare -u "$URI" --policy policy.json tags:rain:{1..3}:accounts
+    seq -f 192.0.2.%g 101 250 | pfadd visitors:shop:2026-12-26 | send
+    counts 'archive:shop:2026-12-24 archive:shop:2026-12-26' 250
+
+    seq 200 | pfadd ports:gateway | refused 'delete it'
+    { echo 'DEL ports:gateway' && seq 200 | pfadd ports:gateway; } | send
+    counts ports:gateway 200
 }
 
 # hllguard add has no PFMERGE.
