@@ -59,18 +59,53 @@ static const char *read_clock(const char *text, struct tm *parts)
     return text;
 }
 
-/* `rest` is what strptime left unread, or NULL if it failed. */
-static bool finish(const char *rest, struct tm *parts, struct timestamp *time)
+/* The days from 1970 to the start of a month, from 0 to 12. Years are counted from March, so that a
+ * leap day comes last. */
+static time_t days_before(int year, int month)
 {
-    const int day = parts->tm_mday;
+    year -= month < 2;
+    return 365 * year + year / 4 - year / 100 + year / 400 + (153 * ((month + 10) % 12) + 2) / 5 -
+           719468;
+}
 
-    if (rest == NULL || parts->tm_year < 70 || parts->tm_year > 9999 - 1900)
+/* `rest` is what follows the parts, or NULL if they could not be read. */
+static bool finish(const char *rest, const struct tm *parts, struct timestamp *time)
+{
+    const int year = 1900 + parts->tm_year;
+    const int second = parts->tm_sec > 59 ? 59 : parts->tm_sec; /* a leap second stays in its day */
+
+    if (rest == NULL || year < 1970 || year > 9999 || parts->tm_mday < 1)
         return false;
-    if (parts->tm_sec > 59) /* a leap second belongs to the day that it ends */
-        parts->tm_sec = 59;
+
+    const time_t day = days_before(year, parts->tm_mon) + parts->tm_mday - 1;
     time->offset = parts->tm_gmtoff;
-    time->wall = timegm(parts);
-    return parts->tm_mday == day && read_zone(rest, time); /* timegm moves 30 February on */
+    time->wall = ((day * 24 + parts->tm_hour) * 60 + parts->tm_min) * 60 + second;
+    return day < days_before(year, parts->tm_mon + 1) && read_zone(rest, time);
+}
+
+/* Reads 2026-12-25T18:00:00 as strptime would, which takes a fifth of a backfill's time. */
+static const char *read_iso(const char *text, struct tm *parts)
+{
+    int numbers[6] = {0}, *number = numbers;
+
+    for (const char *form = "0000-00-00T00:00:00"; *form != '\0'; form++, text++) {
+        if (*form == '0' && *text >= '0' && *text <= '9')
+            *number = 10 * *number + (*text - '0');
+        else if (*form != '0' && (*text == *form || (*form == 'T' && *text == ' ')))
+            number++;
+        else
+            return NULL;
+    }
+    *parts = (struct tm){.tm_year = numbers[0] - 1900,
+                         .tm_mon = numbers[1] - 1,
+                         .tm_mday = numbers[2],
+                         .tm_hour = numbers[3],
+                         .tm_min = numbers[4],
+                         .tm_sec = numbers[5]};
+    return numbers[1] >= 1 && numbers[1] <= 12 && numbers[3] < 24 && numbers[4] < 60 &&
+                   numbers[5] <= 61
+               ? text
+               : NULL;
 }
 
 static bool read_layout(const char *text, const char *layout, struct timestamp *time)
@@ -129,6 +164,7 @@ static bool read_usual_form(const char *text, struct timestamp *time)
 bool read_timestamp(hlg_bytes text, const char *layout, struct timestamp *time)
 {
     char copy[TEXT_MAX + 1], *end;
+    struct tm parts = {0};
 
     if (text.size == 0 || text.size > TEXT_MAX || memchr(text.data, '\0', text.size) != NULL)
         return false;
@@ -136,6 +172,9 @@ bool read_timestamp(hlg_bytes text, const char *layout, struct timestamp *time)
     *end = '\0';
     if (layout != NULL)
         return read_layout(copy, layout, time);
+    *time = (struct timestamp){.has_date = true};
+    if (finish(read_iso(copy, &parts), &parts, time))
+        return true;
     while (end > copy && (end[-1] == ' ' || end[-1] == ']'))
         *--end = '\0';
     for (char *at = copy; at < end; at++) /* RFC 3339 allows t and z */

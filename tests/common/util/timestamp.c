@@ -77,6 +77,17 @@ TEST(every_usual_form_gives_the_same_moment_in_any_local_zone)
     check("202612252310", "%Y%m%d%H%M", MOMENT - 45);
 }
 
+TEST(every_day_of_five_centuries_is_the_c_librarys)
+{
+    struct tm parts;
+    char text[40];
+
+    for (time_t moment = 0; gmtime_r(&moment, &parts)->tm_year < 570; moment += 86399) {
+        strftime(text, sizeof text, moment % 7 == 0 ? "%d/%b/%Y:%T" : "%FT%T", &parts);
+        check(text, NULL, moment);
+    }
+}
+
 TEST(what_could_be_another_day_is_refused)
 {
     static const char *const texts[] = {"",
@@ -97,6 +108,12 @@ TEST(what_could_be_another_day_is_refused)
                                         "Dec 25 23:10:45",
                                         "2026-02-30",
                                         "2026-13-01",
+                                        "2100-02-29T00:00:00",
+                                        "2026-12-32T00:00:00",
+                                        "2026-00-01T00:00:00",
+                                        "2026-01-00T00:00:00",
+                                        "2026-13-01T00:00:00",
+                                        "2026-12-25T23:60:00",
                                         "2026-12-25 25:00:00",
                                         "2026-12-25 11:10:45 PM",
                                         "2026-12-25 23:10:45 CST",
@@ -125,4 +142,5 @@ TEST(a_time_of_day_is_told_from_a_date)
 }
 
 TEST_MAIN(CASE(every_usual_form_gives_the_same_moment_in_any_local_zone),
+          CASE(every_day_of_five_centuries_is_the_c_librarys),
           CASE(what_could_be_another_day_is_refused), CASE(a_time_of_day_is_told_from_a_date))
