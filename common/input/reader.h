@@ -5,7 +5,7 @@
 
 #include "common/input/input.h"
 #include "common/input/line_reader.h"
-#include "common/util/timestamp.h"
+#include "common/input/timestamp.h"
 
 enum {
     CAUSE_SIZE = 768,

@@ -1,5 +1,5 @@
 /* Any second, written in any zone and in each usual form, is read back. Other text does no harm. */
-#include "common/util/timestamp.h"
+#include "common/input/timestamp.h"
 #include "fuzz/fuzz.h"
 
 #include <time.h>

@@ -1,4 +1,4 @@
-#include "common/util/timestamp.h"
+#include "common/input/timestamp.h"
 #include "tests/support/check.h"
 
 enum {

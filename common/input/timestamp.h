@@ -1,6 +1,6 @@
 /* Times as logs write them. docs/cli.md lists the forms. */
-#ifndef COMMON_UTIL_TIMESTAMP_H
-#define COMMON_UTIL_TIMESTAMP_H
+#ifndef COMMON_INPUT_TIMESTAMP_H
+#define COMMON_INPUT_TIMESTAMP_H
 
 #include <hllguard/base.h>
 
