@@ -4,12 +4,34 @@
 
 exported_functions() { nm -D --defined-only "$1" | awk '{print $3}' | sort; }
 
-# use_installation PREFIX LIBDIR: as a user would, with nothing from the checkout but the README.
+# follow_the_readmes_fix PREFIX: on a server that has yesterday's key.
+follow_the_readmes_fix() {
+    local last
+    sed -n '/^## Fix$/,/^```$/{/^hllguard \|^redis-server /p}' "$ROOT/README.md" |
+        sed "s|redis://localhost|unix://$PWD/main.sock|; s|/usr/local|$1|" >commands
+    equal "$(wc -l <commands)" 3
+    rm -f master.key
+    start_redis main
+    redis main PFADD day:1 alice bob
+    head -n 2 commands | PATH=$1/bin:$PATH bash -e
+    redis main SHUTDOWN SAVE
+    wait $!
+    last=$(tail -n 1 commands)
+    eval "start_redis main ${last#redis-server redis.conf}"
+    redis main PFADD day:2 alice carol
+    redis main INFO hllguard >info
+    has info keyed_adds:1
+    equal "$(redis main PFCOUNT day:1 day:2)" 3
+    redis main FLUSHALL
+    redis main SHUTDOWN SAVE
+    wait $!
+}
+
+# use_installation PREFIX LIBDIR: as a user would, with nothing from the checkout but the docs.
 use_installation() {
     local flags
     export PKG_CONFIG_PATH=$2/pkgconfig LD_LIBRARY_PATH=$2
-    sed -n '/^```c$/,/^```$/{/```/!p}' "$ROOT/README.md" >example.c
-    identical example.c "$ROOT/docs/examples/c/visitors.c"
+    cp "$ROOT/docs/examples/c/visitors.c" example.c
     read -ra flags < <(pkg-config --cflags --libs hllguard)
     cc -std=c11 -Wall -Wextra -Werror example.c "${flags[@]}" -o example
     c++ -x c++ -Wall -Wextra -Wpedantic -Werror example.c "${flags[@]}" -o example++
@@ -22,14 +44,7 @@ use_installation() {
     expect 0 "$1/bin/hllguard" evaluate --honest 1000 --send 5000 --tries 100000 --probes 2000 \
         --spawn "$REDIS_SERVER"
     has out BROKEN
-    use_key
-    echo '{"hllguard_policy": 1, "key_file": "key", "counters": [{"keys": "day:<n>"}]}' >policy.json
-    start_redis main --loadmodule "$1/lib/hllguard/hllguard-module.so" "$PWD/policy.json"
-    redis main PFADD day:1 alice
-    redis main INFO hllguard >info
-    has info keyed_adds:1
-    redis main SHUTDOWN NOSAVE
-    wait $!
+    follow_the_readmes_fix "$1"
     zcat -f "$1"/share/man/man1/hllguard.1* >manual
     has manual 'usage: hllguard evaluate'
     exported_functions "$2/libhllguard.so" >functions
