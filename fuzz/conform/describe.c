@@ -12,7 +12,6 @@
 enum {
     FIRST_SHOWN = 3,
     LAST_SHOWN = 2,
-    SHOWN = FIRST_SHOWN + LAST_SHOWN,
     BYTES_SHOWN = 20
 };
 
@@ -27,12 +26,11 @@ struct part {
     size_t number, rank, times;
 };
 
-struct outline {
-    struct part parts[SHOWN];
-    size_t count;
-    size_t left_out;  /* opcodes or entries, after the first parts */
-    size_t registers; /* that the runs cover */
-    size_t lowest, highest;
+/* What follows the header. `at` and `end` count bytes or, in a dense value, registers. */
+struct body {
+    uint8_t tag;
+    const uint8_t *bytes;
+    size_t at, end;
 };
 
 __attribute__((format(printf, 2, 3))) static void say(struct description *description,
@@ -51,40 +49,6 @@ static const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
-static void add_part(struct outline *outline, struct part part)
-{
-    struct part *last = &outline->parts[outline->count > 0 ? outline->count - 1 : 0];
-
-    outline->registers += part.kind == PART_RUN ? part.number : 0;
-    outline->lowest = smaller(outline->lowest, part.rank);
-    outline->highest = larger(outline->highest, part.rank);
-    if (outline->count > 0 && last->kind == part.kind && last->number == part.number &&
-        last->rank == part.rank) {
-        last->times++;
-        return;
-    }
-    if (outline->count == SHOWN) {
-        struct part *oldest = &outline->parts[FIRST_SHOWN];
-
-        outline->left_out += oldest->times;
-        memmove(oldest, oldest + 1, (LAST_SHOWN - 1) * sizeof *oldest);
-        outline->count--;
-    }
-    part.times = 1;
-    outline->parts[outline->count++] = part;
-}
-
-static void outline_opcodes(struct outline *outline, const uint8_t *body, size_t size)
-{
-    for (size_t at = 0, length; at < size; at += length) {
-        length = opcode_size(body[at]);
-        add_part(outline, length > size - at
-                              ? (struct part){PART_CUT, 1}
-                              : (struct part){PART_RUN, opcode_run(body + at, length),
-                                              opcode_rank(body[at])});
-    }
-}
-
 static struct part entry_at(const uint8_t *bytes)
 {
     static const char digits[] = ENTRY_DIGITS;
@@ -100,31 +64,49 @@ static struct part entry_at(const uint8_t *bytes)
     return (struct part){PART_ENTRY, entry >> 6, entry & 63};
 }
 
-static void outline_entries(struct outline *outline, const uint8_t *body, size_t size)
+static size_t dense_rank(const struct body *body)
 {
-    for (size_t at = 0; at < size; at += 4)
-        add_part(outline, size - at < 4 ? (struct part){PART_CUT, size - at} : entry_at(body + at));
+    const size_t first = body->at * 6, last = first + 5;
+
+    if (body->tag == 'd')
+        return (uint8_t)(body->bytes[body->at] - '0');
+    return (size_t)(body->bytes[first / 8] | body->bytes[last / 8] << 8) >> first % 8 & 63;
 }
 
-static size_t dense_rank(const uint8_t *body, size_t size, size_t index, bool is_ascii)
+/* Reads one opcode, one entry, or one run of equal dense registers. */
+static struct part next_unit(struct body *body)
 {
-    const size_t at = index * 6 / 8;
+    const size_t start = body->at;
 
-    return is_ascii ? (uint8_t)(body[index] - '0')
-                    : hlg_load(body + at, smaller(2, size - at)) >> index * 6 % 8 & 63;
-}
+    if (body->tag == 0 || body->tag == 'd') {
+        const size_t rank = dense_rank(body);
 
-static void outline_dense(struct outline *outline, const uint8_t *body, size_t size, bool is_ascii)
-{
-    const size_t registers = is_ascii ? size : size * 8 / 6;
-
-    for (size_t start = 0, end = 0; start < registers; start = end) {
-        const size_t rank = dense_rank(body, size, start, is_ascii);
-
-        while (end < registers && dense_rank(body, size, end, is_ascii) == rank)
-            end++;
-        add_part(outline, (struct part){PART_RUN, end - start, rank});
+        while (body->at < body->end && dense_rank(body) == rank)
+            body->at++;
+        return (struct part){PART_RUN, body->at - start, rank};
     }
+    const uint8_t *unit = body->bytes + start;
+
+    body->at += body->tag == 's' ? 4 : opcode_size(*unit);
+    if (body->at > body->end)
+        return (struct part){PART_CUT, body->end - start};
+    if (body->tag == 's')
+        return entry_at(unit);
+    return (struct part){PART_RUN, opcode_run(unit, body->at - start), opcode_rank(*unit)};
+}
+
+static struct part next_part(struct body *body)
+{
+    struct part part = next_unit(body);
+    struct body ahead = *body;
+
+    for (part.times = 1; ahead.at < ahead.end; part.times++, *body = ahead) {
+        const struct part next = next_unit(&ahead);
+
+        if (next.kind != part.kind || next.number != part.number || next.rank != part.rank)
+            break;
+    }
+    return part;
 }
 
 static void say_part(struct description *description, const struct part *part)
@@ -147,30 +129,42 @@ static void say_part(struct description *description, const struct part *part)
         say(description, "only %s byte%s of the next", number.text, plural(part->number));
 }
 
-static void say_body(struct description *description, uint8_t tag, const uint8_t *body, size_t size)
+/* Of a long body, it shows the first parts, the last, and the one that is repeated most. */
+static void say_body(struct description *description, struct body body)
 {
-    struct outline outline = {.lowest = SIZE_MAX};
-    const bool is_dense = tag == 0 || tag == 'd';
+    size_t count = 0, registers = 0, lowest = SIZE_MAX, highest = 0, most = 1;
 
-    if (is_dense)
-        outline_dense(&outline, body, size, tag == 'd');
-    else
-        (tag == 1 ? outline_opcodes : outline_entries)(&outline, body, size);
-    if (is_dense && outline.left_out > 0) {
-        say(description, "%s registers of ranks %zu to %zu", grouped(outline.registers).text,
-            outline.lowest, outline.highest);
+    for (struct body rest = body; rest.at < rest.end; count++) {
+        const struct part part = next_part(&rest);
+
+        registers += part.kind == PART_RUN ? part.number * part.times : 0;
+        lowest = smaller(lowest, part.rank);
+        highest = larger(highest, part.rank);
+        most = larger(most, part.times);
+    }
+    if (count == 0)
+        say(description, "no registers");
+    if (count > FIRST_SHOWN + LAST_SHOWN && (body.tag == 0 || body.tag == 'd')) {
+        say(description, "%s registers of ranks %zu to %zu", grouped(registers).text, lowest,
+            highest);
         return;
     }
-    if (outline.count == 0)
-        say(description, "no registers");
-    for (size_t i = 0; i < outline.count; i++) {
-        if (i == FIRST_SHOWN && outline.left_out > 0)
-            say(description, ", %s more", grouped(outline.left_out).text);
+    for (size_t i = 0, left_out = 0; i < count; i++) {
+        const struct part part = next_part(&body);
+
+        if (i >= FIRST_SHOWN && i + LAST_SHOWN < count && (part.times < most || most == 1)) {
+            left_out += part.times;
+            continue;
+        }
+        if (left_out > 0)
+            say(description, ", %s more", grouped(left_out).text);
         say(description, "%s", i > 0 ? ", " : "");
-        say_part(description, &outline.parts[i]);
+        say_part(description, &part);
+        left_out = 0;
+        most += part.times == most && most > 1; /* only the first of equals is shown */
     }
-    if (tag == 1 && (outline.count > 1 || outline.parts[0].times > 1))
-        say(description, "; %s registers in all", grouped(outline.registers).text);
+    if (body.tag == 1 && (count > 1 || most > 1))
+        say(description, "; %s registers in all", grouped(registers).text);
 }
 
 struct description describe_value(hlg_bytes value)
@@ -193,7 +187,8 @@ struct description describe_value(hlg_bytes value)
     if (!is_ascii && bytes[15] < 0x80)
         say(&description, ", with a cached count of %s", grouped(hlg_load(bytes + 8, 8)).text);
     say(&description, ": ");
-    say_body(&description, tag, bytes + header, value.size - header);
+    say_body(&description,
+             (struct body){tag, bytes + header, 0, (value.size - header) * 8 / (tag == 0 ? 6 : 8)});
     return description;
 }
 
