@@ -5,16 +5,21 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 : "${FUZZ:?run this through make}"
 export AFL_NO_AFFINITY=1 AFL_SKIP_CPUFREQ=1 AFL_NO_UI=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 \
     AFL_AUTORESUME=1 AFL_FAST_CAL=1 AFL_DISABLE_TRIM=1
-# A small quarantine keeps freed memory warm, which is most of the speed on 16 KB blocks.
+# With a small quarantine, ASan reuses memory that is still in the cache. That is much faster.
 export ASAN_OPTIONS=quarantine_size_mb=4:symbolize=0:malloc_context_size=0
 unset UBSAN_OPTIONS
 ulimit -c 0
 
 reads_values() { [[ " $VALUE_TARGETS " == *" $1 "* ]]; }
 
+# The seeds of someone else's decoder are all the values of conform.
+seeds() {
+    if [[ $1 == outside ]]; then echo "${SEEDS:-$FUZZ/seeds-outside}"; else echo "$FUZZ/seeds/$1"; fi
+}
+
 dictionary() {
     if reads_values "$1"; then set -- value; fi
-    compgen -G "fuzz/dictionaries/$1.dict"
+    compgen -G "$PWD/fuzz/dictionaries/$1.dict"
 }
 
 # Each of the two takes TARGET FOLDER SECONDS, works in the folder, and fails if it could not run or
@@ -26,20 +31,20 @@ libfuzzer() {
     mkdir -p "$2/corpus"
     "$FUZZ/libfuzzer/$1" "${words[@]}" -max_total_time="$3" -timeout=10 -entropic_scale_per_exec_time=1 \
         -print_final_stats=1 -artifact_prefix="$2/found-" "$2/corpus" \
-        "$FUZZ/seeds/$1" >"$2/log" 2>&1
+        "$(seeds "$1")" >"$2/log" 2>&1
 }
 
 # Further arguments go to afl-fuzz.
 afl() {
     local words=(-G 4096) file
     if reads_values "$1"; then
-        words=(-Z) # in order, or the slow dense seeds would seldom get a turn
-        local -x AFL_CUSTOM_MUTATOR_LIBRARY=$FUZZ/mutator.so
+        words=(-Z) # take the seeds in order, or the slow dense ones would seldom be mutated
+        local -x AFL_CUSTOM_MUTATOR_LIBRARY=$AFL_MUTATOR
     fi
     if file=$(dictionary "$1"); then words+=(-x "$file"); fi
     mkdir -p "$2"
     ASAN_OPTIONS=$ASAN_OPTIONS:abort_on_error=1:detect_leaks=0 afl-fuzz "${words[@]}" -V "$3" \
-        -t 10000 -i "$FUZZ/seeds/$1" -o "$2" "${@:4}" \
+        -t 10000 -i "$(seeds "$1")" -o "$2" "${@:4}" \
         -- "$FUZZ/afl/$1" >"$2/log${5:+-$5}" 2>&1 && [[ -z $(findings "$2") ]]
 }
 

@@ -73,13 +73,6 @@ static void save_forms(const char *name, hlg_bytes value)
     save("saved", label, text, strlen(text));
 }
 
-static bool is_sample(const char *elements)
-{
-    return strcmp(elements, "0") == 0 || strcmp(elements, "10") == 0 ||
-           strcmp(elements, "10000") == 0;
-}
-
-/* An outside decoder starts from honest values only, so that what is found was found by fuzzing. */
 static void save_suite(hlg_encoding encoding)
 {
     struct suite suite = {0};
@@ -101,8 +94,6 @@ static void save_suite(hlg_encoding encoding)
              name, value.data, value.size);
         if (info.verdict <= HLG_VERDICT_IRREGULAR)
             save("round_trip", name, value.data, value.size);
-        if (honest && is_sample(suite_name(&suite, i) + 7))
-            save("outside", name, value.data, value.size);
         if (honest && value.size < 500)
             save_forms(name, value);
     }

@@ -16,7 +16,6 @@ PACKAGES_fuzz += clang llvm libclang-rt-dev afl++
 PACKAGES_fuzz-long += $(PACKAGES_fuzz)
 PACKAGES_fuzz-selftest += $(PACKAGES_fuzz)
 PACKAGES_coverage += clang llvm libclang-rt-dev libcmocka-dev jq
-PACKAGES_prove += frama-c-base why3 z3 cvc4
 PACKAGES_cross += qemu-user gcc-s390x-linux-gnu libc6-dev-s390x-cross gcc-aarch64-linux-gnu \
 	libc6-dev-arm64-cross
 PACKAGES_races += $(PACKAGES_sanitize)

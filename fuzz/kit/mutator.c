@@ -4,6 +4,7 @@
  * Byte mutations never build 131,072 opcodes in a row, since no step on the way is new coverage.
  * This one works on units: an opcode, an ASCII entry, or a group of dense registers.
  */
+#include "fuzz/kit/mutator.h"
 #include "common/util/random.h"
 #include "fuzz/conform/opcodes.h"
 #include "fuzz/fuzz.h"
@@ -175,13 +176,25 @@ static void push_to_edge(struct mutant *mutant)
     replace(mutant, unit, length, 1);
 }
 
-static void reshape(struct mutant *mutant)
+/* Gives every register of a dense value one rank. No single change would saturate its count. */
+static void level(struct mutant *mutant)
 {
-    (mutant->tag == 1 ? split_opcode : push_to_edge)(mutant);
+    const unsigned rank = edge_rank(mutant);
+    uint8_t unit[8];
+
+    hlg_store64(unit, mutant->tag == 0 ? rank * 0x41041 : ('0' + rank) * 0x10101);
+    for (size_t at = mutant->header; at < mutant->size; at++)
+        mutant->bytes[at] = unit[(at - mutant->header) % 3];
 }
 
-/* Returns false if the bytes have no body to work on. */
-static bool mutate(uint8_t *bytes, size_t *size, size_t capacity, uint64_t *random)
+static void reshape(struct mutant *mutant)
+{
+    const bool levels = (mutant->tag == 0 || mutant->tag == 'd') && below(mutant, 4) == 0;
+
+    (mutant->tag == 1 ? split_opcode : levels ? level : push_to_edge)(mutant);
+}
+
+bool mutate_value(uint8_t *bytes, size_t *size, size_t capacity, uint64_t *random)
 {
     static void (*const steps[])(struct mutant *) = {repeat, repeat_longest, reshape,       reshape,
                                                      swap,   push_to_edge,   change_header, cut};
@@ -212,7 +225,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
     uint64_t random = seed;
 
     if (size <= capacity && random_next(&random) % 2 == 0 &&
-        mutate(data, &size, capacity, &random) && size > 0)
+        mutate_value(data, &size, capacity, &random) && size > 0)
         return size;
     return LLVMFuzzerMutate(data, size, capacity);
 }
@@ -267,5 +280,5 @@ size_t afl_custom_fuzz(struct afl_mutator *mutator, const uint8_t *data, size_t 
     capacity = capacity < CAPACITY ? capacity : CAPACITY;
     size = size < capacity ? size : capacity;
     *out = memcpy(mutator->bytes, data, size);
-    return mutate(mutator->bytes, &size, capacity, &mutator->random) ? size : 0;
+    return mutate_value(mutator->bytes, &size, capacity, &mutator->random) ? size : 0;
 }

@@ -41,6 +41,13 @@ use_installation() {
     for program in ./example ./example++; do { $program; $program; } >out; has out '^success: 2 visitors$'; done
     read -ra flags < <(pkg-config --cflags --libs --static hllguard)
     cc -static example.c "${flags[@]}" -o example
+    # The fuzzing kit, with a driver in place of an engine. tests/fuzz/kit.sh uses the engines.
+    read -ra flags < <(pkg-config --cflags --libs hllguard-fuzz)
+    cc -I"$ROOT" "$ROOT"/fuzz/{planted,kit/replay}.c "${flags[@]}" -o replay
+    "$1/bin/hllguard" conform --export corpus
+    expect 0 ./replay corpus/extra-val.hll
+    PLANTED=extra-val-ignored expect 134 ./replay corpus/extra-val.hll
+    test -s "$1/lib/hllguard/hllguard-afl-mutator.so"
     expect 0 "$1/bin/hllguard" evaluate --honest 1000 --send 5000 --tries 100000 --probes 2000 \
         --spawn "$REDIS_SERVER"
     has out BROKEN

@@ -32,14 +32,14 @@ ci 'a stage fails after its totals' 1 ' 1 failed$' 'echo 5 passed, 0 failed; fal
 ci 'only the totals show a failure' 1 ' 2 failed$' 'echo 5 passed, 2 failed'
 ci 'a stage checks nothing' 1 ' 1 failed$' 'echo 0 passed, 0 failed'
 
-# The engines are stand-ins that report one run. Target t has seeds, and outside has none.
-export FUZZ=$PWD/fuzz VALUE_TARGETS='' PATH=$PWD:$PATH
+# The engines are stand-ins that report one run. Target t has seeds, and bare has none.
+export FUZZ=$PWD/fuzz VALUE_TARGETS='' ENGINES='libfuzzer afl msan' PATH=$PWD:$PATH
 mkdir -p fuzz/{libfuzzer,msan,seeds/t}
 touch fuzz/seeds/t/seed
-for program in afl-fuzz fuzz/{libfuzzer,msan}/{t,outside}; do script "$program" 'echo execs_done 1'; done
+for program in afl-fuzz fuzz/{libfuzzer,msan}/{t,bare}; do script "$program" 'echo execs_done 1'; done
 judge 'fuzz/run passes' 0 '^4 passed, 0 failed$' "$ROOT/fuzz/run" brief 1 t
 judge 'fuzz/run with no target' 1 '^0 passed' "$ROOT/fuzz/run" brief 1
-judge 'fuzz/run with no seeds' 1 '^FAIL .*no seeds' "$ROOT/fuzz/run" brief 1 t outside
+judge 'fuzz/run with no seeds' 1 '^FAIL .*no seeds' "$ROOT/fuzz/run" brief 1 t bare
 judge 'fuzz/run with a check that dies' 1 '^FAIL .*ended with status' env -u VALUE_TARGETS "$ROOT/fuzz/run" brief 1 t
 judge 'fuzz/selftest with no fault' 1 '^FAIL  no planted fault' env ONLY=typo "$ROOT/fuzz/selftest"
 script afl-fuzz true
