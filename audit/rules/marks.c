@@ -30,7 +30,8 @@ const struct rule unmarked_rule = {
     .id = "unmarked",
     .summary = "The key has no mark, so nothing shows that it is keyed",
     .attack = "a plain key from before the switch, or one that an unprotected writer made",
-    .advice = "if the key is newer than the switch, find its writer. hllguard adopt --recount "
+    .advice = "if the key is newer than the switch, find its writer. hllguard adopt marks the "
+              "tokens that packages wrote under a version 1 policy, and hllguard adopt --recount "
               "protects a plain key that never ends. " ACCEPT_OLD_KEYS,
     .fires = is_unmarked,
     .outcome = unmarked_outcome,

@@ -103,6 +103,7 @@ static bool replay_rows(void *context, struct problem *problem)
 static bool replay_logs(const struct worker *model, const struct arguments *arguments,
                         struct explanation_report *report, struct problem *problem)
 {
+    const unsigned threads = (unsigned)smaller(thread_count(options.threads), READERS_MAX);
     struct worker workers[READERS_MAX];
     void *contexts[READERS_MAX];
     struct input_job input = {.format = &options.input,
@@ -111,20 +112,19 @@ static bool replay_logs(const struct worker *model, const struct arguments *argu
                               .canon = model->counter->canon,
                               .handle = hash_batch,
                               .contexts = contexts,
-                              .threads =
-                                  (unsigned)smaller(thread_count(options.threads), READERS_MAX),
+                              .threads = threads,
                               .take_turn = replay_rows,
                               .note = note};
     bool saw_source = false;
 
-    for (size_t i = 0; i < input.threads; i++) {
+    for (size_t i = 0; i < threads; i++) {
         workers[i] = *model;
         contexts[i] = &workers[i];
     }
 
     const bool was_read = read_input(&input, problem);
 
-    for (struct worker *worker = workers; worker < workers + input.threads; worker++) {
+    for (struct worker *worker = workers; worker < workers + threads; worker++) {
         saw_source |= worker->saw_source;
         array_free(&worker->hashed);
         array_free(&worker->form);

@@ -164,7 +164,7 @@ test_a_report_is_whole_or_left_as_it_was() {
             json report/report.json '.problems != []'
             cp good/* report
         fi
-        for file in report.{html,json,sarif}; do identical good/$file report/$file; done
+        for file in report.{html,json,sarif}; do identical "good/$file" "report/$file"; done
         absent 'report/report.*.*'
     done
 }

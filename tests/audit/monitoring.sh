@@ -100,7 +100,7 @@ test_the_series_do_not_depend_on_the_keys() {
     identical <(series out) <(series empty.prom)
     mv out full.prom
     expect 0 promtool check metrics <full.prom
-    echo '{"hllguard_policy": 1, "counters": [{"keys": "a\"\\:<d>"}]}' >policy.json
+    printf %s '{"hllguard_policy": 1, "counters": [{"keys": "a\"\\:<d>"}]}' >policy.json
     expect 3 hllguard audit -u "unix://$PWD/main.sock" --format prometheus --policy policy.json
     mv out odd.prom
     grep -F 'keys{counter="a\"\\:<d>",outcome="tampering"} 0' odd.prom

@@ -104,8 +104,7 @@ static void measure_detections(const char *only)
     for (size_t attack = 0; attack < ATTACKS; attack++) {
         struct detections found = {0};
 
-        /* The order of the elements makes no difference to Redis's sketch. */
-        if (attacks[attack]->needs_order ||
+        if (!attack_suits_redis(attacks[attack]) ||
             (only != NULL && strcmp(only, attacks[attack]->name) != 0))
             continue;
         for (uint64_t seed = 1; seed <= TRIALS; seed++)
