@@ -73,12 +73,12 @@ static struct named_source judge_made_up(struct replay *replay, unsigned rank, u
 {
     struct list names = {0};
 
-    assert_true(replay_open(replay, true) && list_append(&names, (hlg_bytes){"s", 1}));
+    assert_true(replay_open(replay, true, false) && list_append(&names, (hlg_bytes){"s", 1}));
     for (uint64_t i = 0; i < 10000; i++) {
-        struct sighting sighting = replay_hash(replay, (hlg_bytes){&i, 8}, (hlg_bytes){&i, 8});
+        struct hashed_row row = replay_hash(replay, (hlg_bytes){&i, 8}, (hlg_bytes){&i, 8});
 
-        sighting.public_hash = UINT64_C(1) << (HLG_REDIS_PRECISION + rank - 1) | i * spacing;
-        assert_true(replay_add(replay, &sighting, 1, &names));
+        row.public_hash = UINT64_C(1) << (HLG_REDIS_PRECISION + rank - 1) | i * spacing;
+        assert_true(replay_add(replay, &row, 1, &names));
     }
     list_free(&names);
     return judge_source(&replay->sources, 0);
@@ -92,7 +92,7 @@ TEST(the_direction_is_that_of_the_count_where_the_ranks_point_the_other_way)
 
         assert_int_equal(judged.sign, spacing == 0 ? SIGN_HIGH_RANKS : SIGN_LOW_RANKS);
         assert_int_equal(judged.pushes_up, spacing == 1);
-        assert_int_equal(judged.pushes_up, replay_read(&replay).public_count > replay.rows);
+        assert_int_equal(judged.pushes_up, replay_counts(&replay).public_count > replay.rows);
         replay_close(&replay);
     }
 }
@@ -102,17 +102,17 @@ TEST(an_outsider_with_enough_sources_shows_only_in_the_counts)
     check_attack(&low_rank_attack, 10, 0, 0, false);
 }
 
-TEST(readings_are_evenly_spaced_along_the_whole_log)
+TEST(checkpoints_are_evenly_spaced_along_the_whole_log)
 {
     struct replay replay;
 
     replay_honest_log(&replay, 1, NULL);
-    assert_between((double)replay.reading_count, READINGS_MAX / 2.0, READINGS_MAX - 1);
-    assert_int_equal(replay.reading_count, HONEST_ELEMENTS / replay.rows_a_reading);
-    for (size_t i = 0; i < replay.reading_count; i++) {
-        assert_int_equal(replay.readings[i].rows, (i + 1) * replay.rows_a_reading);
-        assert_near(replay.readings[i].public_count, replay.readings[i].rows, 0.04);
-        assert_near(replay.readings[i].recount, replay.readings[i].rows, 0.04);
+    assert_between((double)replay.checkpoint_count, CHECKPOINTS_MAX / 2.0, CHECKPOINTS_MAX - 1);
+    assert_int_equal(replay.checkpoint_count, HONEST_ELEMENTS / replay.rows_per_checkpoint);
+    for (size_t i = 0; i < replay.checkpoint_count; i++) {
+        assert_int_equal(replay.checkpoints[i].rows, (i + 1) * replay.rows_per_checkpoint);
+        assert_near(replay.checkpoints[i].public_count, replay.checkpoints[i].rows, 0.04);
+        assert_near(replay.checkpoints[i].recount, replay.checkpoints[i].rows, 0.04);
     }
     replay_close(&replay);
 }
@@ -122,4 +122,4 @@ TEST_MAIN(CASE(honest_logs_stay_within_the_false_alarm_rate),
           CASE(sources_are_named_with_their_direction),
           CASE(the_direction_is_that_of_the_count_where_the_ranks_point_the_other_way),
           CASE(an_outsider_with_enough_sources_shows_only_in_the_counts),
-          CASE(readings_are_evenly_spaced_along_the_whole_log))
+          CASE(checkpoints_are_evenly_spaced_along_the_whole_log))
