@@ -1,7 +1,5 @@
 #include "audit/audit.h"
-#include "audit/companions.h"
-#include "audit/marks.h"
-#include "audit/writers.h"
+#include "audit/checks.h"
 #include "common/util/clock.h"
 #include "common/util/number.h"
 #include "hardened/policy/bridge.h"
@@ -106,34 +104,39 @@ static void read_keys(struct audit *audit, const struct endpoint *endpoint)
     }
 }
 
-static void add_to_total(struct total *total, const struct audited *key)
+/* `fired` has the key's rules by their outcomes. */
+static void add_to_total(struct total *total, const struct audited *key,
+                         const unsigned fired[OUTCOMES])
 {
     total->keys++;
     total->without_findings += key->fired == 0;
     for (enum finding_outcome outcome = 0; outcome < OUTCOMES; outcome++) {
-        const unsigned fired = rules_with_outcome(&key->inspection, key->fired, outcome);
-        const unsigned newly_fired = fired & ~key->known;
+        const unsigned newly_fired = fired[outcome] & ~key->known;
 
-        total->outcomes[outcome] += fired != 0;
+        total->outcomes[outcome] += fired[outcome] != 0;
         total->new_outcomes[outcome] += newly_fired != 0;
-        for (enum rule_id rule = 0; newly_fired >> rule != 0; rule++) {
+        for (enum rule_id rule = 0; fired[outcome] >> rule != 0; rule++) {
             struct cause *cause = &total->causes[outcome][rule];
 
-            if ((newly_fired >> rule & 1) == 0)
-                continue;
-            if (cause->new_keys < EXAMPLES_MAX)
+            if (newly_fired >> rule & 1 && cause->new_keys < EXAMPLES_MAX)
                 cause->examples[cause->new_keys] = key;
-            cause->new_keys++;
+            cause->keys += fired[outcome] >> rule & 1;
+            cause->new_keys += newly_fired >> rule & 1;
         }
     }
 }
 
 static void judge(struct audit *audit, struct audited *key)
 {
-    key->fired = audit_rules_fired(audit, key);
+    unsigned fired[OUTCOMES] = {0};
 
-    const unsigned decided =
-        key->fired & ~rules_with_outcome(&key->inspection, key->fired, OUTCOME_UNCHECKED);
+    key->fired = audit_rules_fired(audit, key);
+    for (enum rule_id rule = 0; rule < RULES; rule++)
+        if (key->fired >> rule & 1)
+            fired[finding_of(&key->inspection, rule).outcome] |= 1U << rule;
+    key->tampered = fired[OUTCOME_TAMPERING];
+
+    const unsigned decided = key->fired & ~fired[OUTCOME_UNCHECKED];
 
     if (decided != 0 && audit->baseline != NULL)
         key->known =
@@ -143,8 +146,8 @@ static void judge(struct audit *audit, struct audited *key)
     audit->newly_flagged += decided != key->known;
     for (size_t i = 0; i < COMPANIONS_END; i++)
         audit->found[i] += key->inspection.standing.presence[i] == PRESENCE_FOUND;
-    add_to_total(&audit->totals.items[key->counter], key);
-    add_to_total(&audit->all, key);
+    add_to_total(&audit->totals.items[key->counter], key, fired);
+    add_to_total(&audit->all, key, fired);
 }
 
 /* An audit that found nothing to check has not passed. */

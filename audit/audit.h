@@ -19,10 +19,11 @@ enum {
 struct audited {
     size_t name; /* in the audit's `names` */
     unsigned database;
-    unsigned node;    /* in its `nodes` */
-    unsigned counter; /* in its `totals` */
-    unsigned fired;   /* a bit for each rule */
-    unsigned known;   /* those of them that the baseline accepts */
+    unsigned node;     /* in its `nodes` */
+    unsigned counter;  /* in its `totals` */
+    unsigned fired;    /* a bit for each rule */
+    unsigned known;    /* those of them that the baseline accepts */
+    unsigned tampered; /* those of them that show tampering */
     struct inspection inspection;
 };
 
@@ -48,7 +49,7 @@ struct total {
     size_t keys, without_findings;
     size_t outcomes[OUTCOMES], new_outcomes[OUTCOMES]; /* new: the baseline does not accept it */
     struct cause {
-        size_t new_keys;
+        size_t keys, new_keys;
         const struct audited *examples[EXAMPLES_MAX];
     } causes[OUTCOMES][RULES];
 };

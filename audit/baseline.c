@@ -10,12 +10,6 @@
 /* Two counts, each taken twice, differ by this share of the count at six standard errors. */
 #define GAP_TOLERANCE 0.1
 
-const struct companion_fields companion_fields[COMPANIONS_END] = {
-    [POLICY_ARCHIVE] = {"archive", "archive_count", RULE_SHORT_ARCHIVE},
-    [POLICY_WITNESS] = {"witness", "witness_count", RULE_WITNESS},
-    [POLICY_EVENTS] = {"events", "events", RULE_EXCEEDS_EVENTS},
-    [COMPANION_BRIDGE] = {"bridge", "bridge_count", RULE_BRIDGE}};
-
 static char *name_entry(long long database, const char *key_hex)
 {
     char *name;
@@ -86,7 +80,7 @@ static bool gap_has_widened(const json_t *entry, const struct inspection *now, s
     const double gap = (double)now->count - (double)other;
     const double old_gap =
         json_number_value(json_object_get(entry, "count")) -
-        json_number_value(json_object_get(entry, companion_fields[companion].count));
+        json_number_value(json_object_get(entry, companions[companion].count_name));
     const double tolerance = GAP_TOLERANCE * (double)now->count;
 
     return gap > fmax(old_gap, 0) + tolerance || gap < fmin(old_gap, 0) - tolerance ||
@@ -112,9 +106,9 @@ unsigned baseline_accepts(const struct baseline *baseline, unsigned database, hl
                 accepted |= 1U << rule;
     for (size_t i = POLICY_ARCHIVE; i < COMPANIONS_END; i++) {
         if (gap_has_widened(entry, inspection, i))
-            accepted &= ~(1U << companion_fields[i].rule);
+            accepted &= ~(1U << companions[i].rule);
         if (i < POLICY_ROLES && inspection->standing.presence[i] > PRESENCE_FOUND &&
-            has_text(json_object_get(entry, "companions"), companion_fields[i].name, "found"))
+            has_text(json_object_get(entry, "companions"), companions[i].name, "found"))
             accepted &= ~(1U << RULE_MISSING_COMPANION);
     }
     return accepted;

@@ -20,10 +20,4 @@ void baseline_free(struct baseline *baseline);
 unsigned baseline_accepts(const struct baseline *baseline, unsigned database, hlg_bytes key,
                           const struct inspection *inspection);
 
-/* What a report calls a companion, and its count. */
-extern const struct companion_fields {
-    const char *name, *count;
-    enum rule_id rule; /* that compares that count with the key's */
-} companion_fields[COMPANIONS_END];
-
 #endif

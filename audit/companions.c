@@ -4,7 +4,7 @@
  * companions, and is judged on the two counts that lie closest together. Counts only grow, so a
  * companion that lags by less than that second cannot cause a finding.
  */
-#include "audit/companions.h"
+#include "audit/checks.h"
 #include "audit/compare.h"
 #include "common/redis/pipeline.h"
 #include "common/util/clock.h"
@@ -150,14 +150,21 @@ static bool is_sought(const struct audit *audit, const struct audited *key, size
            key->inspection.standing.writer == WRITER_NOT_IN_DOUBT;
 }
 
+static struct policy_match match_of(const struct audit *audit, const struct audited *key)
+{
+    const hlg_bytes name = list_at(&audit->names, key->name);
+    struct policy_match match;
+
+    policy_match(audit->policy, name.data, name.size, &match);
+    return match;
+}
+
 static void request_companions(struct checker *checker, struct check *check)
 {
     const struct audit *audit = checker->audit;
-    const hlg_bytes name = list_at(&audit->names, check->key->name);
-    struct policy_match match;
+    const struct policy_match match = match_of(audit, check->key);
     size_t reads = 0;
 
-    policy_match(audit->policy, name.data, name.size, &match);
     for (size_t role = 0; role < COMPANIONS_END; role++) {
         struct count_range *range = &check->ranges[role];
 
@@ -196,16 +203,18 @@ static uint64_t nearest(const struct count_range *range, uint64_t target)
     return target < range->low ? range->low : smaller(target, range->high);
 }
 
+static struct keyring *keyring_for(const struct audit *audit, unsigned mark)
+{
+    return mark != MARK_NONE && audit->marks != MARKS_IGNORE ? audit->get_keyring() : NULL;
+}
+
 /* The bridge of an earlier value of the key unseals to a mark that nobody knows. */
 static void unseal_bridge(const struct audit *audit, struct check *check)
 {
     const unsigned mark = check->ranges[COMPANION_BRIDGE].mark ^ check->ranges[POLICY_COUNTER].seal;
-    const hlg_bytes name = list_at(&audit->names, check->key->name);
-    struct keyring *keyring =
-        mark != MARK_NONE && audit->marks != MARKS_IGNORE ? audit->get_keyring() : NULL;
-    struct policy_match match;
+    const struct policy_match match = match_of(audit, check->key);
+    struct keyring *keyring = keyring_for(audit, mark);
 
-    policy_match(audit->policy, name.data, name.size, &match);
     check->bridge_is_plain |= mark == MARK_NONE;
     check->bridge_is_sealed |=
         mark == MARK_NONE ||
@@ -213,8 +222,22 @@ static void unseal_bridge(const struct audit *audit, struct check *check)
          keyring_bridge_feed(keyring, &match, POLICY_COUNTER, mark).kind != FEED_NONE);
 }
 
-/* A plain sketch counts every spelling of an identifier, and a keyed one only its canonical form.
- */
+/* Version 2 gives a sketch a life, or the mark of a shared scope with its top bit clear. Half of
+ * version 1's shared scopes have such a mark too, and cannot be told apart. */
+static bool has_version_2_mark(const struct audit *audit, const struct check *check,
+                               enum policy_kind role)
+{
+    const unsigned mark = check->ranges[role].mark;
+    const struct policy_match match = match_of(audit, check->key);
+    const bool has_scope = match.counter->roles[role].has_scope;
+    struct keyring *keyring = keyring_for(audit, mark);
+
+    return mark != MARK_NONE && has_scope == ((mark & MARK_TOP_BIT) == 0) &&
+           (keyring == NULL ||
+            keyring_feed(keyring, &match, role, mark).kind == (has_scope ? FEED_SCOPE : FEED_LIFE));
+}
+
+/* A plain sketch counts every spelling of an identifier, and a keyed one counts it once. */
 static bool spellings_explain_gap(const struct audit *audit, const struct check *check,
                                   uint64_t count, uint64_t bridge)
 {
@@ -248,6 +271,10 @@ static void judge(const struct audit *audit, struct check *check)
     *inspection = check->as_scanned;
     if (key->presence == PRESENCE_ABSENT) /* it has gone since the scan */
         return;
+    inspection->standing.witness_is_whole = audit->policy->version > 1 &&
+                                            inspection->standing.writer == WRITER_NOT_IN_DOUBT &&
+                                            has_version_2_mark(audit, check, POLICY_WITNESS) &&
+                                            has_version_2_mark(audit, check, POLICY_COUNTER);
     for (size_t role = POLICY_ARCHIVE; role < COMPANIONS_END; role++) {
         const struct count_range *other = &check->ranges[role];
         const uint64_t count = nearest(key, other->low);

@@ -3,6 +3,12 @@
 
 const struct rule *const rules[RULES] = {RULE_TABLE(ROW_ADDRESS)};
 
+const struct companion companions[COMPANIONS_END] = {
+    [POLICY_ARCHIVE] = {"archive", "archive_count", RULE_SHORT_ARCHIVE},
+    [POLICY_WITNESS] = {"witness", "witness_count", RULE_WITNESS},
+    [POLICY_EVENTS] = {"events", "events", RULE_EXCEEDS_EVENTS},
+    [COMPANION_BRIDGE] = {"bridge", "bridge_count", RULE_BRIDGE}};
+
 double expected_histogram(const hlg_histogram *histogram, double expected[HLG_RANKS])
 {
     double elements = 0;
@@ -22,33 +28,29 @@ double expected_histogram(const hlg_histogram *histogram, double expected[HLG_RA
     return elements;
 }
 
-static bool uses_rate(enum rule_id rule, const struct inspection *inspection)
+/* Gives a rule its share of the false-alarm rate, and returns its evidence. */
+static struct evidence *test(struct inspection *inspection, enum rule_id rule, double chance)
 {
-    return rule >= RULE_HISTOGRAM &&
-           (rules[rule]->applies == NULL || rules[rule]->applies(inspection));
-}
-
-static void start(struct inspection *inspection, uint64_t events)
-{
-    *inspection = (struct inspection){.count = UINT64_MAX, .events = events};
-    for (size_t i = 0; i < LENGTH(inspection->evidence); i++)
-        inspection->evidence[i].chance = 1;
+    inspection->tested |= 1U << rule;
+    EVIDENCE(inspection, rule).chance = chance;
+    return &EVIDENCE(inspection, rule);
 }
 
 void inspect_registers(struct inspection *inspection, const uint8_t *registers,
                        const hlg_histogram *histogram, uint64_t events)
 {
-    struct sample sample = {registers, histogram, .events = events};
+    struct sample sample = {registers, histogram};
 
-    start(inspection, events);
+    *inspection = (struct inspection){.count = UINT64_MAX, .events = events};
     if (hlg_estimate_count(histogram, HLG_ESTIMATOR_ERTL, &inspection->count) != HLG_OK)
         return;
-
-    sample.count = inspection->count;
     sample.elements = expected_histogram(histogram, sample.expected);
     for (enum rule_id rule = RULE_HISTOGRAM; rule < RULES; rule++)
-        if (rules[rule]->measure != NULL && uses_rate(rule, inspection))
-            rules[rule]->measure(&sample, &inspection->evidence[rule - RULE_HISTOGRAM]);
+        if (rules[rule]->measure != NULL)
+            rules[rule]->measure(&sample, test(inspection, rule, 1));
+    if (events != NO_EVENTS)
+        test(inspection, RULE_EXCEEDS_EVENTS,
+             chance_of_excess(inspection->count, events, HLG_REDIS_PRECISION));
 }
 
 void inspect_value(struct inspection *inspection, hlg_bytes value, uint64_t events,
@@ -56,7 +58,7 @@ void inspect_value(struct inspection *inspection, hlg_bytes value, uint64_t even
 {
     hlg_histogram histogram;
 
-    start(inspection, events);
+    *inspection = (struct inspection){.count = UINT64_MAX, .events = events};
     if (hlg_sketch_decode(scratch, value.data, value.size) == HLG_OK) {
         hlg_sketch_histogram(scratch, &histogram);
         inspect_registers(inspection, hlg_sketch_registers(scratch), &histogram, events);
@@ -67,50 +69,52 @@ void inspect_value(struct inspection *inspection, hlg_bytes value, uint64_t even
 void inspect_companion(struct inspection *inspection, size_t companion, uint64_t count,
                        uint64_t companion_count)
 {
-    struct evidence *evidence = inspection->evidence;
-
     inspection->standing.presence[companion] = PRESENCE_FOUND;
     inspection->standing.counts[companion] = companion_count;
-    if (companion == POLICY_EVENTS) {
+    if (companion == POLICY_EVENTS)
         inspection->events = smaller(inspection->events, companion_count);
-        evidence[RULE_EXCEEDS_EVENTS - RULE_HISTOGRAM].chance = chance_of_excess(
-            smaller(inspection->count, count), inspection->events, HLG_REDIS_PRECISION);
-    } else if (companion == POLICY_ARCHIVE) { /* which may also hold other keys' elements */
-        evidence[RULE_SHORT_ARCHIVE - RULE_HISTOGRAM].chance =
-            chance_of_gap(count, smaller(count, companion_count), HLG_REDIS_PRECISION);
-    } else {
-        evidence[(companion == POLICY_WITNESS ? RULE_WITNESS : RULE_BRIDGE) - RULE_HISTOGRAM]
-            .chance = chance_of_gap(count, companion_count, HLG_REDIS_PRECISION);
-    }
+    if (companion == POLICY_ARCHIVE) /* it may also hold other keys' elements */
+        companion_count = smaller(count, companion_count);
+    test(inspection, companions[companion].rule,
+         companion == POLICY_EVENTS ? chance_of_excess(smaller(inspection->count, count),
+                                                       inspection->events, HLG_REDIS_PRECISION)
+                                    : chance_of_gap(count, companion_count, HLG_REDIS_PRECISION));
 }
 
 unsigned rules_fired(const struct inspection *inspection, double rate)
 {
-    unsigned fired = 0, sharing = 0;
+    const int sharing = __builtin_popcount(inspection->tested);
+    struct finding finding;
+    unsigned fired = 0;
 
     for (enum rule_id rule = 0; rule < RULES; rule++)
-        sharing += uses_rate(rule, inspection);
-    for (enum rule_id rule = 0; rule < RULES; rule++)
-        if (rule < RULE_HISTOGRAM
-                ? rules[rule]->fires(inspection)
-                : uses_rate(rule, inspection) &&
-                      inspection->evidence[rule - RULE_HISTOGRAM].chance < rate / sharing)
+        if (rule < RULE_HISTOGRAM ? rules[rule]->find(inspection, &finding)
+                                  : inspection->tested >> rule & 1 &&
+                                        EVIDENCE(inspection, rule).chance < rate / sharing)
             fired |= 1U << rule;
     return fired;
 }
 
-enum finding_outcome outcome_of(const struct inspection *inspection, enum rule_id rule)
+bool found(struct finding *finding, enum finding_outcome outcome, const char *attack,
+           const char *advice, const char *format, ...)
 {
-    return rules[rule]->outcome != NULL ? rules[rule]->outcome(inspection) : OUTCOME_TAMPERING;
+    va_list arguments;
+
+    *finding = (struct finding){outcome, attack, advice};
+    va_start(arguments, format);
+    vsnprintf(finding->seen, sizeof finding->seen, format, arguments);
+    va_end(arguments);
+    return true;
 }
 
-unsigned rules_with_outcome(const struct inspection *inspection, unsigned fired,
-                            enum finding_outcome outcome)
+struct finding finding_of(const struct inspection *inspection, enum rule_id rule)
 {
-    for (enum rule_id rule = 0; fired >> rule != 0; rule++)
-        if (fired >> rule & 1 && outcome_of(inspection, rule) != outcome)
-            fired &= ~(1U << rule);
-    return fired;
+    struct finding finding = {0};
+
+    rules[rule]->find(inspection, &finding);
+    if (rule >= RULE_HISTOGRAM)
+        finding.chance = fmax(EVIDENCE(inspection, rule).chance, 1e-99);
+    return finding;
 }
 
 const char *finding_outcome_name(enum finding_outcome outcome)
@@ -120,16 +124,4 @@ const char *finding_outcome_name(enum finding_outcome outcome)
                                                 [OUTCOME_UNCHECKED] = "cannot-be-checked"};
 
     return names[outcome];
-}
-
-struct finding finding_of(const struct inspection *inspection, enum rule_id rule)
-{
-    const struct evidence *evidence =
-        rule >= RULE_HISTOGRAM ? &inspection->evidence[rule - RULE_HISTOGRAM] : NULL;
-    struct finding finding = {outcome_of(inspection, rule), rules[rule]->attack,
-                              rules[rule]->advice,
-                              evidence != NULL ? fmax(evidence->chance, 1e-99) : 0};
-
-    rules[rule]->describe(&finding, inspection, evidence);
-    return finding;
 }

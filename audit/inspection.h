@@ -52,11 +52,19 @@ struct evidence {
     uint8_t above;     /* the rank that the block's registers were compared with */
 };
 
+#define EVIDENCE(inspection, rule) ((inspection)->evidence[(rule)-RULE_HISTOGRAM])
+
 /* The keys that stand beside a counter's key are indexed by their roles, and then its bridge. */
 enum {
     COMPANION_BRIDGE = POLICY_ROLES,
     COMPANIONS_END
 };
+
+/* What a report calls each companion and its count, and the rule that compares that count. */
+extern const struct companion {
+    const char *name, *count_name;
+    enum rule_id rule;
+} companions[COMPANIONS_END];
 
 enum presence {
     PRESENCE_NOT_SOUGHT,
@@ -99,6 +107,7 @@ struct inspection {
     uint64_t count; /* UINT64_MAX if there is none */
     uint64_t events;
     struct standing standing;
+    unsigned tested; /* a bit for each statistical rule that applies */
     struct evidence evidence[RULES - RULE_HISTOGRAM];
 };
 
@@ -122,13 +131,8 @@ void inspect_companion(struct inspection *inspection, size_t companion, uint64_t
 /* A bit for each rule that fires, if `rate` of false alarms is allowed for this one value. */
 unsigned rules_fired(const struct inspection *inspection, double rate);
 
-/* Both are for a rule that has fired. */
-enum finding_outcome outcome_of(const struct inspection *inspection, enum rule_id rule);
+/* The finding of a rule that has fired. */
 struct finding finding_of(const struct inspection *inspection, enum rule_id rule);
-
-/* Those of the rules that have fired whose findings have this outcome. */
-unsigned rules_with_outcome(const struct inspection *inspection, unsigned fired,
-                            enum finding_outcome outcome);
 
 /* Stable names: "tampering", "not-protected" and "cannot-be-checked". */
 const char *finding_outcome_name(enum finding_outcome outcome);

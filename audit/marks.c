@@ -1,4 +1,4 @@
-#include "audit/marks.h"
+#include "audit/checks.h"
 
 /* Under a version 1 policy the packages left their keys unmarked. Only a writer that follows the
  * policy makes a witness or an archive, so where there is one, the companions' rules decide. */
@@ -15,13 +15,6 @@ static enum keying keying_of_unmarked(const struct audit *audit, const struct po
                : KEYING_NOT_IN_DOUBT;
 }
 
-/* Version 2 gives a key a life, or the mark of a shared scope with its top bit clear. */
-static bool predates_version_2(const struct feed *feed, const struct policy_match *match)
-{
-    return feed->kind == FEED_SCOPE &&
-           ((feed->mark & MARK_TOP_BIT) != 0 || !match->counter->roles[POLICY_COUNTER].has_scope);
-}
-
 /* Returns false if that needs the master keys, and they cannot be read. */
 static bool check_mark(const struct audit *audit, struct audited *key)
 {
@@ -36,22 +29,15 @@ static bool check_mark(const struct audit *audit, struct audited *key)
         standing->keying = (uint8_t)keying_of_unmarked(audit, &match);
         return true;
     }
-    standing->witness_is_whole =
-        audit->policy->version > 1 && standing->writer == WRITER_NOT_IN_DOUBT;
     if (audit->marks == MARKS_IGNORE)
         return true;
 
     struct keyring *keyring = audit->get_keyring();
     if (keyring == NULL)
         return false;
-
-    const struct feed feed =
-        keyring_feed(keyring, &match, policy_own_role(&match), key->inspection.mark);
-
-    if (feed.kind == FEED_NONE)
+    if (keyring_feed(keyring, &match, policy_own_role(&match), key->inspection.mark).kind ==
+        FEED_NONE)
         standing->keying = KEYING_FOREIGN;
-    if (predates_version_2(&feed, &match))
-        standing->witness_is_whole = false;
     return true;
 }
 

@@ -13,44 +13,34 @@ enum {
     TOP_RANK = 65 - HLG_REDIS_PRECISION
 };
 
-/* What a statistical rule looks at. */
+/* What a rule about the registers looks at. */
 struct sample {
     const uint8_t *registers;
     const hlg_histogram *histogram;
     double elements;            /* of the honest sketch that fits best; 0 if it is empty */
     double expected[HLG_RANKS]; /* that sketch's histogram */
-    uint64_t count, events;
 };
 
 struct rule {
     const char *id; /* stable, since scripts match it */
     const char *summary;
-    const char *attack, *advice; /* `describe` may replace them */
-
-    /* A rule that is not statistical has `fires`. For the others, `measure` or inspect_companion
-     * lowers the evidence's chance from 1, and the rule fires below its share of the rate. */
-    bool (*fires)(const struct inspection *inspection);
+    /* Tells whether the rule fires, and if so fills in the finding. A statistical rule is asked
+     * only once its evidence is below its share of the false-alarm rate. */
+    bool (*find)(const struct inspection *key, struct finding *finding);
+    /* Only for a rule about the registers. It lowers the evidence's chance from 1. */
     void (*measure)(const struct sample *sample, struct evidence *worst);
-    bool (*applies)(const struct inspection *inspection); /* NULL if it always takes a share */
-    enum finding_outcome (*outcome)(const struct inspection *inspection); /* NULL for tampering */
-
-    /* Fills in what was seen, given the outcome. `evidence` is NULL unless the rule is statistical.
-     */
-    void (*describe)(struct finding *finding, const struct inspection *inspection,
-                     const struct evidence *evidence);
 };
 
 extern const struct rule RULE_TABLE(ROW_OBJECT) *const rules[RULES];
 
-#define SAY(...) snprintf(finding->seen, sizeof finding->seen, __VA_ARGS__)
-#define USE_KEY "do not trust this count; rebuild it from logs with hllguard add, under a key"
-#define ACCEPT_OLD_KEYS "Accept older keys with --baseline until they expire"
+/* Fills in a finding, and returns true. The format says what was seen. */
+bool found(struct finding *finding, enum finding_outcome outcome, const char *attack,
+           const char *advice, const char *format, ...) __attribute__((format(printf, 5, 6)));
 
-static inline enum finding_outcome not_protected(const struct inspection *inspection)
-{
-    (void)inspection;
-    return OUTCOME_NOT_PROTECTED;
-}
+/* An add feeds a key as its mark says, so only a new key can be clean and keyed. */
+#define REBUILD "delete the key, and replay its log with hllguard add --policy"
+#define RECOUNT "do not trust this count; hllguard explain recounts the log. To repair it, " REBUILD
+#define ACCEPT_OLD_KEYS "Accept older keys with --baseline until they expire"
 
 static inline void consider(struct evidence *worst, struct evidence candidate)
 {

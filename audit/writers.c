@@ -3,7 +3,7 @@
  * replica that was promoted without the module has the same keys as a server that only the packages
  * write, so the keys cannot tell the two apart. But only the second has the script in its cache.
  */
-#include "audit/writers.h"
+#include "audit/checks.h"
 #include "common/util/number.h"
 #include "hardened/scripts/text.h"
 

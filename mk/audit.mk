@@ -6,10 +6,10 @@ $(BUILD)/tests/audit/companions: WRAP := -Xlinker --wrap=sleep_until
 
 # Prometheus is needed only for promtool, and only here.
 PACKAGES_alert-test += $(PACKAGES_sanitize) prometheus
-OTHER_TESTS += tests/audit/monitoring.sh
+OTHER_TESTS += tests/audit/monitoring.sh tests/audit/histories.sh
 
-alert-test: ## check the audit's metrics and alert rules with promtool
-	@$(MAKE) --no-print-directory test TESTS=tests/audit/monitoring.sh
+alert-test: ## check the alert rules with promtool, and that six honest applications are not accused
+	@$(MAKE) --no-print-directory test TESTS='tests/audit/monitoring.sh tests/audit/histories.sh'
 
 explain-rates: ## measure the false alarms and detections of explain; too slow for CI
 	@$(MAKE) -s $(JOBS) SAY=: $(BUILD)/explain-rates

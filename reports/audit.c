@@ -33,6 +33,7 @@ static void write_verdict(struct page *page, const struct audit *audit)
 {
     const size_t *outcomes = audit->all.new_outcomes;
     const struct numeral keys = grouped(audit->keys.count), sketches = grouped(audit->sketches);
+    const char *es = audit->sketches == 1 ? "" : "es";
     const char *novelty = audit->baseline != NULL ? "new " : "";
 
     if (outcomes[OUTCOME_TAMPERING] > 0)
@@ -46,12 +47,12 @@ static void write_verdict(struct page *page, const struct audit *audit)
         page_paragraph(page, "CANNOT BE CHECKED: %s of %s keys, so this is not a pass.",
                        grouped(outcomes[OUTCOME_UNCHECKED]).text, keys.text);
     if (audit->result == AUDIT_FINDINGS && audit->newly_flagged == 0)
-        page_paragraph(page, "No new findings in %s sketches, but known ones remain.",
-                       sketches.text);
+        page_paragraph(page, "No new findings in %s sketch%s, but known ones remain.",
+                       sketches.text, es);
     if (audit->result == AUDIT_NO_EVIDENCE)
         page_paragraph(page,
                        "No evidence of tampering in %s sketch%s. That is no proof: see below.",
-                       sketches.text, audit->sketches == 1 ? "" : "es");
+                       sketches.text, es);
     if (audit->scan.problem_count > 0)
         page_paragraph(page, "INCOMPLETE, so this is not a pass. Sketches read: %s.",
                        sketches.text);
@@ -179,8 +180,7 @@ static void write_tampered_keys(struct page *page, const struct audit *audit)
 
     for (size_t i = 0; i < audit->keys.count && shown < smaller(tampered, KEYS_SHOWN); i++) {
         const struct audited *key = &audit->keys.items[i];
-        const unsigned signs =
-            rules_with_outcome(&key->inspection, key->fired & ~key->known, OUTCOME_TAMPERING);
+        const unsigned signs = key->tampered & ~key->known;
 
         if (signs == 0)
             continue;

@@ -23,9 +23,9 @@ static json_t *standing_json(const struct inspection *inspection)
                                             [PRESENCE_UNUSABLE] = "unusable",
                                             [PRESENCE_COPY] = "copy"};
     const struct standing *standing = &inspection->standing;
-    json_t *companions = json_object();
+    json_t *presence = json_object();
     json_t *fields =
-        json_pack("{s:s, s:O}", "kind", policy_kind_name(standing->kind), "companions", companions);
+        json_pack("{s:s, s:O}", "kind", policy_kind_name(standing->kind), "companions", presence);
 
     for (size_t i = POLICY_ARCHIVE; i < COMPANIONS_END; i++) {
         const uint64_t count = i == POLICY_EVENTS                        ? inspection->events
@@ -33,11 +33,11 @@ static json_t *standing_json(const struct inspection *inspection)
                                                                          : UINT64_MAX;
 
         if (standing->presence[i] != PRESENCE_NOT_SOUGHT)
-            json_object_set_new(companions, companion_fields[i].name,
+            json_object_set_new(presence, companions[i].name,
                                 json_string(presences[standing->presence[i]]));
-        json_object_set_new(fields, companion_fields[i].count, json_count(count));
+        json_object_set_new(fields, companions[i].count_name, json_count(count));
     }
-    json_decref(companions);
+    json_decref(presence);
     return fields;
 }
 

@@ -73,7 +73,9 @@ void inspection_page(struct page *page, const void *result)
         page_cell(page, TONE_PLAIN, MARK_FORMAT, report->inspection.mark);
     page_table_end(page);
     page_paragraph(page, "%s, at a false-alarm rate of %g.",
-                   report->fired != 0 ? "FINDINGS" : "No evidence of tampering",
+                   report->fired == 1U << RULE_UNSUPPORTED ? "CANNOT BE CHECKED"
+                   : report->fired != 0                    ? "FINDINGS"
+                                                           : "No evidence of tampering",
                    report->false_alarm_rate);
     write_findings(page, &report->inspection, report->fired);
     if (report->histogram != NULL) {

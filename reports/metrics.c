@@ -60,17 +60,14 @@ static void gauge(struct metrics *metrics, const char *name, const char *help, d
 /* Every rule has a sample, so that a series does not first appear with a finding. */
 static void write_rules(const struct metrics *metrics, const struct audit *audit, bool only_new)
 {
-    size_t totals[RULES] = {0};
+    for (enum rule_id rule = 0; rule < RULES; rule++) {
+        size_t total = 0;
 
-    for (size_t i = 0; i < audit->keys.count; i++) {
-        const struct audited *key = &audit->keys.items[i];
-        const unsigned fired = only_new ? key->fired & ~key->known : key->fired;
-
-        for (enum rule_id rule = 0; rule < RULES; rule++)
-            totals[rule] += fired >> rule & 1;
+        for (enum finding_outcome outcome = 0; outcome < OUTCOMES; outcome++)
+            total += only_new ? audit->all.causes[outcome][rule].new_keys
+                              : audit->all.causes[outcome][rule].keys;
+        sample(metrics, "rule", rules[rule]->id, (double)total);
     }
-    for (enum rule_id rule = 0; rule < RULES; rule++)
-        sample(metrics, "rule", rules[rule]->id, (double)totals[rule]);
 }
 
 static void write_outcomes(const struct metrics *metrics, const struct audit *audit, bool only_new)
@@ -101,7 +98,7 @@ static void write_policy_totals(struct metrics *metrics, const struct audit *aud
         sample(metrics, "kind", policy_kind_name(kind), (double)audit->kinds[kind]);
     begin(metrics, "companions", "Keys whose companion of this kind was read and usable.");
     for (size_t i = POLICY_ARCHIVE; i < COMPANIONS_END; i++)
-        sample(metrics, "kind", companion_fields[i].name, (double)audit->found[i]);
+        sample(metrics, "kind", companions[i].name, (double)audit->found[i]);
     gauge(metrics, "marks_required", "1 if the policy's keys had to be marked.",
           audit->marks_required);
 }

@@ -6,9 +6,10 @@ enum {
     NAME_KEPT = 4096 /* bytes, in a URI */
 };
 
+/* An error is a rule whose every finding is certain to be tampering. */
 static const char *level(enum rule_id rule)
 {
-    return rule >= RULE_HISTOGRAM || rules[rule]->outcome != NULL ? "warning" : "error";
+    return rule <= RULE_SATURATED && rule != RULE_UNSUPPORTED ? "error" : "warning";
 }
 
 static void put(struct sarif *sarif, json_t *value)

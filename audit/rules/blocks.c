@@ -76,20 +76,16 @@ static void measure(const struct sample *sample, struct evidence *worst)
     }
 }
 
-static void describe(struct finding *finding, const struct inspection *inspection,
-                     const struct evidence *evidence)
+static bool find(const struct inspection *key, struct finding *finding)
 {
-    (void)inspection;
-    SAY("Of registers %u to %u, %u are above rank %u, where about %s are expected", evidence->at,
-        evidence->at + evidence->size - 1U, evidence->seen, evidence->above,
-        about(evidence->expected).text);
+    const struct evidence *evidence = &EVIDENCE(key, RULE_UNEVEN_BLOCKS);
+
+    return found(finding, OUTCOME_TAMPERING,
+                 "few-registers, or another attack on part of the registers", RECOUNT,
+                 "Of registers %u to %u, %u are above rank %u, where about %s are expected",
+                 evidence->at, evidence->at + evidence->size - 1U, evidence->seen, evidence->above,
+                 about(evidence->expected).text);
 }
 
-const struct rule blocks_rule = {
-    .id = "uneven-blocks",
-    .summary = "The high registers are bunched together",
-    .attack = "few-registers, or another attack on part of the registers",
-    .advice = USE_KEY,
-    .measure = measure,
-    .describe = describe,
-};
+const struct rule blocks_rule = {"uneven-blocks", "The high registers are bunched together", find,
+                                 measure};

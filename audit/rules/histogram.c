@@ -37,22 +37,18 @@ static void measure(const struct sample *sample, struct evidence *worst)
     }
 }
 
-static void describe(struct finding *finding, const struct inspection *inspection,
-                     const struct evidence *evidence)
+static bool find(const struct inspection *key, struct finding *finding)
 {
-    const double usual_rank = log2(fmax(1, (double)inspection->count / HLG_REDIS_REGISTERS));
+    const struct evidence *evidence = &EVIDENCE(key, RULE_HISTOGRAM);
+    const double usual_rank = log2(fmax(1, (double)key->count / HLG_REDIS_REGISTERS));
 
-    SAY("The registers at rank %u number %s, where about %s are expected", evidence->at,
-        grouped(evidence->seen).text, about(evidence->expected).text);
-    if ((float)evidence->seen > evidence->expected && evidence->at > usual_rank + 3)
-        finding->attack = "inflate, forge or few-registers, which raise part of the registers";
+    return found(finding, OUTCOME_TAMPERING,
+                 (float)evidence->seen > evidence->expected && evidence->at > usual_rank + 3
+                     ? "inflate, forge or few-registers, which raise part of the registers"
+                     : "a selection by hash: low-rank, few-registers or forge",
+                 RECOUNT, "The registers at rank %u number %s, where about %s are expected",
+                 evidence->at, grouped(evidence->seen).text, about(evidence->expected).text);
 }
 
 const struct rule histogram_rule = {
-    .id = "histogram",
-    .summary = "Honest traffic does not give this histogram of ranks",
-    .attack = "a selection by hash: low-rank, few-registers or forge",
-    .advice = USE_KEY,
-    .measure = measure,
-    .describe = describe,
-};
+    "histogram", "Honest traffic does not give this histogram of ranks", find, measure};

@@ -18,20 +18,16 @@ static void measure(const struct sample *sample, struct evidence *worst)
                                       (uint16_t)histogram->ranks[top], (uint16_t)top});
 }
 
-static void describe(struct finding *finding, const struct inspection *inspection,
-                     const struct evidence *evidence)
+static bool find(const struct inspection *key, struct finding *finding)
 {
-    SAY("The highest rank is %u, where %s elements give about %.0f", evidence->at,
-        grouped(inspection->count).text, (double)evidence->expected);
-    if ((float)evidence->at < evidence->expected)
-        finding->attack = "low-rank, or forge with equal ranks";
+    const struct evidence *evidence = &EVIDENCE(key, RULE_TOP_RANK);
+
+    return found(finding, OUTCOME_TAMPERING,
+                 (float)evidence->at < evidence->expected ? "low-rank, or forge with equal ranks"
+                                                          : "inflate or forge, with few elements",
+                 RECOUNT, "The highest rank is %u, where %s elements give about %.0f", evidence->at,
+                 grouped(key->count).text, (double)evidence->expected);
 }
 
-const struct rule top_rank_rule = {
-    .id = "top-rank",
-    .summary = "The highest rank is implausible for the count",
-    .attack = "inflate or forge, with few elements",
-    .advice = USE_KEY,
-    .measure = measure,
-    .describe = describe,
-};
+const struct rule top_rank_rule = {"top-rank", "The highest rank is implausible for the count",
+                                   find, measure};

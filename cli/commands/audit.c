@@ -142,7 +142,7 @@ static const struct option_row rows[] = {
     TEXT("policy", 0, options.policy, "FILE", "also check each key's mark and companions"),
     TEXT("key", 'K', options.key, "FILE", "the master key, in place of the policy's key_file"),
     CHOICE("marks", options.marks, "M", "use of marks", marks_name,
-           "auto (default); require marks and the module; or ignore them"),
+           "how to check marks and the module: auto (default), require or ignore"),
     FLAG("no-module", 0, options.no_module, "the packages or the scripts do all the writing"),
     EVENTS_OPTION(options.events),
     RATE_OPTION(options.false_alarm_rate),

@@ -51,6 +51,8 @@ static int inspect(const struct sketch_source *stored, double rate)
         &options.report, &(struct publication){"Has this count been tampered with?", &report,
                                                inspection_page, inspection_report_json, renderings,
                                                .names_clients = options.server.uri != NULL});
+    if (code == EXIT_DONE && report.fired == 1U << RULE_UNSUPPORTED)
+        return fail(EXIT_INCOMPLETE, "the value's encoding is unknown, so it cannot be checked");
     return code == EXIT_DONE && report.fired != 0 ? EXIT_FINDINGS : code;
 }
 

@@ -134,6 +134,9 @@ test_an_unknown_encoding_cannot_be_checked() {
     has out '^CANNOT BE CHECKED: 1 of 1'
     lacks out 'tampering'
     expect 3 audit --baseline first/report.json
+    expect 3 hllguard inspect -u "unix://$PWD/main.sock" newer -o one
+    has out '^CANNOT BE CHECKED'
+    json one/report.json '.verdict == "unsupported" and one(.findings[]).rule == "unsupported-encoding"'
 }
 
 test_reports_that_name_keys_are_private() {

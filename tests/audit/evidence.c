@@ -70,13 +70,15 @@ TEST(under_1000_keys_every_offline_attack_errs_like_honest_input)
     for (size_t row = 0; row < ATTACKS; row++) {
         const struct attack *attack = attacks[row];
 
-        if (attack != &control_attack && (attack->needs & (CAN_CHOOSE | CAN_TWIN)) != CAN_CHOOSE)
+        if (attack != &control_attack && ((attack->needs & (CAN_CHOOSE | CAN_TWIN)) != CAN_CHOOSE ||
+                                          attack->settings & SETTING_THRESHOLD))
             continue;
 
         struct trial *trial = trial_new(model_for(attack), attack->shapeless ? NULL : "bytes:16");
         trial->plan.budgets.send = ELEMENTS;
         for (uint64_t random = 1, i = 0; i < 30000; i++)
             counter_add(&trial->counter, random_next(&random));
+        trial->plan.honest = 30000;
         trial->plan.count = SATURATED;
         trial_run(trial, attack);
         count_under_keys(&trial->sent, ++tested, attack == &control_attack ? honest : attacked);

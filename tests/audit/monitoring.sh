@@ -48,11 +48,11 @@ test_the_documented_schedule_and_its_alerts() {
     redis main -x SET day:old <"$VECTORS/values/elem-10.hll"
     redis main PFADD day:1 a{1..100}
     REDISCLI_AUTH=PASSWORD expect 0 sh -c "$(block bash)"
-    equal "$(metric 'new_findings{rule="missing-companion"}')" 1
+    equal "$(metric 'new_findings{rule="unmarked"}')" 1
 
     expect 0 run_cron
     expect 0 promtool check metrics <var/lib/hllguard/report.prom
-    equal "$(metric 'findings{rule="missing-companion"}') $(metric 'companions{kind="witness"}')" '1 1'
+    equal "$(metric 'findings{rule="unmarked"}') $(metric 'companions{kind="witness"}')" '1 1'
     (($(date +%s) - $(metric end_time_seconds) < 600))
     alerts 140
     alerts 165 HllguardSilent

@@ -37,6 +37,14 @@ start_with_history() {
     start 2
 }
 
+# rebuild KEY PEOPLE: what the report advises for a key that was tampered with.
+rebuild() {
+    tr -s ' \n' ' ' <out >text
+    has text 'delete the key, and replay its log with hllguard add --policy'
+    redis main DEL "$1"
+    elements 0 "$2" | hllguard add -u "$(uri)" --policy policy.json "$1"
+}
+
 test_what_the_module_writes_passes() {
     start 2
     for key in day:1 day:2 site:a page:a bare:a; do fill main $key 0 3000; done
@@ -59,14 +67,13 @@ test_what_the_module_writes_passes() {
 }
 
 test_keys_from_before_the_switch_are_not_protected_and_a_baseline_accepts_them() {
-    local old='"bare:old": "unmarked:not-protected", "site:old": "missing-companion:not-protected unmarked:not-protected",
-        "day:1": "missing-companion:not-protected unmarked:not-protected"'
+    local old='"bare:old": "unmarked:not-protected", "site:old": "unmarked:not-protected", "day:1": "unmarked:not-protected"'
     start_with_history
     fill main day:1 1000 3000
     fill main day:2 0 3000
     outcomes 1 "{$old}"
     has text '^NOT PROTECTED: 3 of 6 keys'
-    has text 'day:<d> 4 not protected 1 missing-companion \(1\), unmarked \(1\) site:<s> 1 not protected 1'
+    has text 'day:<d> 4 not protected 1 unmarked \(1\) site:<s> 1 not protected 1'
     lacks text tampering
     json report/report.json '.outcomes == {"tampering": 0, "not-protected": 3, "cannot-be-checked": 0}
         and .module.plain_adds == 1 and .counters[0].counter == "day:<d>" and .counters[0].outcomes["not-protected"] == 1'
@@ -83,6 +90,17 @@ test_keys_from_before_the_switch_are_not_protected_and_a_baseline_accepts_them()
     hllguard attack low-rank --shape uuid4 -n 3000 | xargs redis-cli -e -s main.sock PFADD bare:old
     expect 1 audit_of main --baseline baseline.json
     has out '^FINDINGS: new signs of tampering in 1 of'
+    rebuild bare:old 2000
+    outcomes 0 '{}' --pattern 'bare:*'
+
+    # A plain key's archive starts late, but still shows a later inflation.
+    fill main site:old 2000 2500
+    outcomes 1 '{"site:old": "unmarked:not-protected short-archive:not-protected"}' --pattern 'site:*'
+    cp report/report.json baseline.json
+    fill main site:old 2500 5000
+    expect 0 audit_of main --pattern 'site:*' --baseline baseline.json
+    inflate main site:old 9000
+    expect 1 audit_of main --pattern 'site:*' --baseline baseline.json
 }
 
 test_the_advice_for_a_plain_key_that_never_ends() {
@@ -131,14 +149,33 @@ test_a_whole_witness_shows_tampering_and_losing_it_is_no_pass() {
     outcomes 1 '{"page:a": "missing-companion:not-protected"}' --baseline baseline.json
 }
 
-test_events_are_tampering_unless_the_witness_confirms_the_count() {
+test_an_evicted_events_key_is_no_tampering_but_an_inflation_is() {
     start 2
     fill main page:a 0 3000
-    redis main SET hits:a 1000
+    redis main INCR hits:a # the first event since the eviction
     outcomes 1 '{"page:a": "exceeds-events:not-protected"}'
-    redis main SET hits:a 3000
+    has text 'INCRBY the events key'
+    redis main INCRBY hits:a 2999
+    outcomes 0 '{}'
+    outcomes 1 '{"page:a": "exceeds-events:tampering"}' --events 1000 --pattern 'page:*'
     inflate main page:a 9000
-    outcomes 1 '{"page:a": "exceeds-events:tampering witness:tampering"}'
+    outcomes 1 '{"page:a": "exceeds-events:not-protected witness:tampering"}'
+    rebuild page:a 3000
+    outcomes 0 '{}'
+}
+
+test_the_advice_for_a_forged_value_and_for_a_near_miss() {
+    start 2
+    redis main -x SET bare:a <"$VECTORS/edge/cache-forged.hll"
+    outcomes 1 '{"bare:a": "forged-cache:tampering unmarked:not-protected"}'
+    has text 'PFCOUNT KEY KEY'
+    says 1 main PFCOUNT bare:a bare:a
+    rebuild bare:a 100
+    redis main PFADD bare:a:b x
+    outcomes 1 '{"bare:a:b": "near-miss:not-protected"}'
+    has text 'with a star'
+    sed -i 's/bare:<b>/bare:<b*>/' policy.json
+    outcomes 0 '{}'
 }
 
 test_a_late_witness_and_a_roll_up_under_version_1() {
@@ -152,7 +189,7 @@ test_a_late_witness_and_a_roll_up_under_version_1() {
     redis main RENAME tmp day:week
     local late='{"day:1": "witness:not-protected", "day:week": "missing-companion:not-protected"}'
     outcomes 1 "$late"
-    has text 'began after its key.*inflated'
+    has text 'either an attack, or a witness that began after its key'
     cp report/report.json baseline.json
     fill main day:1 3000 6000
     outcomes 0 "$late" --baseline baseline.json
@@ -162,11 +199,35 @@ test_a_late_witness_and_a_roll_up_under_version_1() {
     inflate main day:1 9000
     outcomes 1 "$late" --baseline baseline.json
     inflate main day:1 3000
-    outcomes 1 "${late/witness:not-protected/witness:tampering}" --baseline baseline.json
+    outcomes 1 "$late" --baseline baseline.json
     redis main RENAME kept day:1
 
     elements 0 6000 | hllguard add -u "$(uri)" --policy policy.json day:1
     outcomes 0 '{}' --pattern '*:1'
+
+    # A version 1 witness outlives its key, and then counts more than the next key of that name.
+    redis main DEL day:1
+    fill main day:1 0 1000
+    outcomes 1 '{"day:1": "witness:not-protected"}' --pattern 'day:1'
+}
+
+# The mark of this scope has its top bit, so version 2 cannot have made the key.
+test_version_1_keys_under_a_version_2_policy() {
+    echo '{"hllguard_policy": 1, "key_file": "key", "counters": [{"keys": "day:<d>", "scope": "days"}, {"keys": "page:<p>"}]}' >policy.json
+    start_module main
+    for key in day:1 page:a; do fill main $key 0 2000; done
+    [[ $(mark_of main day:1) == [89a-f]* ]]
+    reload 1
+    for key in day:1 day:2 page:a; do fill main $key 2000 3000; done
+    redis main SET hits:a 3000
+    reload 2 '"key_file": "key", "previous": []'
+    fill main day:3 0 3000
+    outcomes 1 '{"day:1": "witness:not-protected", "page:a": "witness:not-protected"}'
+    expect 0 hllguard compare -u "$(uri)" --policy policy.json day:{2,3} --false-alarm-rate 1e-9
+    for key in day:1 page:a; do elements 0 3000 | hllguard add -u "$(uri)" --policy policy.json $key; done
+    outcomes 0 '{}'
+    expect 0 hllguard explain <(elements 0 3000) -u "$(uri)" --policy policy.json --redis-key page:a --false-alarm-rate 1e-9
+    has out 'matches the log'
 }
 
 test_an_archive_that_is_short_of_its_key() {
@@ -201,10 +262,14 @@ test_a_covered_key_that_is_no_sketch() {
 test_an_attack_on_a_plain_bridge_is_found_and_a_stale_bridge_is_not_compared() {
     start 2
     for day in 1 2; do fill main day:$day 0 $((3000 * day)); done
-    hllguard attack inflate --shape uuid4 --tries 1000000 | xargs redis-cli -e -s main.sock PFADD day:1
+    hllguard attack inflate --shape uuid4 --tries 1000000 | tee sent | xargs redis-cli -e -s main.sock PFADD day:1
     expect 1 audit_of main --pattern 'day:*' --json
     json out '[.keys[] | [.findings[] | .rule + ":" + .outcome]] == [["bridge:tampering"], []]'
     json out '.keys[0] | .bridge_count > 30 * .count'
+    json out '.keys[0].findings[0].advice | test("explain on the log alone")'
+    { echo user,ip && elements 0 3000 | sed 's/$/,honest/' && sed 's/$/,outsider/' sent; } >log
+    expect 1 hllguard explain log --column user --source ip --false-alarm-rate 1e-9 --json
+    json out 'one(.sources[]).source == "outsider"'
     redis main RENAME day:2 day:1
     redis main RENAME witness:2 witness:1
     outcomes 0 '{}' --pattern 'day:*'
@@ -230,6 +295,8 @@ test_a_rotation_and_a_rollback() {
     for key in day:2 bare:2; do fill main $key 0 3000; done
     outcomes 0 '{}'
     json report/report.json '.policy.bridge_checks == 2'
+    refuses 2 'check the keys of each scope and master key apart' hllguard compare -u "$(uri)" --policy policy.json day:{1,2}
+    for key in day:1 day:2; do expect 0 hllguard compare -u "$(uri)" --policy policy.json $key --false-alarm-rate 1e-9; done
     write_policy 2 '"key_file": "new.key"'
     outcomes 1 '{"bare:1": "wrong-mark:not-protected"}' --pattern 'bare:*'
     has text 'list the key file that made the key in "previous"'
@@ -263,8 +330,14 @@ test_a_promoted_replica_without_the_module() {
     SERVER=lacking outcomes 1 '{"day:1": "no-module:not-protected", "witness:1": "no-module:not-protected"}' --marks require
 
     # The same people come back, and are counted twice. That is no attack.
+    redis lacking SAVE
     fill lacking day:1 0 3000
     SERVER=lacking outcomes 1 '{"day:1": "no-module:cannot-be-checked witness:not-protected"}' --pattern 'day:*'
+
+    mkdir cured.data
+    cp lacking.data/dump.rdb cured.data
+    start_module cured
+    SERVER=cured outcomes 0 '{}'
 }
 
 test_one_node_of_a_cluster_without_the_module() {

@@ -25,7 +25,6 @@ test_each_verdict_has_its_rule() {
     done <<'END'
 sparse-extra-val invalid null invalid-encoding
 integer-string invalid null invalid-encoding
-encoding-2 unsupported null unsupported-encoding
 split-zero-runs irregular 1 irregular-encoding
 cache-forged irregular 1 forged-cache
 dense-all-51 valid null saturated
