@@ -48,7 +48,7 @@ test_honest_keys_pass_and_an_inflated_or_deflated_one_does_not() {
     expect 1 audit --pattern 'visitors:*' --json
     found '{"visitors:20": "witness short-archive", "visitors:21": "witness", "visitors:22": "exceeds-events"}'
     json out "one(.keys[] | select(.key == \"visitors:21\")) | .kind == \"counter\" and .events == 840
-        and .witness_count == $(redis main PFCOUNT witness:21) and (.findings[0].attack | test(\"deflation\"))"
+        and .witness_count == $(redis main PFCOUNT witness:21) and .findings[0].outcome == \"not-protected\""
     json out '.policy.witness_checks == 30 and .policy.kinds.counter == 30 and .policy.kinds.witness == 0'
     expect 1 audit --pattern 'visitors:3*' --events 1000 --json
     found '{"visitors:30": "exceeds-events"}'
