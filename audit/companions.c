@@ -55,14 +55,13 @@ struct checker {
 };
 
 /* No valid value is longer, and the start of a longer one may be valid: ask for one byte more. */
-static size_t write_fetch(struct client *client, const struct request *request)
+static void write_fetch(struct client *client, const struct request *request)
 {
     if (((const struct fetch *)request)->by_get)
         client_queue(client, "GET %b", request->key.data, request->key.size);
     else
         client_queue(client, "GETRANGE %b 0 %u", request->key.data, request->key.size,
                      (unsigned)HLG_VALUE_MAX);
-    return 1;
 }
 
 static enum presence read_value(const struct fetch *fetch, const redisReply *value,

@@ -58,8 +58,6 @@ test-programs: all $(TEST_HELPERS)
 $(BUILD)/tests/core/allocation: WRAP := $(foreach function, \
 	malloc calloc aligned_alloc free sodium_malloc sodium_free,-Xlinker --wrap=$(function))
 
-$(BUILD)/tests/common/redis/scan $(BUILD)/tests/common/redis/sentinel: WRAP := -Xlinker --wrap=nanosleep
-
 $(BUILD)/tests/core/kernels: $(call objects,fuzz/kit/kernel_pairs.c)
 
 $(LIBRARY_TESTS): $(BUILD)/%: $(call objects,%.c tests/support/check.c) $(BUILD)/libhllguard.a

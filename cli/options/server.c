@@ -25,6 +25,8 @@ static const char *const advice[OBSTACLES] = {
     [OBSTACLE_PASSWORD_UNWANTED] = "Take it out of the URI, or unset REDISCLI_AUTH",
     [OBSTACLE_WRONG_LOGIN] =
         "Check the user in the URI, and the password there or in REDISCLI_AUTH",
+    [OBSTACLE_USER_ALONE] =
+        "The URI has a user and no password; a password alone is written redis://:PASSWORD@HOST",
     [OBSTACLE_SENTINEL_LOGIN] =
         "A Sentinel's own login goes in HLLGUARD_SENTINEL_AUTH and HLLGUARD_SENTINEL_USER",
 
@@ -46,6 +48,7 @@ static const char *const advice[OBSTACLES] = {
 
     [OBSTACLE_MAYBE_SENTINEL] = "For a Sentinel, name its primary with --sentinel NAME",
     [OBSTACLE_NOT_SENTINEL] = "With --sentinel, the URI names one, usually on port 26379",
+    [OBSTACLE_NO_SUCH_SERVICE] = "SENTINEL MASTERS lists its names",
     [OBSTACLE_SLOW_FAILOVER] =
         "The Sentinel still names it as the primary; if a failover needs longer, raise --timeout",
     [OBSTACLE_MAYBE_CLUSTER] = "If it is not a cluster, add --standalone",

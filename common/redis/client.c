@@ -1,6 +1,5 @@
 #include "common/redis/client.h"
 
-#include <sodium.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +11,20 @@ typedef size_t array_length;
 typedef int array_length;
 #endif
 
-bool client_fail(struct client *client, const char *format, ...)
+bool client_advise(struct client *client, enum obstacle obstacle)
+{
+    char *const text = client->problem.text;
+    size_t used = strlen(text);
+
+    if (used == 0 || obstacle == OBSTACLE_NONE || client->endpoint.advice == NULL)
+        return false;
+    used -= text[used - 1] == '.';
+    snprintf(text + used, sizeof client->problem.text - used, ". %s",
+             client->endpoint.advice[obstacle]);
+    return false;
+}
+
+bool client_stop(struct client *client, enum obstacle obstacle, const char *format, ...)
 {
     const struct endpoint *at = &client->endpoint;
     va_list arguments;
@@ -31,7 +43,7 @@ bool client_fail(struct client *client, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(client->problem.text + used, sizeof client->problem.text - used, format, arguments);
     va_end(arguments);
-    return false;
+    return client_advise(client, obstacle);
 }
 
 static double deadline(const struct client *client)
@@ -52,13 +64,15 @@ static void *create_bounded_array(const redisReadTask *task, array_length length
     return client->stock_builders->createArray(task, length);
 }
 
-static bool transport_failed(struct client *client, const char *stage, const char *problem)
+/* `command` may be a format, of which the first words in capitals are the name. */
+static bool connection_failed(struct client *client, const char *problem, const char *command)
 {
-    client_fail(client, "%s%s", stage, problem);
-    client->transient = !client->transport.rejected;
-    client->lost = *stage == '\0' && client->transient;
-    client->lost_at = client->lost ? strlen(client->problem.text) : 0;
-    return client_advise(client, client->transport.obstacle);
+    int size = (int)strspn(command, "ABCDEFGHIJKLMNOPQRSTUVWXYZ. ");
+
+    size -= size > 0 && command[size - 1] == ' ';
+    client->lost = client->transient = !client->transport.rejected;
+    return client_stop(client, client->transport.obstacle, "%s%s%.*s", problem,
+                       size > 0 ? " during " : "", size, command);
 }
 
 bool client_dial(struct client *client, const struct endpoint *endpoint)
@@ -74,7 +88,9 @@ bool client_dial(struct client *client, const struct endpoint *endpoint)
     client->reader->maxbuf = 0; /* keep the buffer between replies */
 
     const char *problem = transport_open(&client->transport, &client->endpoint, deadline(client));
-    return problem == NULL || transport_failed(client, "cannot connect: ", problem);
+    client->transient = problem != NULL && !client->transport.rejected;
+    return problem == NULL ||
+           client_stop(client, client->transport.obstacle, "cannot connect: %s", problem);
 }
 
 void client_close(struct client *client)
@@ -85,7 +101,6 @@ void client_close(struct client *client)
     freeReplyObject(client->reply);
     redisReaderFree(client->reader);
     array_free(&client->queued);
-    sodium_memzero(client->endpoint.password, sizeof client->endpoint.password);
     client->reader = NULL;
     client->reply = NULL;
 }
@@ -122,20 +137,34 @@ void client_queue_word(struct client *client, const void *word, size_t size)
     client_queue_formatted(client, "\r\n", 2);
 }
 
+static void queue_list(struct client *client, const char *format, va_list arguments)
+{
+    char *command = NULL;
+    const int size = redisvFormatCommand(&command, format, arguments);
+
+    if (size < 0)
+        client_fail(client, "out of memory");
+    client_queue_formatted(client, command, (size_t)size);
+    redisFreeCommand(command);
+}
+
 void client_queue(struct client *client, const char *format, ...)
 {
     va_list arguments;
-    char *command;
 
     va_start(arguments, format);
-    int size = redisvFormatCommand(&command, format, arguments);
+    queue_list(client, format, arguments);
     va_end(arguments);
-    if (size < 0) {
-        client_fail(client, "out of memory");
-        return;
-    }
-    client_queue_formatted(client, command, (size_t)size);
-    redisFreeCommand(command);
+}
+
+const redisReply *client_ask(struct client *client, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    queue_list(client, format, arguments);
+    va_end(arguments);
+    return client_await(client, format);
 }
 
 /* A server that turns a new connection away says why and hangs up, perhaps before we have written.
@@ -149,7 +178,7 @@ static void read_greeting_error(struct client *client)
         transport_read(&client->transport, bytes, &size, monotonic_seconds() + 0.1);
 
     if (problem != NULL && client->transport.rejected)
-        transport_failed(client, "", problem);
+        connection_failed(client, problem, "");
     else if (problem == NULL && redisReaderFeed(client->reader, bytes, size) == REDIS_OK &&
              redisReaderGetReply(client->reader, &reply) == REDIS_OK &&
              is_reply(reply, REDIS_REPLY_ERROR))
@@ -157,22 +186,26 @@ static void read_greeting_error(struct client *client)
     freeReplyObject(reply);
 }
 
-bool client_flush(struct client *client)
+static bool flush(struct client *client, const char *command)
 {
-    if (client_failed(client))
-        return false;
-    if (client->queued.count == 0)
-        return true;
+    if (client_failed(client) || client->queued.count == 0)
+        return !client_failed(client);
 
     const char *problem = transport_write(&client->transport, client->queued.items,
                                           client->queued.count, deadline(client));
     client->queued.count = 0;
     if (problem != NULL && !client->transport.heard)
         read_greeting_error(client);
-    return problem == NULL || (!client_failed(client) && transport_failed(client, "", problem));
+    return problem == NULL ||
+           (!client_failed(client) && connection_failed(client, problem, command));
 }
 
-const redisReply *client_reply(struct client *client)
+bool client_flush(struct client *client)
+{
+    return flush(client, "");
+}
+
+const redisReply *client_await(struct client *client, const char *command)
 {
     char bytes[1 << 14]; /* no more, since the reader moves what is left after every reply */
     size_t received = 0;
@@ -180,7 +213,7 @@ const redisReply *client_reply(struct client *client)
     freeReplyObject(client->reply);
     client->reply = NULL;
     client->items = 0;
-    client_flush(client);
+    flush(client, command);
     for (const double until = deadline(client); !client_failed(client);) {
         size_t size = sizeof bytes;
         void *reply = NULL;
@@ -193,7 +226,7 @@ const redisReply *client_reply(struct client *client)
         else if (received > REPLY_BYTES_MAX)
             client_fail(client, "a reply is longer than %d MiB", REPLY_BYTES_MAX >> 20);
         else if ((problem = transport_read(&client->transport, bytes, &size, until)) != NULL)
-            transport_failed(client, "", problem);
+            connection_failed(client, problem, command);
         else if (redisReaderFeed(client->reader, bytes, size) != REDIS_OK)
             client_fail(client, "out of memory");
         received += size;
@@ -211,12 +244,9 @@ redisReply *client_take_reply(struct client *client)
 
 const redisReply *client_expect(struct client *client, int type, const char *command)
 {
-    const redisReply *reply = client_reply(client);
+    const redisReply *reply = client_await(client, command);
 
-    if (is_reply(reply, type))
-        return reply;
-    client_refuse(client, reply, command);
-    return NULL;
+    return is_reply(reply, type) || client_refuse(client, reply, command) ? reply : NULL;
 }
 
 bool client_count_uncached(struct client *client, const char *key, long long *count)
@@ -227,6 +257,22 @@ bool client_count_uncached(struct client *client, const char *key, long long *co
     if (reply != NULL)
         *count = reply->integer;
     return reply != NULL;
+}
+
+const char *reply_item(const redisReply *array, size_t index)
+{
+    return is_reply(array, REDIS_REPLY_ARRAY) && index < array->elements
+               ? reply_text(array->element[index])
+               : "";
+}
+
+const char *reply_field(const redisReply *array, const char *name)
+{
+    size_t index = 0;
+
+    while (*reply_item(array, index) != '\0' && strcmp(reply_item(array, index), name) != 0)
+        index += 2;
+    return reply_item(array, index + 1);
 }
 
 void info_field(const char *info, const char *field, char *value, size_t capacity)
@@ -244,6 +290,6 @@ bool client_info(struct client *client, const char *section, const char *field, 
     client_queue(client, "INFO %s", section);
 
     const redisReply *reply = client_expect(client, REDIS_REPLY_STRING, "INFO");
-    info_field(reply != NULL ? reply->str : "", field, value, capacity);
+    info_field(reply_text(reply), field, value, capacity);
     return reply != NULL;
 }

@@ -14,9 +14,10 @@
 
 enum {
     REPLY_BYTES_MAX = 16 << 20,
-    REPLY_ITEMS_MAX = 1 << 18,
-    CLIENT_ERROR_SIZE = sizeof((struct problem){0}.text)
+    REPLY_ITEMS_MAX = 1 << 18
 };
+
+#define RETRY_SECONDS 0.1 /* between tries, while a failure may pass */
 
 struct client {
     struct endpoint endpoint;
@@ -28,16 +29,9 @@ struct client {
     size_t items; /* that the reply being read has asked room for */
     redisReply *reply;
 
-    union { /* `error` goes once every caller reads problem.text */
-        struct problem problem;
-        struct {
-            enum problem_cause cause;
-            char error[CLIENT_ERROR_SIZE];
-        };
-    };
+    struct problem problem;
     bool transient; /* the failure may pass, so a new connection is worth a try */
     bool lost;      /* an open connection was closed, or went silent */
-    size_t lost_at; /* where the text is to name the interrupted command, or 0 */
 };
 
 /* Connects, logs in and selects the database. The client must not move while it is open.
@@ -51,10 +45,11 @@ bool client_select(struct client *client, unsigned database);
 /* Follows every client_open, and leaves `problem` readable. Does nothing to a zeroed client. */
 void client_close(struct client *client);
 
-/* Records a failure, after the server's address. Returns false. */
-bool client_fail(struct client *client, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-/* Adds the endpoint's advice to the failure, if there is one. Returns false. */
+/* Records a failure, after the server's address and before the advice for it. Returns false. */
+bool client_stop(struct client *client, enum obstacle obstacle, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+#define client_fail(client, ...) client_stop(client, OBSTACLE_NONE, __VA_ARGS__)
+/* Adds the advice to an earlier failure, if there is one. Returns false. */
 bool client_advise(struct client *client, enum obstacle obstacle);
 
 static inline bool client_failed(const struct client *client)
@@ -70,22 +65,34 @@ void client_queue_word(struct client *client, const void *word, size_t size);
 void client_queue_formatted(struct client *client, const char *command, size_t size);
 bool client_flush(struct client *client);
 
-/* The next reply, an error reply included, or NULL on failure. It lasts until the next call. */
-const redisReply *client_reply(struct client *client);
-
+/* The next reply, an error reply included, or NULL on failure. It lasts until the next call. If the
+ * connection is lost, the failure names `command`. */
+const redisReply *client_await(struct client *client, const char *command);
+#define client_reply(client) client_await(client, "")
+/* Queues a command, and awaits its reply. */
+const redisReply *client_ask(struct client *client, const char *format, ...);
 /* Makes the last reply the caller's, to be freed with freeReplyObject. */
 redisReply *client_take_reply(struct client *client);
-
-/* As client_reply, but a reply of another REDIS_REPLY_ type is a failure that names `command`. */
+/* As client_await, but a reply of another REDIS_REPLY_ type is a failure that names `command`. */
 const redisReply *client_expect(struct client *client, int type, const char *command);
-/* Records `reply` as a failure of `command`, with advice. If the connection was lost and there is
- * no reply, it adds the command's name to that failure. Returns false. */
+/* Records `reply` as a failure of `command`, with its cause. Returns false. */
 bool client_refuse(struct client *client, const redisReply *reply, const char *command);
 
 static inline bool is_reply(const redisReply *reply, int type)
 {
     return reply != NULL && reply->type == type;
 }
+
+/* The text of a reply, or "" if it is no string. */
+static inline const char *reply_text(const redisReply *reply)
+{
+    return is_reply(reply, REDIS_REPLY_STRING) ? reply->str : "";
+}
+
+/* The same for an array's item, if there is one. */
+const char *reply_item(const redisReply *array, size_t index);
+/* The same for the value of a field, in an array of names and values. */
+const char *reply_field(const redisReply *array, const char *name);
 
 /* Whether this is an error reply whose text starts with `prefix`. */
 bool is_error_reply(const redisReply *reply, const char *prefix);

@@ -10,7 +10,7 @@ struct fetch {
     bool by_get;
 };
 
-static size_t write_fetch(struct client *client, const struct request *request)
+static void write_fetch(struct client *client, const struct request *request)
 {
     const struct fetch *fetch = (const struct fetch *)request;
 
@@ -19,7 +19,6 @@ static size_t write_fetch(struct client *client, const struct request *request)
     else
         client_queue(client, "GETRANGE %b 0 %u", request->key.data, request->key.size,
                      (unsigned)fetch->capacity - 1);
-    return 1;
 }
 
 static bool take_fetch(void *context, struct client *client, struct request *request,
@@ -34,11 +33,11 @@ static bool take_fetch(void *context, struct client *client, struct request *req
     }
     if (fetch->by_get && is_reply(reply, REDIS_REPLY_NIL))
         return true;
-    if (!is_reply(reply, REDIS_REPLY_STRING)) {
-        client_refuse(client, reply, fetch->by_get ? "GET" : "GETRANGE");
-        return fetch->by_get && is_error_reply(reply, "NOPERM") &&
-               client_advise(client, OBSTACLE_ONLY_GET);
-    }
+    if (!is_reply(reply, REDIS_REPLY_STRING))
+        return client_refuse(client, reply, fetch->by_get ? "GET" : "GETRANGE") ||
+               client_advise(client, fetch->by_get && is_error_reply(reply, "NOPERM")
+                                         ? OBSTACLE_ONLY_GET
+                                         : OBSTACLE_NONE);
     memcpy(fetch->value, reply->str, *fetch->size = smaller(reply->len, fetch->capacity));
     return true;
 }

@@ -4,14 +4,9 @@
 
 #include "common/redis/client.h"
 
-enum {
-    REDIS_ID_SIZE = 41
-};
-
 struct identity {
-    char run[REDIS_ID_SIZE]; /* new at each start; empty if the server refuses INFO */
-    char
-        ancestor[REDIS_ID_SIZE]; /* the replication ID of the primary that it last took over from */
+    char run[41];      /* new at each start; empty if the server refuses INFO */
+    char ancestor[41]; /* the replication ID of the primary that it last took over from */
     bool is_replica;
 };
 

@@ -7,8 +7,7 @@ enum field {
     ID,
     ADDRESS,
     FLAGS,
-    EPOCH = 6,
-    FIELDS = 8 /* before the slots */
+    FIELDS = 6 /* before the epoch */
 };
 
 bool next_slots(const char **rest, struct slot_range *range)
@@ -54,15 +53,6 @@ static bool parse_address(char *text, struct node_line *node)
     return true;
 }
 
-static void parse_flags(char *text, struct node_line *node)
-{
-    for (const char *flag; (flag = strsep(&text, ",")) != NULL;) {
-        node->myself |= strcmp(flag, "myself") == 0;
-        node->primary |= strcmp(flag, "master") == 0;
-        node->given_up |= strcmp(flag, "fail") == 0 || strcmp(flag, "noaddr") == 0;
-    }
-}
-
 bool next_node(char **rest, struct node_line *node)
 {
     char *line = *rest + strspn(*rest, "\r\n"), *const end = line + strcspn(line, "\r\n");
@@ -78,9 +68,18 @@ bool next_node(char **rest, struct node_line *node)
     for (int i = 0; i < FIELDS; i++)
         if ((fields[i] = strsep(&line, " ")) == NULL)
             return false;
-    *node = (struct node_line){
-        .id = fields[ID], .epoch = fields[EPOCH], .slots = line != NULL ? line : ""};
-    parse_flags(fields[FLAGS], node);
+
+    const char *link = line != NULL ? strchr(line, ' ') : NULL;
+    if (link == NULL)
+        return false;
+    *node =
+        (struct node_line){.id = fields[ID], .holdings = line, .slots = strchrnul(link + 1, ' ')};
+    node->slots += *node->slots == ' ';
+    for (const char *flag; (flag = strsep(&fields[FLAGS], ",")) != NULL;) {
+        node->myself |= strcmp(flag, "myself") == 0;
+        node->primary |= strcmp(flag, "master") == 0;
+        node->given_up |= strcmp(flag, "fail") == 0 || strcmp(flag, "noaddr") == 0;
+    }
 
     const char *slots = node->slots;
     while (next_slots(&slots, &range))

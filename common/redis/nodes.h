@@ -9,7 +9,7 @@
 #ifndef COMMON_REDIS_NODES_H
 #define COMMON_REDIS_NODES_H
 
-#include "common/redis/uri.h"
+#include <stdbool.h>
 
 enum {
     SLOTS = 16384
@@ -21,7 +21,7 @@ struct node_line {
     unsigned port;
     bool myself, primary;
     bool given_up; /* the cluster holds it to have failed, or does not know where it is */
-    const char *epoch, *slots;
+    const char *holdings, *slots; /* the line from the epoch on, and from the slots on */
 };
 
 /* Cuts the next line off `*rest`, in place. Returns false at the end, where `*rest` becomes NULL,

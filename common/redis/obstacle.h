@@ -22,6 +22,7 @@ enum obstacle {
     OBSTACLE_PASSWORD_NEEDED,
     OBSTACLE_PASSWORD_UNWANTED,
     OBSTACLE_WRONG_LOGIN,
+    OBSTACLE_USER_ALONE,
     OBSTACLE_SENTINEL_LOGIN,
 
     /* TLS. */
@@ -38,6 +39,7 @@ enum obstacle {
     /* Sentinels, clusters and proxies. */
     OBSTACLE_MAYBE_SENTINEL,
     OBSTACLE_NOT_SENTINEL,
+    OBSTACLE_NO_SUCH_SERVICE,
     OBSTACLE_SLOW_FAILOVER,
     OBSTACLE_MAYBE_CLUSTER,
     OBSTACLE_CLUSTER_FORBIDDEN,
@@ -48,11 +50,10 @@ enum obstacle {
     OBSTACLE_PROXY_CLUSTER,
     OBSTACLE_PROXY_SCAN,
 
-    /* What a scan could not see. */
+    /* What the user may not read or write. */
     OBSTACLE_DATABASES_FORBIDDEN,
     OBSTACLE_LINK_UNKNOWN,
     OBSTACLE_ONLY_GET,
-
     OBSTACLE_WRITE_FORBIDDEN,
 
     OBSTACLES

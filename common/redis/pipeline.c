@@ -3,12 +3,9 @@
 #include "common/redis/identity.h"
 #include "common/redis/sentinel.h"
 #include "common/util/hash_tag.h"
+#include "common/util/table.h"
 
-#include <sodium.h>
-#include <stdio.h>
 #include <string.h>
-
-#define PAUSE_SECONDS 0.1
 
 enum {
     FLIGHT_REQUESTS = 512,
@@ -21,7 +18,8 @@ enum {
 };
 
 struct node {
-    struct endpoint origin; /* what to connect to again, which may be a Sentinel */
+    struct endpoint origin;      /* what to connect to again, which may be a Sentinel */
+    const struct node *referrer; /* that first redirected us here, or NULL */
     struct client client;
     bool must_connect;     /* before its next request */
     bool connected;        /* the last attempt to connect succeeded */
@@ -83,16 +81,12 @@ static void note_change(struct pipeline *pipeline, struct node *node)
 static bool check_identity(struct pipeline *pipeline, struct node *node, bool same_connection)
 {
     struct client *client = &node->client;
-    const char *command = node->hangs_up_on_info ? "PING" : "INFO";
-    struct identity now = {0};
+    const redisReply *reply = client_ask(client, node->hangs_up_on_info ? "PING" : "INFO");
+    const struct identity now =
+        node->hangs_up_on_info ? (struct identity){0} : identity_of(client, reply_text(reply));
 
-    client_queue(client, command);
-
-    const redisReply *reply = client_reply(client);
-    if (!node->hangs_up_on_info)
-        now = identity_of(client, is_reply(reply, REDIS_REPLY_STRING) ? reply->str : "");
     if (client_failed(client))
-        return client_refuse(client, NULL, command);
+        return false;
     if (!identity_is_kept(&node->identity, &now, same_connection)) {
         pipeline->lacks_info |= node->was_written && *now.run == '\0' && !same_connection;
         note_change(pipeline, node);
@@ -101,61 +95,80 @@ static bool check_identity(struct pipeline *pipeline, struct node *node, bool sa
     return true;
 }
 
-static void connect_node(struct pipeline *pipeline, struct node *node)
+static bool reopen(struct node *node)
 {
     client_close(&node->client);
-    node->must_connect = false;
-    node->connected = client_open(&node->client, &node->origin);
-    if (node->connected && pipeline->writes && !check_identity(pipeline, node, false) &&
-        node->client.lost && !node->was_opened) {
-        node->hangs_up_on_info = true;
-        client_close(&node->client);
-        client_open(&node->client, &node->origin);
-    }
-    node->connected = !client_failed(&node->client);
-    if (node->connected)
-        node->was_opened = true;
-    else if (node->was_opened)
-        node->client.transient = true;
+    return client_open(&node->client, &node->origin);
 }
 
-static bool add_node(struct pipeline *pipeline, const struct endpoint *endpoint)
+/* A redirect gives a node's IP address, even where its certificate has only the host name that the
+ * cluster announces for it. */
+static void reopen_by_hostname(struct node *node)
 {
+    struct endpoint *at = &node->origin;
+    struct node_line line;
+    struct client asker;
+
+    client_open(&asker, &node->referrer->origin);
+
+    const redisReply *reply = client_ask(&asker, "CLUSTER NODES");
+    if (!is_reply(reply, REDIS_REPLY_STRING))
+        client_advise(&node->client, OBSTACLE_HOSTNAME_FORBIDDEN);
+    else
+        for (char *rest = reply->str; *at->hostname == '\0' && next_node(&rest, &line);)
+            if (line.port == at->port && strcmp(line.ip, at->host) == 0)
+                snprintf(at->hostname, HOST_SIZE, "%s", line.hostname);
+    client_close(&asker);
+    if (*at->hostname != '\0')
+        reopen(node);
+}
+
+static void connect_node(struct pipeline *pipeline, struct node *node)
+{
+    struct client *client = &node->client;
+
+    node->must_connect = false;
+    if (!reopen(node) && client->transport.misnamed && node->referrer != NULL)
+        reopen_by_hostname(node);
+    if (!client_failed(client) && pipeline->writes && !check_identity(pipeline, node, false) &&
+        client->lost && !node->was_opened) {
+        node->hangs_up_on_info = true;
+        reopen(node);
+    }
+    node->connected = !client_failed(client);
+    client->transient |= node->was_opened && !node->connected;
+    node->was_opened |= node->connected;
+}
+
+/* Returns the index of the node at this address, which is added if it is new; or 0 on failure. */
+static size_t find_node(struct pipeline *pipeline, const struct endpoint *endpoint,
+                        const struct node *referrer)
+{
+    for (size_t i = 0; i < pipeline->nodes.count; i++)
+        if (same_address(&pipeline->nodes.items[i]->origin, endpoint))
+            return i;
     if (pipeline->nodes.count == NODES_MAX)
         return stop(pipeline, "the cluster redirects to more than 1,000 nodes");
 
-    struct node *node = calloc(1, sizeof *node);
+    struct node *node = malloc(sizeof *node);
     // NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers
     if (node == NULL || !array_push(&pipeline->nodes, node)) {
         free(node);
         return stop(pipeline, "out of memory");
     }
-    node->origin = *endpoint;
-    node->must_connect = true;
-    return true;
+    *node = (struct node){*endpoint, referrer, .must_connect = true};
+    return pipeline->nodes.count - 1;
 }
 
 bool pipeline_open(struct pipeline *pipeline, const struct endpoint *endpoint)
 {
-    if (!add_node(pipeline, endpoint))
+    find_node(pipeline, endpoint, NULL);
+    if (!is_working(pipeline))
         return false;
 
     struct node *seed = pipeline->nodes.items[0];
     connect_node(pipeline, seed);
-    return !client_failed(&seed->client) || stop(pipeline, seed->client.problem.text);
-}
-
-/* Returns the index of the node at a cluster's address, which is added if it is new. */
-static size_t find_node(struct pipeline *pipeline, const struct endpoint *wanted)
-{
-    for (size_t i = 0; i < pipeline->nodes.count; i++) {
-        const struct endpoint *known = &pipeline->nodes.items[i]->origin;
-
-        if (known->path[0] == '\0' && known->port == wanted->port &&
-            strcmp(known->host, wanted->host) == 0)
-            return i;
-    }
-    return add_node(pipeline, wanted) ? pipeline->nodes.count - 1 : 0;
+    return seed->connected || stop(pipeline, seed->client.problem.text);
 }
 
 /* Gives up a node's connection. Its slots are asked for at the next node, which will know if
@@ -204,17 +217,16 @@ static bool follow(struct pipeline *pipeline, struct client *client, struct requ
     struct endpoint next = client->endpoint;
 
     if (request->hops > HOPS_MAX) {
-        client_fail(client, "the cluster redirects in a circle");
-        client_advise(client, *address == ':' ? OBSTACLE_NO_ADDRESS : OBSTACLE_NONE);
+        client_stop(client, *address == ':' ? OBSTACLE_NO_ADDRESS : OBSTACLE_NONE,
+                    "the cluster redirects in a circle");
     } else if (!endpoint_redirect(&next, address)) {
-        client_fail(client, "cannot follow the redirect \"%.300s\"", reply->str);
-        client_advise(client, *address == '?' ? OBSTACLE_NO_HOSTNAME : OBSTACLE_NONE);
+        client_stop(client, *address == '?' ? OBSTACLE_NO_HOSTNAME : OBSTACLE_NONE,
+                    "cannot follow the redirect \"%.300s\"", reply->str);
     } else {
-        request->node = find_node(pipeline, &next);
+        request->node = find_node(pipeline, &next, pipeline->nodes.items[request->node]);
         if (!request->asking)
             pipeline->owners[request->slot] = (uint16_t)request->node;
     }
-    sodium_memzero(&next, sizeof next);
     return true;
 }
 
@@ -231,46 +243,33 @@ static bool wait_out(struct pipeline *pipeline, struct request *request, const r
     return is_transient_reply(reply) && may_retry(pipeline, request);
 }
 
-/* Reads all of a request's replies. Returns the first error, or else the last reply. */
-static redisReply *read_replies(struct client *client, const struct request *request)
-{
-    size_t left = request->commands + request->asking;
-    redisReply *kept = NULL;
-
-    for (; left > 0; left--) {
-        const redisReply *reply = client_reply(client);
-
-        if (kept == NULL && (left == 1 || is_reply(reply, REDIS_REPLY_ERROR)))
-            kept = client_take_reply(client);
-    }
-    return kept;
-}
-
 /* Returns whether the request is done. */
 static bool receive(struct pipeline *pipeline, struct request *request)
 {
-    const size_t node = request->node;
-    struct client *client = &pipeline->nodes.items[node]->client;
-    redisReply *reply = read_replies(client, request);
+    struct node *node = pipeline->nodes.items[request->node];
+    struct client *client = &node->client;
+    /* If ASKING is refused, that is the request's reply. */
+    redisReply *refusal =
+        request->asking && is_reply(client_await(client, "ASKING"), REDIS_REPLY_ERROR)
+            ? client_take_reply(client)
+            : NULL;
+    const redisReply *own = client_await(client, pipeline->command),
+                     *reply = refusal != NULL ? refusal : own;
+    const bool retries = own == NULL && client->transient && may_retry(pipeline, request);
     bool done = false;
 
-    if (client_failed(client) && client->transient && may_retry(pipeline, request)) {
-        abandon_node(pipeline, node);
-        freeReplyObject(reply);
-        return false;
-    }
-    if (client_failed(client)) {
-        client_refuse(client, reply, pipeline->command);
-    } else if (!follow(pipeline, client, request, reply) && !wait_out(pipeline, request, reply)) {
+    if (retries) {
+        abandon_node(pipeline, request->node);
+    } else if (own != NULL && !follow(pipeline, client, request, reply) &&
+               !wait_out(pipeline, request, reply)) {
         request->deadline = 0;
         request->hops = 0;
-        pipeline->nodes.items[node]->was_written |=
-            request->writes && !is_reply(reply, REDIS_REPLY_ERROR);
+        node->was_written |= request->writes && !is_reply(reply, REDIS_REPLY_ERROR);
         done = pipeline->take(pipeline->context, client, request, reply);
         pipeline->any_done |= done;
     }
-    freeReplyObject(reply);
-    if (client_failed(client))
+    freeReplyObject(refusal);
+    if (client_failed(client) && !retries)
         stop(pipeline, client->problem.text);
     if (!is_working(pipeline))
         snprintf(pipeline->failed_key, sizeof pipeline->failed_key, "%.*s", (int)request->key.size,
@@ -319,7 +318,7 @@ static void launch(struct pipeline *pipeline, struct request *request)
         connect_node(pipeline, node);
     if (request->asking)
         client_queue(&node->client, "ASKING");
-    request->commands = pipeline->write(&node->client, request);
+    pipeline->write(&node->client, request);
     if (node->client.queued.count >= FLUSH_BYTES)
         client_flush(&node->client);
     push(&pipeline->sent, request);
@@ -336,7 +335,7 @@ static void turn(struct pipeline *pipeline, bool draining)
          monotonic_seconds() >= pipeline->sentinel_due))
         check_sentinel(pipeline);
     if (is_working(pipeline) && pipeline->must_wait)
-        sleep_until(monotonic_seconds() + PAUSE_SECONDS);
+        sleep_until(monotonic_seconds() + RETRY_SECONDS);
     while (is_working(pipeline) && pipeline->waiting.count > 0)
         launch(pipeline, pop(&pipeline->waiting));
     for (size_t i = 0; is_working(pipeline) && i < pipeline->nodes.count; i++)
@@ -380,23 +379,16 @@ void pipeline_check_servers(struct pipeline *pipeline)
     }
 }
 
-static void free_queue(struct request_queue *queue)
-{
-    while (queue->count > 0)
-        free(pop(queue));
-}
-
 void pipeline_close(struct pipeline *pipeline)
 {
-    free_queue(&pipeline->waiting);
-    free_queue(&pipeline->sent);
-    free_queue(&pipeline->recent);
-    for (size_t i = 0; i < pipeline->nodes.count; i++) {
-        struct node *node = pipeline->nodes.items[i];
+    struct request_queue *queues[] = {&pipeline->waiting, &pipeline->sent, &pipeline->recent};
 
-        client_close(&node->client);
-        sodium_memzero(&node->origin, sizeof node->origin);
-        free(node);
+    for (size_t i = 0; i < LENGTH(queues); i++)
+        while (queues[i]->count > 0)
+            free(pop(queues[i]));
+    for (size_t i = 0; i < pipeline->nodes.count; i++) {
+        client_close(&pipeline->nodes.items[i]->client);
+        free(pipeline->nodes.items[i]);
     }
     array_free(&pipeline->nodes);
 }

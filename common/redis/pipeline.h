@@ -21,14 +21,14 @@
  * sets the first two fields, and zeroes the rest. */
 struct request {
     hlg_bytes key;
-    size_t size; /* roughly, of its commands */
+    size_t size; /* roughly, of its command */
 
     /* pipeline_submit sets the key's. `take` may change it, to send the next step elsewhere. */
     unsigned slot;
-    bool writes; /* set by `write`: the commands that it queued may change the server */
+    bool writes; /* set by `write`: the command that it queued may change the server */
 
     struct request *next;
-    size_t commands, node;
+    size_t node;
     unsigned hops;
     bool asking;
     double deadline; /* for passing failures; 0 until it meets one */
@@ -41,10 +41,9 @@ struct request_queue {
 };
 
 struct pipeline {
-    /* Queues the request's commands, and returns how many. On a cluster it must be one. */
-    size_t (*write)(struct client *client, const struct request *request);
-    /* Gets the first error among their replies, or else the last reply. Returns false to have the
-     * request written again. To stop the pipeline, it calls client_fail. */
+    /* Queues the request's one command. */
+    void (*write)(struct client *client, const struct request *request);
+    /* Returns false to have the request written again. To stop, it calls client_fail. */
     bool (*take)(void *context, struct client *client, struct request *request,
                  const redisReply *reply);
     void *context;
@@ -62,13 +61,7 @@ struct pipeline {
     uint64_t reconnections;  /* connections given up, whichever node then took their requests */
     uint64_t server_changes; /* times that a server was found to have perhaps lost writes */
     bool lacks_info;         /* one of those is only a broken connection, as INFO was refused */
-    union {                  /* `error` goes once every caller reads problem.text */
-        struct problem problem;
-        struct {
-            enum problem_cause cause;
-            char error[CLIENT_ERROR_SIZE];
-        };
-    };
+    struct problem problem;
     char failed_key[256]; /* the start of the key whose request met the error */
 };
 

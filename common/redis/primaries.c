@@ -13,8 +13,6 @@
 #include "common/redis/scan.h"
 #include "common/util/number.h"
 
-#include <sodium.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -27,16 +25,11 @@ struct address {
     long long port;
 };
 
-struct holdings {
-    char epoch[24];
-    uint8_t slots[crypto_hash_sha256_BYTES]; /* a digest, since they may take 90 KB to list */
-};
-
 struct node {
     char id[ID_SIZE], ip[HOST_SIZE], hostname[HOST_SIZE];
     unsigned port;
     bool is_seed, unreachable;
-    struct holdings before; /* as they were before its keys were read */
+    struct fingerprint holdings; /* its epoch and slots, before its keys were read */
 };
 
 /* One reading of the cluster. */
@@ -66,13 +59,6 @@ static bool is_range(const redisReply *range)
            is_reply(node->element[1], REDIS_REPLY_INTEGER);
 }
 
-static const char *text_at(const redisReply *array, size_t index)
-{
-    return index < array->elements && is_reply(array->element[index], REDIS_REPLY_STRING)
-               ? array->element[index]->str
-               : "";
-}
-
 /* CLUSTER SLOTS gives the address that the cluster wants clients to use. It leaves out a primary
  * that has no slot yet, which then gets the same kind of address as the others. */
 static struct address preferred_address(const redisReply *ranges, const struct node *node)
@@ -80,8 +66,8 @@ static struct address preferred_address(const redisReply *ranges, const struct n
     for (size_t i = 0; i < ranges->elements; i++) {
         const redisReply *primary = ranges->element[i]->element[2];
 
-        if (strcmp(text_at(primary, 2), node->id) == 0)
-            return (struct address){text_at(primary, 0), primary->element[1]->integer};
+        if (strcmp(reply_item(primary, 2), node->id) == 0)
+            return (struct address){reply_item(primary, 0), primary->element[1]->integer};
     }
     const redisReply *example = ranges->element[0]->element[2]->element[0];
 
@@ -115,21 +101,12 @@ static int by_place(const void *first, const void *second)
 /* Returns the node's own line, which lasts until the client's next reply; or NULL. */
 static const struct node_line *read_view(struct round *round, struct client *client)
 {
+    const redisReply *reply = client_ask(client, "CLUSTER NODES");
+    char *rest = is_reply(reply, REDIS_REPLY_STRING) ? reply->str : NULL;
     struct node_line line;
 
     round->view.count = 0;
-    client_queue(client, "CLUSTER NODES");
-
-    const redisReply *reply = client_reply(client);
-    if (!is_reply(reply, REDIS_REPLY_STRING)) {
-        client_refuse(client, reply, "CLUSTER NODES");
-        if (is_error_reply(reply, "NOPERM"))
-            client_advise(client, OBSTACLE_CLUSTER_FORBIDDEN);
-        return NULL;
-    }
-    char *rest = reply->str;
-
-    while (next_node(&rest, &line) && round->view.count < NODES_MAX)
+    while (rest != NULL && next_node(&rest, &line) && round->view.count < NODES_MAX)
         if (!array_push(&round->view, line))
             client_fail(client, "out of memory");
     if (rest == NULL && round->view.count > 0 && !client_failed(client)) {
@@ -138,6 +115,8 @@ static const struct node_line *read_view(struct round *round, struct client *cli
             return round->view.items;
     }
     client_refuse(client, reply, "CLUSTER NODES");
+    if (is_error_reply(reply, "NOPERM"))
+        client_advise(client, OBSTACLE_CLUSTER_FORBIDDEN);
     return NULL;
 }
 
@@ -164,59 +143,43 @@ static void learn_primaries(struct round *round, struct client *client, bool is_
         client_fail(client, "out of memory");
 }
 
-/* Opens `client` and returns the node's own line, or NULL. `address` is NULL for the seed's.
- * `try_another` says whether the fault may lie with this address alone. */
-static const struct node_line *reach_at(struct round *round, const struct node *node,
-                                        const struct address *address, struct client *client,
-                                        bool *try_another)
-{
-    struct endpoint endpoint = *round->seed;
-    const struct node_line *self = NULL;
-
-    if (address == NULL || endpoint_move(&endpoint, address->host, address->port)) {
-        if (address != NULL)
-            memcpy(endpoint.hostname, node->hostname, HOST_SIZE);
-        client_close(client);
-        client_open(client, &endpoint);
-        self = read_view(round, client);
-        *try_another = self != NULL || (address != NULL && *address->host == '\0');
-    }
-    sodium_memzero(&endpoint, sizeof endpoint);
-    if (self == NULL || strcmp(self->id, node->id) == 0)
-        return self;
-    client_fail(client, "node %.63s answers here in place of primary %s, which was not read",
-                self->id, node->id);
-    client_advise(client, OBSTACLE_SHARED_ADDRESS);
-    return NULL;
-}
-
-/* The URI may name a load balancer, and nodes may announce no address, so there are several to
- * try. `client` starts zeroed. */
+/* Opens a zeroed client, and returns the node's own line or NULL. The URI may name a load balancer,
+ * and nodes may announce no address, so there are up to three to try. */
 static const struct node_line *reach(struct round *round, const struct node *node,
                                      struct client *client)
 {
-    const struct address preferred = preferred_address(round->ranges, node);
-    const struct node_line *self = NULL;
-    bool try_another = true;
+    const struct address addresses[] = {
+        {NULL}, preferred_address(round->ranges, node), {node->ip, node->port}};
 
-    if (node->is_seed)
-        self = reach_at(round, node, NULL, client, &try_another);
-    if (self == NULL && try_another)
-        self = reach_at(round, node, &preferred, client, &try_another);
-    if (self == NULL && try_another && *node->ip != '\0')
-        self = reach_at(round, node, &(struct address){node->ip, node->port}, client, &try_another);
-    if (self == NULL && !client_failed(client))
+    for (int i = node->is_seed ? 0 : 1; i < (*node->ip != '\0' ? 3 : 2); i++) {
+        struct endpoint endpoint = *round->seed;
+
+        if (i > 0 && !endpoint_move(&endpoint, addresses[i].host, addresses[i].port))
+            continue;
+        if (i > 0)
+            memcpy(endpoint.hostname, node->hostname, HOST_SIZE);
+        client_close(client);
+        client_open(client, &endpoint);
+
+        const struct node_line *self = read_view(round, client);
+        if (self != NULL && strcmp(self->id, node->id) == 0)
+            return self;
+        if (self != NULL)
+            client_stop(client, OBSTACLE_SHARED_ADDRESS,
+                        "node %.63s answers here in place of primary %s, which was not read",
+                        self->id, node->id);
+        else if (i == 0 || *addresses[i].host != '\0') /* the fault is not in the address */
+            break;
+    }
+    if (!client_failed(client))
         scan_problem(round->scan, "the cluster has no address for its primary %s", node->id);
-    return self;
+    return NULL;
 }
 
-static struct holdings holdings_of(const struct node_line *self)
+/* A digest, since the slots may take 90 KB to list. */
+static struct fingerprint holdings_of(const struct round *round, const struct node_line *self)
 {
-    struct holdings holdings = {0};
-
-    snprintf(holdings.epoch, sizeof holdings.epoch, "%s", self->epoch);
-    crypto_hash_sha256(holdings.slots, (const uint8_t *)self->slots, strlen(self->slots));
-    return holdings;
+    return fingerprint_of(round->ids.key, (hlg_bytes){self->holdings, strlen(self->holdings)});
 }
 
 static void count_claims(struct round *round, const struct node_line *self)
@@ -240,7 +203,7 @@ static void read_node(struct round *round, size_t index)
 
     node->unreachable = self == NULL;
     if (self != NULL) {
-        node->before = holdings_of(self);
+        node->holdings = holdings_of(round, self);
         learn_primaries(round, &client, false);
         if (self->primary)
             scan_node(round->scan, &client);
@@ -257,9 +220,9 @@ static void look_again(struct round *round, size_t index)
 
     round->partial |= self == NULL;
     if (self != NULL) {
-        const struct holdings now = holdings_of(self);
+        const struct fingerprint now = holdings_of(round, self);
 
-        round->changed |= memcmp(&now, &node->before, sizeof now) != 0;
+        round->changed |= memcmp(&now, &node->holdings, sizeof now) != 0;
         count_claims(round, self);
         learn_primaries(round, &client, false);
     }

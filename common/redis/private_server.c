@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -188,11 +187,6 @@ static void explain_failure(struct server *server, const char *binary)
     problem_set(&server->problem, CAUSE_INCOMPLETE, "%.200s %s as a Redis server%s%s", binary,
                 ended ? "did not start" : "did not answer", *server->reason != '\0' ? ": " : "",
                 server->reason);
-}
-
-bool server_start(struct server *server, const char *binary, int snapshot)
-{
-    return server_start_with(server, &(struct launch){binary, snapshot});
 }
 
 bool server_start_with(struct server *server, const struct launch *launch)

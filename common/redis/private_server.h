@@ -10,13 +10,7 @@ struct server {
     char version[64]; /* such as "7.0.15", or "valkey 9.1.0" */
     struct child child;
 
-    union { /* `error` goes once every caller reads problem.text */
-        struct problem problem;
-        struct {
-            enum problem_cause cause;
-            char error[CLIENT_ERROR_SIZE];
-        };
-    };
+    struct problem problem;
     char reason[400]; /* the part of the problem that is the server's own words; it may be empty */
     bool failed_loading; /* it started, and then stopped while loading its data */
 };
@@ -31,7 +25,7 @@ struct launch {
 
 /* On failure the cause is in `problem`, and nothing is left to stop. */
 bool server_start_with(struct server *server, const struct launch *launch);
-bool server_start(struct server *server, const char *binary, int snapshot);
+#define server_start(server, ...) server_start_with(server, &(struct launch){__VA_ARGS__})
 
 /* Returns when the server and its folder are gone. Does nothing to a zeroed or stopped server. */
 void server_stop(struct server *server);

@@ -2,7 +2,6 @@
 #include "common/redis/client.h"
 #include "common/util/table.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /* States of the server, which have nothing to do with who asked. None of them quotes a command. */
@@ -24,84 +23,50 @@ static const struct state {
     {"ERR max number of clients", true, OBSTACLE_TOO_MANY_CLIENTS},
 };
 
-static const struct state *state_of(const redisReply *reply)
-{
-    for (size_t i = 0; i < LENGTH(states); i++)
-        if (is_error_reply(reply, states[i].prefix))
-            return &states[i];
-    return NULL;
-}
-
 bool is_error_reply(const redisReply *reply, const char *prefix)
 {
     return is_reply(reply, REDIS_REPLY_ERROR) && strncmp(reply->str, prefix, strlen(prefix)) == 0;
 }
 
+static struct state state_of(const redisReply *reply)
+{
+    for (size_t i = 0; i < LENGTH(states); i++)
+        if (is_error_reply(reply, states[i].prefix))
+            return states[i];
+    return (struct state){0};
+}
+
 enum obstacle server_state(const redisReply *reply)
 {
-    const struct state *state = state_of(reply);
-
-    return state != NULL ? state->obstacle : OBSTACLE_NONE;
+    return state_of(reply).obstacle;
 }
 
 bool is_transient_reply(const redisReply *reply)
 {
-    const struct state *state = state_of(reply);
-
-    return state != NULL && state->transient;
+    return state_of(reply).transient;
 }
 
 bool may_need_get(const redisReply *reply)
 {
     return is_error_reply(reply, "WRONGTYPE") ||
            (is_error_reply(reply, "ERR") && !is_error_reply(reply, "ERR unknown command") &&
-            state_of(reply) == NULL);
-}
-
-bool client_advise(struct client *client, enum obstacle obstacle)
-{
-    char *const text = client->problem.text;
-    size_t used = strlen(text);
-
-    if (used == 0 || obstacle == OBSTACLE_NONE || client->endpoint.advice == NULL)
-        return false;
-    used -= text[used - 1] == '.';
-    snprintf(text + used, sizeof client->problem.text - used, ". %s",
-             client->endpoint.advice[obstacle]);
-    return false;
-}
-
-/* The command's name goes before the advice. */
-static void name_lost_command(struct client *client, const char *command)
-{
-    snprintf(client->problem.text + client->lost_at, sizeof client->problem.text - client->lost_at,
-             " during %s", command);
-    client->lost_at = 0;
-    client_advise(client, client->transport.obstacle);
+            server_state(reply) == OBSTACLE_NONE);
 }
 
 bool client_refuse(struct client *client, const redisReply *reply, const char *command)
 {
-    const struct state *state = state_of(reply);
+    const bool may_be_sentinel = is_error_reply(reply, "ERR unknown command") &&
+                                 client->endpoint.path[0] == '\0' &&
+                                 client->endpoint.named_by == NAMED_BY_USER;
 
-    if (client->lost_at != 0)
-        name_lost_command(client, command);
     if (client_failed(client))
         return false;
     if (is_error_reply(reply, "NOAUTH") ||
-        is_error_reply(reply, "ERR Protocol error: unauthenticated")) {
-        client_fail(client, "the server wants a password");
-        return client_advise(client, OBSTACLE_PASSWORD_NEEDED);
-    }
+        is_error_reply(reply, "ERR Protocol error: unauthenticated"))
+        return client_stop(client, OBSTACLE_PASSWORD_NEEDED, "the server wants a password");
     if (!is_reply(reply, REDIS_REPLY_ERROR))
         return client_fail(client, "the reply to %s is not of the kind that Redis gives", command);
-    client_fail(client, "%s was refused: %.300s", command, reply->str);
-    if (state != NULL) {
-        client->transient = state->transient;
-        client_advise(client, state->obstacle);
-    } else if (is_error_reply(reply, "ERR unknown command") && client->endpoint.path[0] == '\0' &&
-               client->endpoint.named_by == NAMED_BY_USER) {
-        client_advise(client, OBSTACLE_MAYBE_SENTINEL);
-    }
-    return false;
+    client->transient = is_transient_reply(reply);
+    return client_stop(client, may_be_sentinel ? OBSTACLE_MAYBE_SENTINEL : server_state(reply),
+                       "%s was refused: %.300s", command, reply->str);
 }

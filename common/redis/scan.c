@@ -3,10 +3,7 @@
 #include "common/util/number.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     PAGE_KEYS = 1000,
@@ -17,7 +14,12 @@ enum {
 /* A key of the current page. */
 struct item {
     hlg_bytes name;
-    bool pending; /* it goes on to the next step */
+    enum step {
+        STEP_TYPE,
+        STEP_HEAD,
+        STEP_VALUE,
+        STEP_DONE
+    } step;
     bool by_get;
     long long ttl;
 };
@@ -69,12 +71,17 @@ static void vanish(struct walk *walk, const struct item *item)
     }
 }
 
-/* Returns the reply if it has this type. An error about one key leaves the others to be read. */
-static const redisReply *accept_reply(struct walk *walk, const struct item *item,
-                                      const redisReply *reply, int type, const char *command)
+/* Returns the next reply if it has this type. An error about one key leaves the others to be read.
+ * A string whose first bytes are refused gets a second try, by GET. */
+static const redisReply *next_reply(struct walk *walk, struct item *item, int type,
+                                    const char *command)
 {
+    const redisReply *reply = client_await(walk->client, command);
+
     if (is_reply(reply, type))
         return reply;
+    if (item->step == STEP_HEAD && (item->by_get = may_need_get(reply)))
+        return NULL;
     if (is_error_reply(reply, "WRONGTYPE") || is_reply(reply, REDIS_REPLY_NIL)) {
         vanish(walk, item);
     } else if (!is_reply(reply, REDIS_REPLY_ERROR)) {
@@ -111,35 +118,50 @@ static void deliver(struct walk *walk, const struct item *item, const char *type
         key.value = (hlg_bytes){value->str, key.is_sketch && size <= scan->limit
                                                 ? value->len
                                                 : smaller(value->len, SCAN_HEAD_SIZE)};
-    if (scan->take != NULL && !scan->take(scan->context, &key, &problem))
+    if (!scan->take(scan->context, &key, &problem))
         client_fail(walk->client, "%s", problem.text);
-    if (scan->visit != NULL && key.is_sketch &&
-        scan->visit(scan->context, key.node, key.name, key.value, size > scan->limit) != NULL)
-        client_fail(walk->client, "out of memory");
 }
 
-static void ask_type(struct walk *walk, const struct item *item)
+static void ask_about(struct walk *walk, struct item *item)
 {
-    if (walk->scan->with_ttl)
-        client_queue(walk->client, "TTL %b", item->name.data, item->name.size);
-    client_queue(walk->client, "TYPE %b", item->name.data, item->name.size);
+    struct client *client = walk->client;
+    const hlg_bytes name = item->name;
+
+    if (item->step == STEP_TYPE) {
+        if (walk->scan->with_ttl)
+            client_queue(client, "TTL %b", name.data, name.size);
+        client_queue(client, "TYPE %b", name.data, name.size);
+    } else if (item->step == STEP_HEAD) {
+        client_queue(client, "STRLEN %b", name.data, name.size);
+        client_queue(client, "GETRANGE %b 0 %d", name.data, name.size, SCAN_HEAD_SIZE - 1);
+    } else if (item->by_get) {
+        client_queue(client, "GET %b", name.data, name.size);
+    } else { /* safer than GET, since the value may have grown after its length was read */
+        client_queue(client, "GETRANGE %b 0 %u", name.data, name.size, (unsigned)walk->scan->limit);
+    }
 }
+
+/* Takes the first of a step's two replies. If that fails, it skips the second. */
+static bool take_number(struct walk *walk, struct item *item, const char *command,
+                        long long *number)
+{
+    const redisReply *reply = next_reply(walk, item, REDIS_REPLY_INTEGER, command);
+
+    if (reply == NULL)
+        client_reply(walk->client);
+    else
+        *number = reply->integer < 0 ? -1 : reply->integer;
+    return reply != NULL;
+}
+
+/* These three return whether the key goes on to the next step. */
 
 static bool take_type(struct walk *walk, struct item *item)
 {
-    if (walk->scan->with_ttl) {
-        const redisReply *ttl =
-            accept_reply(walk, item, client_reply(walk->client), REDIS_REPLY_INTEGER, "TTL");
+    if (walk->scan->with_ttl && !take_number(walk, item, "TTL", &item->ttl))
+        return false;
 
-        if (ttl == NULL) {
-            client_reply(walk->client);
-            return false;
-        }
-        item->ttl = ttl->integer < 0 ? -1 : ttl->integer;
-    }
-    const redisReply *type =
-        accept_reply(walk, item, client_reply(walk->client), REDIS_REPLY_STATUS, "TYPE");
-
+    const redisReply *type = next_reply(walk, item, REDIS_REPLY_STATUS, "TYPE");
     if (type == NULL || strcmp(type->str, "string") == 0)
         return type != NULL;
     if (strcmp(type->str, "none") == 0)
@@ -149,58 +171,26 @@ static bool take_type(struct walk *walk, struct item *item)
     return false;
 }
 
-static void ask_head(struct walk *walk, const struct item *item)
-{
-    client_queue(walk->client, "STRLEN %b", item->name.data, item->name.size);
-    client_queue(walk->client, "GETRANGE %b 0 %d", item->name.data, item->name.size,
-                 SCAN_HEAD_SIZE - 1);
-}
-
-static const redisReply *head_reply(struct walk *walk, struct item *item, int type,
-                                    const char *command)
-{
-    const redisReply *reply = client_reply(walk->client);
-
-    item->by_get = may_need_get(reply);
-    return item->by_get ? NULL : accept_reply(walk, item, reply, type, command);
-}
-
 static bool take_head(struct walk *walk, struct item *item)
 {
-    const redisReply *reply = head_reply(walk, item, REDIS_REPLY_INTEGER, "STRLEN");
+    long long size = 0;
+    const redisReply *head = take_number(walk, item, "STRLEN", &size)
+                                 ? next_reply(walk, item, REDIS_REPLY_STRING, "GETRANGE")
+                                 : NULL;
 
-    if (reply == NULL) {
-        client_reply(walk->client);
-        return item->by_get;
-    }
-    const uint64_t size = (uint64_t)reply->integer;
-
-    reply = head_reply(walk, item, REDIS_REPLY_STRING, "GETRANGE");
-    if (reply == NULL)
-        return item->by_get;
-    if (is_sketch(reply) && size <= walk->scan->limit)
-        return true;
-    if (size > 0 && reply->len == 0)
+    if (head == NULL || (is_sketch(head) && (uint64_t)size <= walk->scan->limit))
+        return head != NULL || item->by_get;
+    if (size != 0 && head->len == 0)
         vanish(walk, item);
     else
-        deliver(walk, item, "string", size, reply);
+        deliver(walk, item, "string", (uint64_t)size, head);
     return false;
-}
-
-/* A range is safer than GET, since the value may have grown after its length was read. */
-static void ask_value(struct walk *walk, const struct item *item)
-{
-    if (item->by_get)
-        client_queue(walk->client, "GET %b", item->name.data, item->name.size);
-    else
-        client_queue(walk->client, "GETRANGE %b 0 %u", item->name.data, item->name.size,
-                     (unsigned)walk->scan->limit);
 }
 
 static bool take_value(struct walk *walk, struct item *item)
 {
-    const redisReply *value = accept_reply(walk, item, client_reply(walk->client),
-                                           REDIS_REPLY_STRING, item->by_get ? "GET" : "GETRANGE");
+    const redisReply *value =
+        next_reply(walk, item, REDIS_REPLY_STRING, item->by_get ? "GET" : "GETRANGE");
 
     if (value != NULL && (item->by_get || is_sketch(value)))
         deliver(walk, item, "string", value->len, value);
@@ -209,74 +199,57 @@ static bool take_value(struct walk *walk, struct item *item)
     return false;
 }
 
-/* Both do nothing for a flight that is outside the page. */
-static void ask(struct walk *walk, long flight, void (*step)(struct walk *, const struct item *))
+static void take_answer(struct walk *walk, struct item *item)
 {
-    for (long i = flight * FLIGHT;
-         i >= 0 && i < (flight + 1) * FLIGHT && i < (long)walk->items.count; i++)
-        if (walk->items.items[i].pending)
-            step(walk, &walk->items.items[i]);
+    static bool (*const takers[])(struct walk *, struct item *) = {take_type, take_head,
+                                                                   take_value};
+
+    item->step = takers[item->step](walk, item) ? item->step + 1 : STEP_DONE;
 }
 
-static void take(struct walk *walk, long flight, bool (*step)(struct walk *, struct item *))
+/* Does nothing for a flight that is outside the page. */
+static void for_flight(struct walk *walk, long flight, void (*act)(struct walk *, struct item *))
 {
     for (long i = flight * FLIGHT;
          i >= 0 && i < (flight + 1) * FLIGHT && i < (long)walk->items.count; i++)
-        if (walk->items.items[i].pending)
-            walk->items.items[i].pending = step(walk, &walk->items.items[i]);
+        if (walk->items.items[i].step != STEP_DONE)
+            act(walk, &walk->items.items[i]);
 }
 
 /* Four flights are under way at once, each a step ahead of the next. The new commands go out
  * before the oldest flight's values are read, so that both ends stay busy. */
 static void read_keys(struct walk *walk)
 {
-    const long flights = (long)(walk->items.count + FLIGHT - 1) / FLIGHT;
-
-    for (long newest = 0, oldest = -3; oldest < flights; newest++, oldest++) {
-        const long typed = newest - 1, headed = newest - 2;
-
-        take(walk, typed, take_type);
-        take(walk, headed, take_head);
-        ask(walk, newest, ask_type);
-        ask(walk, typed, ask_head);
-        ask(walk, headed, ask_value);
-        take(walk, oldest, take_value);
+    for (long newest = 0; (newest - 3) * FLIGHT < (long)walk->items.count; newest++) {
+        for (long age = 1; age <= 2; age++)
+            for_flight(walk, newest - age, take_answer);
+        for (long age = 0; age <= 2; age++)
+            for_flight(walk, newest - age, ask_about);
+        for_flight(walk, newest - 3, take_answer);
     }
 }
 
 static bool is_page(const redisReply *page)
 {
-    if (page->elements != 2 || !is_reply(page->element[0], REDIS_REPLY_STRING) ||
+    const char *cursor = reply_item(page, 0);
+
+    if (*cursor == '\0' || strlen(cursor) >= CURSOR_SIZE ||
+        cursor[strspn(cursor, "0123456789")] != '\0' || page->elements != 2 ||
         !is_reply(page->element[1], REDIS_REPLY_ARRAY))
         return false;
     for (size_t i = 0; i < page->element[1]->elements; i++)
         if (!is_reply(page->element[1]->element[i], REDIS_REPLY_STRING))
             return false;
-
-    const redisReply *cursor = page->element[0];
-    return cursor->len > 0 && cursor->len < CURSOR_SIZE &&
-           strspn(cursor->str, "0123456789") == cursor->len;
-}
-
-/* The server's work is the keys that it walks, whether or not they match. */
-static void pace(struct scan *scan, size_t keys)
-{
-    const double now = monotonic_seconds();
-    double whole;
-    const double part = modf(fmax(0, scan->due - now), &whole);
-
-    nanosleep(&(struct timespec){(time_t)whole, (long)(part * 1e9)}, NULL);
-    scan->due = fmax(scan->due, now) + (double)keys / (double)scan->rate;
+    return true;
 }
 
 static void read_page(struct walk *walk, char cursor[CURSOR_SIZE], unsigned size)
 {
     struct scan *scan = walk->scan;
+    const redisReply *reply =
+        client_ask(walk->client, "SCAN %s MATCH %s COUNT %u", cursor, scan->pattern, size);
 
-    client_queue(walk->client, "SCAN %s MATCH %s COUNT %u", cursor, scan->pattern, size);
-
-    const redisReply *reply = client_reply(walk->client);
-    if (!is_reply(reply, REDIS_REPLY_ARRAY) || !is_page(reply)) {
+    if (!is_page(reply)) {
         client_refuse(walk->client, reply, "SCAN");
         if (walk->client->lost && strcmp(cursor, "0") == 0)
             client_advise(walk->client, OBSTACLE_PROXY_SCAN);
@@ -289,11 +262,15 @@ static void read_page(struct walk *walk, char cursor[CURSOR_SIZE], unsigned size
     for (size_t i = 0; i < page->element[1]->elements; i++) {
         const redisReply *name = page->element[1]->element[i];
 
-        if (!array_push(&walk->items, (struct item){{name->str, name->len}, true, .ttl = -1}))
+        if (!array_push(&walk->items, (struct item){{name->str, name->len}, .ttl = -1}))
             client_fail(walk->client, "out of memory");
     }
-    if (scan->rate > 0)
-        pace(scan, walk->items.count > size ? walk->items.count : size);
+    if (scan->rate >
+        0) { /* the server's work is the keys that it walks, whether or not they match */
+        sleep_until(scan->due);
+        scan->due = fmax(scan->due, monotonic_seconds()) +
+                    (double)larger(walk->items.count, size) / (double)scan->rate;
+    }
     read_keys(walk);
     freeReplyObject(page);
 }
@@ -321,9 +298,8 @@ void scan_database(struct scan *scan, struct client *client)
             memcpy(landmark, cursor, sizeof landmark);
     }
     if (walk.unread > 0 && !client_failed(client)) {
-        client_fail(client, "%llu keys could not be read (%s)", (unsigned long long)walk.unread,
-                    walk.refusal);
-        client_advise(client, walk.obstacle);
+        client_stop(client, walk.obstacle, "%llu keys could not be read (%s)",
+                    (unsigned long long)walk.unread, walk.refusal);
         client->transient = walk.transient;
     }
     set_close(&walk.refused);

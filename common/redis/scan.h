@@ -11,8 +11,6 @@
 #include "common/redis/client.h"
 #include "common/util/set.h"
 
-#include <hllguard/base.h>
-
 enum {
     SCAN_PROBLEMS_MAX = 8,
     SCAN_HEAD_SIZE = 64,
@@ -44,18 +42,13 @@ struct scan {
     bool (*take)(void *context, const struct scanned_key *key, struct problem *problem);
     void *context;
 
-    /* These two go once every caller has moved to `take`. */
-    const char *magic;
-    const char *(*visit)(void *context, const struct endpoint *node, hlg_bytes key, hlg_bytes value,
-                         bool oversized);
-
     bool is_cluster;
     size_t nodes;
     uint64_t matched;     /* keys of any kind, including the next two */
     uint64_t vanished;    /* or changed type, while they were being read */
     uint64_t unread;      /* the server refused to show them */
     size_t problem_count; /* reasons why it is incomplete; the first few are kept */
-    char problems[SCAN_PROBLEMS_MAX][CLIENT_ERROR_SIZE];
+    char problems[SCAN_PROBLEMS_MAX][PROBLEM_SIZE];
 
     double due;             /* when the rate allows the next page */
     struct set taken, gone; /* since SCAN may return a key twice */

@@ -1,12 +1,13 @@
-/* Whether a scan must read one server or a cluster, and whether it must start again. */
+/* What a scan must read: one server or a cluster, which databases, and whether to start again. */
+#include "common/redis/identity.h"
 #include "common/redis/scan.h"
+#include "common/util/number.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
-    ROUNDS_MAX = 3
+    ROUNDS_MAX = 3,
+    DATABASES_MAX = 100000
 };
 
 void scan_problem(struct scan *scan, const char *format, ...)
@@ -15,7 +16,7 @@ void scan_problem(struct scan *scan, const char *format, ...)
 
     va_start(arguments, format);
     if (scan->problem_count < SCAN_PROBLEMS_MAX)
-        vsnprintf(scan->problems[scan->problem_count], CLIENT_ERROR_SIZE, format, arguments);
+        vsnprintf(scan->problems[scan->problem_count], PROBLEM_SIZE, format, arguments);
     va_end(arguments);
     scan->problem_count++;
 }
@@ -27,62 +28,99 @@ void scan_close(struct scan *scan, struct client *client)
     client_close(client);
 }
 
-static bool info_says(const redisReply *info, const char *line)
+/* INFO lists the databases that hold keys. Without it, try each until there is no such database. */
+static void read_databases(struct scan *scan, struct client *client, const char *info)
 {
-    return is_reply(info, REDIS_REPLY_STRING) && strstr(info->str, line) != NULL;
+    const bool is_listed = strstr(info, "# Keyspace") != NULL;
+    uint64_t number = 0;
+
+    while (is_listed && !client_failed(client) && (info = strstr(info, "\ndb")) != NULL) {
+        const char *after = parse_decimal(info += strlen("\ndb"), UINT32_MAX, &number);
+
+        if (after != NULL && *after == ':' && client_select(client, (unsigned)number))
+            scan_database(scan, client);
+        else if (is_error_reply(client->reply, "NOPERM"))
+            client_advise(client, OBSTACLE_DATABASES_FORBIDDEN);
+    }
+    while (!is_listed && !client_failed(client)) {
+        scan_database(scan, client);
+
+        const redisReply *reply = client_ask(client, "SELECT %u", ++client->endpoint.database);
+        if (is_error_reply(reply, "ERR"))
+            return;
+        if (!is_reply(reply, REDIS_REPLY_STATUS))
+            client_refuse(client, reply, "SELECT");
+        if (is_error_reply(reply, "NOPERM"))
+            client_advise(client, OBSTACLE_DATABASES_FORBIDDEN);
+        if (client->endpoint.database == DATABASES_MAX)
+            client_fail(client, "it has more than %d databases", DATABASES_MAX);
+    }
+}
+
+void scan_node(struct scan *scan, struct client *client)
+{
+    if (client_ask(client, "INFO") == NULL && client->lost)
+        client_advise(client, OBSTACLE_PROXY_SCAN);
+
+    redisReply *reply = client_take_reply(client);
+    const char *info = reply_text(reply);
+    const bool link_unknown = *info == '\0' && identity_of(client, info).is_replica;
+
+    if (scan->every_database && !client->endpoint.names_database)
+        read_databases(scan, client, info);
+    else
+        scan_database(scan, client);
+    if (strstr(info, "\nmaster_link_status:down") != NULL)
+        client_stop(client, OBSTACLE_LINK_DOWN,
+                    "its link to its primary is down, so its keys may be out of date");
+    if (link_unknown)
+        client_stop(client, OBSTACLE_LINK_UNKNOWN,
+                    "it is a replica, and refuses INFO, so its keys may be out of date");
+    freeReplyObject(reply);
+    scan->nodes++;
 }
 
 /* CLUSTER may be renamed or forbidden on a cluster too, so its refusal proves nothing. */
-static void confirm_no_cluster(struct client *client, const redisReply *refusal)
+static void confirm_no_cluster(struct client *client)
 {
-    char words[200];
+    redisReply *refusal = client_take_reply(client);
+    const redisReply *reply = client_ask(client, "INFO");
+    const char *info = reply_text(reply);
 
-    snprintf(words, sizeof words, "%s", refusal->str);
-    client_queue(client, "INFO");
-
-    const redisReply *info = client_reply(client);
-    const bool clustered =
-        info_says(info, "\ncluster_enabled:1") || info_says(info, "_mode:cluster\r");
-
-    if (clustered) {
-        client_fail(client, "this is a node of a cluster, but CLUSTER SLOTS was refused (%s)",
-                    words);
-        client_advise(client, OBSTACLE_CLUSTER_FORBIDDEN);
-    } else if (info_says(info, "_mode:sentinel\r")) {
-        client_fail(client, "this is a Sentinel");
-        client_advise(client, OBSTACLE_MAYBE_SENTINEL);
-    } else if (server_state(info) != OBSTACLE_NONE) {
-        client_refuse(client, info, "INFO");
-    } else if (!info_says(info, "\ncluster_enabled:0") && !info_says(info, "_mode:standalone\r")) {
-        if (info == NULL)
-            client_refuse(client, info, "INFO");
-        client_fail(client,
-                    "CLUSTER SLOTS was refused (%s), and INFO does not say whether this is "
-                    "a cluster",
-                    words);
+    if (strstr(info, "\ncluster_enabled:1") || strstr(info, "_mode:cluster\r"))
+        client_stop(client, OBSTACLE_CLUSTER_FORBIDDEN,
+                    "this is a node of a cluster, but CLUSTER SLOTS was refused (%.200s)",
+                    refusal->str);
+    else if (strstr(info, "_mode:sentinel\r"))
+        client_stop(client, OBSTACLE_MAYBE_SENTINEL, "this is a Sentinel");
+    else if (server_state(reply) != OBSTACLE_NONE)
+        client_refuse(client, reply, "INFO");
+    else if (reply == NULL)
         client_advise(client, OBSTACLE_MAYBE_CLUSTER);
-    }
+    else if (!strstr(info, "\ncluster_enabled:0") && !strstr(info, "_mode:standalone\r"))
+        client_stop(
+            client, OBSTACLE_MAYBE_CLUSTER,
+            "CLUSTER SLOTS was refused (%.200s), and INFO does not say whether this is a cluster",
+            refusal->str);
+    freeReplyObject(refusal);
 }
 
 /* On a cluster, leaves the reply to CLUSTER SLOTS in the client. If it cannot tell, the client
  * fails. */
 static bool is_cluster(struct client *client)
 {
-    client_queue(client, "CLUSTER SLOTS");
+    const redisReply *reply = client_ask(client, "CLUSTER SLOTS");
 
-    const redisReply *reply = client_reply(client);
-    if (is_reply(reply, REDIS_REPLY_ARRAY))
-        return true;
-    if (is_error_reply(reply, "ERR This instance has cluster support disabled"))
-        return false;
-    if (is_reply(reply, REDIS_REPLY_ERROR) && server_state(reply) == OBSTACLE_NONE &&
-        !is_error_reply(reply, "NOAUTH")) {
-        confirm_no_cluster(client, reply);
-        return false;
-    }
-    client_refuse(client, reply, "CLUSTER SLOTS");
+    if (is_reply(reply, REDIS_REPLY_ARRAY) ||
+        is_error_reply(reply, "ERR This instance has cluster support disabled"))
+        return reply->type == REDIS_REPLY_ARRAY;
     if (client->lost)
         client_advise(client, OBSTACLE_PROXY_CLUSTER);
+    else if (!is_reply(reply, REDIS_REPLY_ERROR) || server_state(reply) != OBSTACLE_NONE ||
+             is_error_reply(reply, "NOAUTH"))
+        client_refuse(client, reply, "CLUSTER SLOTS");
+    else
+        confirm_no_cluster(client);
     return false;
 }
 
@@ -109,8 +147,7 @@ void scan_server(struct scan *scan, const struct endpoint *endpoint)
 
     set_open(&scan->taken, NULL);
     set_open(&scan->gone, NULL);
-    /* Only the last round's problems count, but keys that an earlier one read are not taken again.
-     */
+    /* Only the last round's problems count, but no key is taken twice. */
     for (int round = 1; scan_once(scan, endpoint) && round < ROUNDS_MAX && !scan->constant_memory;
          round++) {
         scan->nodes = nodes;

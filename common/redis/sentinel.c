@@ -1,17 +1,11 @@
 #include "common/redis/sentinel.h"
 #include "common/util/number.h"
 
-#include <sodium.h>
-#include <stdio.h>
 #include <string.h>
-#include <time.h>
-
-static const struct timespec pause_between_tries = {.tv_nsec = 100000000};
 
 static const redisReply *request_address(struct client *client, const char *service)
 {
-    client_queue(client, "SENTINEL get-master-addr-by-name %s", service);
-    return client_reply(client);
+    return client_ask(client, "SENTINEL get-master-addr-by-name %s", service);
 }
 
 /* A Sentinel often has no password where its primary has one, so it gets one only if it asks. */
@@ -36,11 +30,8 @@ static bool take_address(const redisReply *reply, struct endpoint *primary)
 {
     uint64_t port = 0;
 
-    return is_reply(reply, REDIS_REPLY_ARRAY) && reply->elements == 2 &&
-           is_reply(reply->element[0], REDIS_REPLY_STRING) &&
-           is_reply(reply->element[1], REDIS_REPLY_STRING) &&
-           parse_decimal(reply->element[1]->str, 65535, &port) != NULL &&
-           endpoint_move(primary, reply->element[0]->str, (long long)port);
+    return parse_decimal(reply_item(reply, 1), 65535, &port) != NULL &&
+           endpoint_move(primary, reply_item(reply, 0), (long long)port);
 }
 
 /* Leaves `client` open to the Sentinel, with the cause of any failure. */
@@ -54,14 +45,11 @@ static bool find_primary(struct client *client, const struct endpoint *sentinel,
     *primary = *sentinel;
     primary->sentinel.service = NULL;
     if (is_reply(reply, REDIS_REPLY_NIL))
-        return client_fail(client,
-                           "the Sentinel watches no primary named \"%.200s\"; SENTINEL MASTERS "
-                           "lists its names",
+        return client_stop(client, OBSTACLE_NO_SUCH_SERVICE,
+                           "the Sentinel watches no primary named \"%.200s\"",
                            sentinel->sentinel.service);
-    if (is_error_reply(reply, "ERR unknown command")) {
-        client_fail(client, "this is not a Sentinel");
-        return client_advise(client, OBSTACLE_NOT_SENTINEL);
-    }
+    if (is_error_reply(reply, "ERR unknown command"))
+        return client_stop(client, OBSTACLE_NOT_SENTINEL, "this is not a Sentinel");
     if (!take_address(reply, primary))
         return client_refuse(client, reply, "SENTINEL");
     primary->named_by = NAMED_BY_SENTINEL;
@@ -71,16 +59,13 @@ static bool find_primary(struct client *client, const struct endpoint *sentinel,
 /* If the user may not run ROLE, trust the Sentinel. */
 static bool confirm_role(struct client *client)
 {
-    client_queue(client, "ROLE");
+    const redisReply *reply = client_ask(client, "ROLE");
 
-    const redisReply *reply = client_reply(client);
-    if (is_error_reply(reply, "NOPERM") || is_error_reply(reply, "ERR unknown command"))
+    if (is_error_reply(reply, "NOPERM") || is_error_reply(reply, "ERR unknown command") ||
+        strcmp(reply_item(reply, 0), "master") == 0)
         return true;
-    if (!is_reply(reply, REDIS_REPLY_ARRAY) || reply->elements == 0 ||
-        !is_reply(reply->element[0], REDIS_REPLY_STRING))
+    if (*reply_item(reply, 0) == '\0')
         return client_refuse(client, reply, "ROLE");
-    if (strcmp(reply->element[0]->str, "master") == 0)
-        return true;
     client->transient = true;
     return client_fail(client, "it is a replica");
 }
@@ -98,60 +83,36 @@ bool sentinel_open(struct client *client, const struct endpoint *sentinel)
 
         /* A hung primary uses up the timeout, so a new primary gets one more try. */
         const bool late = monotonic_seconds() >= deadline;
-        if (was_late || (late && sentinel_still_names(sentinel, client))) {
-            client_advise(client, OBSTACLE_SLOW_FAILOVER);
-            break;
-        }
+        if (was_late || (late && sentinel_still_names(sentinel, client)))
+            return client_advise(client, OBSTACLE_SLOW_FAILOVER);
         was_late = late;
         client_close(client);
-        nanosleep(&pause_between_tries, NULL);
+        sleep_until(monotonic_seconds() + RETRY_SECONDS);
     }
-    sodium_memzero(&primary, sizeof primary);
     return !client_failed(client);
 }
 
 /* For about a second after it has promoted a replica, a Sentinel still names the old primary. */
 static bool is_promoting(struct client *client, const char *service)
 {
-    client_queue(client, "SENTINEL master %s", service);
+    const char *state =
+        reply_field(client_ask(client, "SENTINEL master %s", service), "failover-state");
 
-    const redisReply *fields = client_reply(client);
-    for (size_t i = 0; is_reply(fields, REDIS_REPLY_ARRAY) && i + 1 < fields->elements; i += 2) {
-        const redisReply *name = fields->element[i], *state = fields->element[i + 1];
-
-        if (is_reply(name, REDIS_REPLY_STRING) && is_reply(state, REDIS_REPLY_STRING) &&
-            strcmp(name->str, "failover-state") == 0)
-            return strcmp(state->str, "send_slaveof_noone") == 0 ||
-                   strcmp(state->str, "wait_promotion") == 0;
-    }
-    return false;
-}
-
-static bool find_settled_primary(struct client *client, const struct endpoint *sentinel,
-                                 struct endpoint *primary)
-{
-    const double deadline = monotonic_seconds() + sentinel->timeout_seconds;
-
-    if (!find_primary(client, sentinel, primary))
-        return false;
-    while (is_promoting(client, sentinel->sentinel.service) && monotonic_seconds() < deadline)
-        nanosleep(&pause_between_tries, NULL);
-    take_address(request_address(client, sentinel->sentinel.service), primary);
-    return true;
+    return strcmp(state, "send_slaveof_noone") == 0 || strcmp(state, "wait_promotion") == 0;
 }
 
 bool sentinel_still_names(const struct endpoint *endpoint, const struct client *client)
 {
+    const double deadline = monotonic_seconds() + endpoint->timeout_seconds;
+    const char *service = endpoint->sentinel.service;
     struct endpoint primary;
-    struct client asker;
+    struct client asker = {0};
+    const bool answered = service != NULL && find_primary(&asker, endpoint, &primary);
 
-    if (endpoint->sentinel.service == NULL)
-        return true;
-
-    const bool same =
-        !find_settled_primary(&asker, endpoint, &primary) ||
-        (primary.port == client->endpoint.port && strcmp(primary.host, client->endpoint.host) == 0);
+    while (answered && is_promoting(&asker, service) && monotonic_seconds() < deadline)
+        sleep_until(monotonic_seconds() + RETRY_SECONDS);
+    if (answered)
+        take_address(request_address(&asker, service), &primary);
     client_close(&asker);
-    sodium_memzero(&primary, sizeof primary);
-    return same;
+    return !answered || same_address(&primary, &client->endpoint);
 }

@@ -4,7 +4,6 @@
 
 #include <arpa/inet.h>
 #include <sodium.h>
-#include <stdio.h>
 #include <string.h>
 
 /* Copies [from, end) with its %XX escapes decoded. */
@@ -35,16 +34,6 @@ static bool number(unsigned *value, const char *from, const char *end, unsigned 
 
     *value = (unsigned)parsed;
     return whole && parsed >= low;
-}
-
-static const char *parse_login(struct endpoint *endpoint, const char *from, const char *end)
-{
-    const char *colon = memchr(from, ':', (size_t)(end - from));
-
-    if (!decode(endpoint->user, sizeof endpoint->user, from, colon ? colon : end) ||
-        (colon && !decode(endpoint->password, sizeof endpoint->password, colon + 1, end)))
-        return "the user or password is too long, or has a % that is not an escape (write %25)";
-    return NULL;
 }
 
 static const char *parse_socket(struct endpoint *endpoint, const char *path)
@@ -119,10 +108,11 @@ static const char *parse_uri(struct endpoint *endpoint, const char *uri)
     const char *rest = uri + strlen(scheme->prefix);
     const char *at = memrchr(rest, '@', strcspn(rest, "/"));
     if (at != NULL) {
-        const char *problem = parse_login(endpoint, rest, at);
+        const char *colon = memchr(rest, ':', (size_t)(at - rest));
 
-        if (problem != NULL)
-            return problem;
+        if (!decode(endpoint->user, sizeof endpoint->user, rest, colon ? colon : at) ||
+            (colon && !decode(endpoint->password, sizeof endpoint->password, colon + 1, at)))
+            return "the user or password is too long, or has a % that is not an escape (write %25)";
         rest = at + 1;
     }
     return scheme->is_socket ? parse_socket(endpoint, rest) : parse_host(endpoint, rest);
@@ -167,14 +157,12 @@ bool endpoint_move(struct endpoint *endpoint, const char *host, long long port)
     endpoint->port = (unsigned)port;
     endpoint->path[0] = endpoint->hostname[0] = '\0';
     endpoint->named_by = NAMED_BY_CLUSTER;
-    endpoint->referrer.port = 0;
     return true;
 }
 
 bool endpoint_redirect(struct endpoint *endpoint, const char *address)
 {
     const char *colon = strrchr(address, ':');
-    struct referrer referrer = {.port = endpoint->port};
     char host[HOST_SIZE];
     unsigned port;
 
@@ -182,12 +170,13 @@ bool endpoint_redirect(struct endpoint *endpoint, const char *address)
         !number(&port, colon + 1, strchr(colon, '\0'), 1, 65535))
         return false;
     snprintf(host, sizeof host, "%.*s", (int)(colon - address), address);
-    memcpy(referrer.host, endpoint->host, HOST_SIZE);
-    memcpy(referrer.hostname, endpoint->hostname, HOST_SIZE);
-    if (!endpoint_move(endpoint, host, port))
-        return false;
-    endpoint->referrer = referrer;
-    return true;
+    return endpoint_move(endpoint, host, port);
+}
+
+bool same_address(const struct endpoint *first, const struct endpoint *second)
+{
+    return first->port == second->port && strcmp(first->host, second->host) == 0 &&
+           strcmp(first->path, second->path) == 0;
 }
 
 bool is_ip_address(const char *host)

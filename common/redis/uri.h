@@ -42,10 +42,6 @@ struct endpoint {
         NAMED_BY_SENTINEL
     } named_by;
     char hostname[HOST_SIZE]; /* that a cluster announces for the node; empty if not known */
-    struct referrer {
-        char host[HOST_SIZE], hostname[HOST_SIZE];
-        unsigned port; /* 0 if there is none */
-    } referrer;        /* the node that redirected us here, which can be asked for `hostname` */
 };
 
 /*
@@ -66,6 +62,7 @@ bool endpoint_move(struct endpoint *endpoint, const char *host, long long port);
 /* The same for a redirect's HOST:PORT. */
 bool endpoint_redirect(struct endpoint *endpoint, const char *address);
 
+bool same_address(const struct endpoint *first, const struct endpoint *second);
 bool is_ip_address(const char *host);
 
 #endif

@@ -15,9 +15,13 @@ enum problem_cause {
     CAUSE_INCOMPLETE /* the work could not be finished: a server, a child or memory failed */
 };
 
+enum {
+    PROBLEM_SIZE = 1024
+};
+
 struct problem {
     enum problem_cause cause;
-    char text[1024]; /* one line, with the cure if there is one; not yet escaped for a terminal */
+    char text[PROBLEM_SIZE]; /* one line, with any cure; not yet escaped for a terminal */
 };
 
 __attribute__((format(printf, 3, 4))) static inline void

@@ -65,7 +65,7 @@ void examine_server_crash(struct conformance *conformance, const struct client *
         snprintf(ending, sizeof ending, "the server died or hung: %s got no reply", command);
     else
         snprintf(ending, sizeof ending, "%s: %.130s", command,
-                 client->error + strlen(client->endpoint.path) + strlen(": "));
+                 client->problem.text + strlen(client->endpoint.path) + strlen(": "));
     conformance->transcript.size = 0;
     lseek(log, conformance->log_start, SEEK_SET);
     transcript_read(&conformance->transcript, log);
@@ -80,7 +80,7 @@ bool connect_to_server(struct conformance *conformance, struct client *client,
 
     if (server->child.keeper == 0) {
         if (!server_start_with(server, &conformance->launch))
-            return incomplete(problem, "%s", server->error);
+            return incomplete(problem, "%s", server->problem.text);
 
         const int log = open_log(server);
         conformance->log_start = lseek(log, 0, SEEK_END);

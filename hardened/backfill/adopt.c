@@ -44,7 +44,7 @@ static bool list_family(struct client *client, struct stamping *stamping)
            client_fail(client, "out of memory");
 }
 
-static size_t write_stamping(struct client *client, const struct request *request)
+static void write_stamping(struct client *client, const struct request *request)
 {
     struct stamping *stamping = (struct stamping *)request;
     const struct family *family = &stamping->adoption->family;
@@ -52,7 +52,7 @@ static size_t write_stamping(struct client *client, const struct request *reques
     stamping->request.writes = true;
     stamping->one_slot = stamping->adoption->one_slot;
     if (!list_family(client, stamping))
-        return 1;
+        return;
     family_queue_call(family, client, "EVAL", script, family->count);
     for (size_t i = 0; i < family->count; i++) {
         const struct relative *relative = &family->items[i];
@@ -65,7 +65,6 @@ static size_t write_stamping(struct client *client, const struct request *reques
             client_queue_word(client, mark, sizeof mark);
         }
     }
-    return 1;
 }
 
 /* The user named this key, so anything but a sketch with the scope's mark is a failure. */

@@ -54,7 +54,7 @@ static hlg_bytes name_bridge(struct client *client, const struct delivery *deliv
     return (hlg_bytes){"", 0};
 }
 
-static size_t write_step(struct client *client, const struct request *request)
+static void write_step(struct client *client, const struct request *request)
 {
     struct delivery *delivery = (struct delivery *)request;
     const struct sender *sender = delivery->sender;
@@ -64,7 +64,7 @@ static size_t write_step(struct client *client, const struct request *request)
     if (delivery->step == STEP_LOOK)
         delivery->one_slot = sender->one_slot;
     if (!list_family(client, delivery))
-        return 1;
+        return;
     if (delivery->step == STEP_LOOK) {
         plan_queue_look(&sender->family, client);
     } else if (delivery->step == STEP_DROP_BRIDGE) {
@@ -76,7 +76,6 @@ static size_t write_step(struct client *client, const struct request *request)
                        by_sha1 ? "EVALSHA" : "EVAL", by_sha1 ? sender->script_sha1 : sender->script,
                        delivery->bytes + request->key.size, delivery->count);
     }
-    return 1;
 }
 
 static void tally(struct client *client, struct key_tally *tally, hlg_bytes name)

@@ -32,6 +32,11 @@ double monotonic_seconds(void)
     return 0;
 }
 
+void sleep_until(double deadline)
+{
+    (void)deadline;
+}
+
 const char *transport_open(struct transport *transport, const struct endpoint *endpoint,
                            double deadline)
 {

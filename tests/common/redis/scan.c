@@ -2,8 +2,6 @@
 #include "common/redis/scan.h"
 #include "tests/support/check.h"
 
-#include <time.h>
-
 static double now;
 static uint64_t pages, last_page;
 
@@ -12,12 +10,9 @@ double monotonic_seconds(void)
     return now;
 }
 
-int __wrap_nanosleep(const struct timespec *span, struct timespec *left);
-int __wrap_nanosleep(const struct timespec *span, struct timespec *left)
+void sleep_until(double deadline)
 {
-    (void)left;
-    now += (double)span->tv_sec + (double)span->tv_nsec / 1e9;
-    return 0;
+    now = deadline > now ? deadline : now;
 }
 
 const char *transport_open(struct transport *transport, const struct endpoint *endpoint,

@@ -21,12 +21,10 @@ double monotonic_seconds(void)
     return now;
 }
 
-int __wrap_nanosleep(const void *span, void *left);
-int __wrap_nanosleep(const void *span, void *left)
+void sleep_until(double deadline)
 {
-    (void)span, (void)left;
+    (void)deadline;
     now += 1;
-    return 0;
 }
 
 const char *transport_open(struct transport *transport, const struct endpoint *endpoint,

@@ -92,7 +92,6 @@ TEST(redirects_keep_the_login)
     assert_false(endpoint_redirect(&at, "localhost"));
     assert_false(endpoint_redirect(&at, "localhost:0"));
     assert_false(endpoint_redirect(&at, "?:7003"));
-    assert_true(at.referrer.port == 7001 && strcmp(at.referrer.host, "localhost") == 0);
 }
 
 TEST(quoted_names_are_read)
