@@ -1,12 +1,8 @@
 #include "cli/options/server.h"
 
-#include "common/redis/quoting.h"
-#include "common/util/table.h"
+#include "common/util/escapes.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char *const advice[OBSTACLES] = {
     [OBSTACLE_LOADING] = "Try again when the server has loaded its data",
@@ -75,52 +71,6 @@ static const char *const advice[OBSTACLES] = {
                                  "+pfadd +expire +del, on these keys and on ~hllguard:bridge*",
 };
 
-static const char *const tls_failures[] = {
-    [TLS_UNAVAILABLE] = "OpenSSL could not be set up",
-    [TLS_NO_AUTHORITY] = "no certificate authority could be loaded; --cacert takes a PEM file",
-    [TLS_KEY_ENCRYPTED] =
-        "the client's key is encrypted; write --cert-key <(openssl pkey -in FILE)",
-    [TLS_NO_KEY] = "no private key could be loaded; --cert-key takes a PEM file",
-    [TLS_NO_KEY_IN_CERTIFICATE] = "--cert holds no private key; name its file with --cert-key",
-    [TLS_NO_CERTIFICATE] = "no client certificate could be loaded; --cert takes a PEM file, and a "
-                           "certificate that OpenSSL does not find too weak",
-    [TLS_KEY_MISMATCH] = "--cert-key is not the key of the certificate in --cert",
-};
-
-static int parse_tls(const struct server_options *options, struct endpoint *endpoint)
-{
-    static struct ssl_ctx_st *credentials;
-    const struct {
-        const char *option, *path;
-    } files[] = {{"cacert", options->tls.authorities},
-                 {"cert", options->tls.certificate},
-                 {"cert-key", options->tls.key}};
-
-    for (size_t i = 0; i < LENGTH(files) && credentials == NULL; i++) {
-        if (files[i].path == NULL)
-            continue;
-        if (!endpoint->tls)
-            return fail(EXIT_USAGE, "--%s is for TLS: start the URI with rediss://",
-                        files[i].option);
-        /* To open it, only to see if that works, would spoil a named pipe. */
-        if (access(files[i].path, R_OK) != 0)
-            return fail(EXIT_USAGE, "%s: cannot open it: %s; check the path", files[i].path,
-                        strerror(errno));
-    }
-    if (options->tls.key != NULL && options->tls.certificate == NULL)
-        return fail(EXIT_USAGE, "--cert-key needs its certificate; give that with --cert");
-    if (options->sni != NULL && !endpoint->tls)
-        return fail(EXIT_USAGE, "--sni is for TLS: start the URI with rediss://");
-    if (options->sni != NULL && (*options->sni == '\0' || strlen(options->sni) > 255))
-        return fail(EXIT_USAGE, "--sni takes a host name");
-
-    const enum tls_result result =
-        endpoint->tls && credentials == NULL ? tls_load(&options->tls, &credentials) : TLS_LOADED;
-    endpoint->credentials = credentials;
-    endpoint->sni = options->sni;
-    return result == TLS_LOADED ? EXIT_DONE : fail(EXIT_INCOMPLETE, "%s", tls_failures[result]);
-}
-
 int parse_endpoint(const struct server_options *options, struct endpoint *endpoint)
 {
     const char *password = getenv("REDISCLI_AUTH");
@@ -141,7 +91,7 @@ int parse_endpoint(const struct server_options *options, struct endpoint *endpoi
     endpoint->sentinel.service = options->sentinel;
     endpoint->sentinel.user = getenv("HLLGUARD_SENTINEL_USER");
     endpoint->sentinel.password = getenv("HLLGUARD_SENTINEL_AUTH");
-    return parse_tls(options, endpoint);
+    return parse_tls(&options->tls, endpoint);
 }
 
 int parse_key_name(const struct server_options *options, const char *word, byte_array *name)

@@ -3,13 +3,12 @@
 #define CLI_OPTIONS_SERVER_H
 
 #include "cli/options/options.h"
-#include "common/redis/tls.h"
-#include "common/redis/uri.h"
+#include "cli/options/tls.h"
 #include "common/util/array.h"
 
 struct server_options {
-    const char *uri, *sni, *sentinel;
-    struct tls_files tls;
+    const char *uri, *sentinel;
+    struct tls_options tls;
     struct number timeout;
     bool standalone, quoted_input;
 };
@@ -20,7 +19,7 @@ struct server_options {
     TEXT("cacert", 0, (into).tls.authorities, "FILE", "trust these authorities for rediss://, not the system's"), \
     TEXT("cert", 0, (into).tls.certificate, "FILE", "the client certificate to show"), \
     TEXT("cert-key", 0, (into).tls.key, "FILE", "its private key, if that is in another file"), \
-    TEXT("sni", 0, (into).sni, "NAME", "the name to ask for, and to expect on the server's certificate"), \
+    TEXT("sni", 0, (into).tls.sni, "NAME", "the name to ask for, and to expect on the server's certificate"), \
     TEXT("sentinel", 0, (into).sentinel, "NAME", "the URI names a Sentinel; use its primary of this name"), \
     FLAG("standalone", 0, (into).standalone, "do not ask whether the server is part of a cluster"), \
     FLAG("quoted-input", 0, (into).quoted_input, "read key names with redis-cli's quoting, as in \"a\\x00b\""), \

@@ -26,7 +26,7 @@ struct endpoint {
     const char *const *advice; /* a sentence to add for each obstacle, or NULL for none */
 
     bool tls;
-    struct ssl_ctx_st *credentials; /* for TLS, from tls_load */
+    struct ssl_ctx_st *credentials; /* an SSL_CTX, with the authorities and our certificate */
     const char *sni;                /* the name to ask for and expect, or NULL for the host's */
 
     /* If there is a `service`, the address is that of a Sentinel, which knows its primary. */

@@ -41,3 +41,17 @@ size_t unescape(hlg_bytes text, const char *escapes, int quote, void *out, size_
     *out_size = size;
     return at;
 }
+
+const char *unquote_name(const char *text, char *name, size_t *size)
+{
+    const bool quoted = *text == '"' || *text == '\'';
+    const hlg_bytes rest = {text + quoted, strlen(text + quoted)};
+    const char *escapes = !quoted ? "x" : *text == '"' ? REDIS_ESCAPES : "'";
+    const size_t end = unescape(rest, escapes, quoted ? *text : NO_QUOTE, name, size);
+
+    if (!quoted || end + 1 == rest.size)
+        return NULL;
+    return end == rest.size
+               ? "its closing quote is missing"
+               : "text follows its closing quote; a quote in a name needs a backslash before it";
+}

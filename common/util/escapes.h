@@ -20,4 +20,9 @@ enum {
  * itself. */
 size_t unescape(hlg_bytes text, const char *escapes, int quote, void *out, size_t *out_size);
 
+/* Reads a key's name as redis-cli or a report prints it: in double quotes, with REDIS_ESCAPES; in
+ * single quotes, with \' only; or bare, with \xNN only. `name` needs room for strlen(text) bytes.
+ * Returns NULL, or what is wrong. */
+const char *unquote_name(const char *text, char *name, size_t *size);
+
 #endif

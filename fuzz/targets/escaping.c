@@ -1,5 +1,5 @@
 /* Other people's bytes stay text in a terminal, a page and a command, and lose nothing. */
-#include "common/redis/quoting.h"
+#include "common/util/escapes.h"
 #include "fuzz/fuzz.h"
 #include "reports/text.h"
 

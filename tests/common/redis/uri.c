@@ -1,5 +1,5 @@
 #include "common/redis/uri.h"
-#include "common/redis/quoting.h"
+#include "common/util/escapes.h"
 #include "tests/support/check.h"
 
 static struct problem failure;
