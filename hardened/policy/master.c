@@ -82,8 +82,9 @@ static bool read_text(struct master *master, int file, struct problem *problem)
 
     if (text == NULL)
         return no_memory(problem);
-    while ((got = TEMP_FAILURE_RETRY(read(file, text + size, KEY_FILE_MAX + 1 - size))) > 0)
-        size += (size_t)got;
+    while ((got = read(file, text + size, KEY_FILE_MAX + 1 - size)) > 0 ||
+           (got < 0 && errno == EINTR))
+        size += got > 0 ? (size_t)got : 0;
 
     const bool parsed =
         got < 0 ? cannot_read(master->path, problem) : parse(master, text, size, problem);
