@@ -38,18 +38,21 @@ migrate_key_by_key() {
 
 owns_slot() { redis "$1" EXISTS "$KEY"; }
 
+# Sets $child. It starts no program, so that it is in time on a busy machine.
+hold_child() {
+    read -r -d ' ' child <"/proc/$1/task/$1/children" && kill -STOP "$child"
+}
+
 # The snapshot is held back until an add has been made, which must then be streamed after it.
 migrate_atomically() {
     local from=$1 to=$2 child
-    redis "$from" CONFIG SET rdb-key-save-delay 300000
+    redis "$from" CONFIG SET rdb-key-save-delay 700000
     if [[ $REDIS_SERVER == *valkey* ]]; then
         redis "$from" CLUSTER MIGRATESLOTS SLOTSRANGE "$SLOT" "$SLOT" NODE "$(redis "$to" CLUSTER MYID)"
     else
         redis "$to" CLUSTER MIGRATION IMPORT "$SLOT" "$SLOT"
     fi
-    eventually pgrep -P "$(cat "$from.kept")"
-    child=$(pgrep -P "$(cat "$from.kept")")
-    kill -STOP "$child"
+    eventually hold_child "$(<"$from.kept")"
     says 1 "$from" PFADD "$KEY" 192.0.2.4
     says 1 "$from" PFADD 'visitors:{shop}:3' $A
     kill -CONT "$child"
