@@ -87,10 +87,10 @@ test_tags_redirects_and_migrations() {
     migrate_key_by_key node0 node1
     if server_before 8.4; then
         denied '[Uu]nknown subcommand' node2 CLUSTER MIGRATION IMPORT "$SLOT" "$SLOT"
-        return
+    else
+        eventually sh -c "redis-cli -s node2.sock EXISTS '$KEY' | grep :${PORTS[1]}"
+        migrate_atomically node1 node2
     fi
-    eventually sh -c "redis-cli -s node2.sock EXISTS '$KEY' | grep :${PORTS[1]}"
-    migrate_atomically node1 node2
 }
 
 test_bridges_stay_in_their_keys_slot() {
@@ -117,6 +117,29 @@ test_bridges_stay_in_their_keys_slot() {
     for node in node1 node0; do redis $node CLUSTER SETSLOT 3808 NODE "$(redis node1 CLUSTER MYID)"; done
     says 1 node1 PFADD "$new" carol
     says 3 node1 PFCOUNT "$old" "$new"
+}
+
+test_a_replica_counts_by_bridges_and_takes_over() {
+    local TAG='{shop}' old='day:{shop}0' new='day:{shop}1'
+    write_policy plain
+    for node in first second; do
+        start_module_listening $node --cluster-enabled yes
+    done
+    redis first CLUSTER ADDSLOTSRANGE 0 16383
+    redis first CLUSTER MEET 127.0.0.1 "$PORT"
+    eventually redis second CLUSTER REPLICATE "$(redis first CLUSTER MYID)"
+    for node in first second; do eventually cluster_is_up $node; done
+    eventually info_is second master_link_status=up
+    redis first PFADD "$old" alice
+    for node in first second; do change_policy $node key plain; done
+    printf '%s\n' MULTI "PFADD $new alice bob" "PFADD $new carol" EXEC 'WAIT 1 60000' | redis first
+    equal "$(printf '%s\n' READONLY "PFCOUNT $old $new" | redis second | xargs)" 'OK 3'
+
+    redis second CLUSTER FAILOVER TAKEOVER
+    eventually says 1 second PFADD "$new" alice dave
+    says 4 second PFCOUNT "$old" "$new"
+    holds_2 second "$new" days alice bob carol dave
+    holds_2 second 'witness:{shop}1' witnesses alice bob carol dave
 }
 
 run_module_tests
