@@ -4,13 +4,9 @@
  * Only the key itself can make an add fail. A companion that cannot be fed is reported: a bridge or
  * a witness is then deleted, since each is whole or absent, and an archive is left as it is.
  */
-#include "hardened/module/calls.h"
 #include "hardened/module/commands.h"
-#include "hardened/module/filter.h"
 #include "hardened/module/keys.h"
-#include "hardened/module/report.h"
 #include "hardened/module/sketch.h"
-#include "hardened/module/temporary.h"
 
 #define CANNOT_BE_FED "is corrupt, or is of another master key, scope or canonical form, so "
 
@@ -94,7 +90,7 @@ static void continue_bridge(struct add *add, const struct policy_match *match,
 
     const unsigned seal = seal_now(add, owner->key);
     if (seal != old_seal)
-        stamp(add->context, name, mark ^ seal);
+        call_stamp(add->context, name, mark ^ seal);
 }
 
 /* `owner` has just been fed. */
@@ -105,10 +101,9 @@ static void feed_bridge(struct add *add, const struct policy_match *match, enum 
         (!owner->was_written && (keyring->count == 1 || head_is_new(owner->before.head))))
         return;
 
-    struct string *name = name_bridge(owner->key);
+    struct string *name = name_bridge(add->context, owner->key);
     if (name != NULL)
         (was_born(owner) ? begin_bridge : continue_bridge)(add, match, role, owner, name);
-    free_name(name);
 }
 
 /* Version 1's packages left their companions unmarked, and nothing fed one plain. */
@@ -157,7 +152,7 @@ static void feed_companion(struct add *add, const struct policy_match *match,
     if (!has_companion(match, role) || add->has_failed)
         return;
 
-    struct string *name = name_companion(match, role);
+    struct string *name = name_companion(add->context, match, role);
     struct sketch companion;
 
     if (name == NULL) {
@@ -170,7 +165,6 @@ static void feed_companion(struct add *add, const struct policy_match *match,
         feed_archive(add, match, &companion);
     else
         feed_witness(add, match, own, &companion);
-    free_name(name);
 }
 
 static void count_add(const struct add *add, const struct policy_match *match,
@@ -252,33 +246,26 @@ static void add_identifiers(struct add *add, const struct policy_match *match, b
         api.ReplyWithLongLong(add->context, 0);
 }
 
-/* The sender has made the tokens. We trust a script, since hllguard's own check the marks. But they
- * take a version 1 policy's unmarked keys for tokens, which we take for plain. */
-static void add_checked(const struct add *add, const struct policy_match *match)
+/* A script has made the tokens. We trust it, since hllguard's own check the marks. But they take a
+ * version 1 policy's unmarked keys for tokens, which we take for plain. */
+static bool accepts_tokens(const struct add *add, const struct policy_match *match,
+                           enum sender sender)
 {
-    struct context *context = add->context;
     struct stored stored;
 
-    if (!has_flag(context, CONTEXT_SCRIPT)) {
-        refuse(context, REFUSED_ADDS,
-               "this server's module keys %s itself, and would key these tokens a second time. "
-               "Send plain identifiers, or upgrade the hllguard package or program that sent them",
-               shown(add->key).text);
-        return;
-    }
-    stored_look(context, add->key, OPEN_WRITE, &stored);
-    if (policy_own_role(match) == POLICY_COUNTER && stored.head.state == HEAD_FILLED &&
-        stored.head.mark == MARK_NONE) {
-        refuse(context, REFUSED_ADDS,
-               "%s has no mark, so this server's module feeds it plain, and tokens could count "
-               "someone twice. If it holds only tokens, run hllguard adopt",
-               shown(add->key).text);
-        return;
-    }
-    if (stored.head.state == HEAD_ABSENT)
-        temporary_watch(context, add->key);
-    pass_on(context, call_as_caller(context, (struct call){CHECKED_PFADD, add->key, add->elements,
-                                                           add->count}));
+    if (sender != FROM_SCRIPT)
+        return refuse(add->context, REFUSED_ADDS,
+                      "this server's module keys %s itself, and would key these tokens a second "
+                      "time. Send plain identifiers, or upgrade the hllguard package or program "
+                      "that sent them",
+                      shown(add->key).text);
+    stored_look(add->context, add->key, OPEN_WRITE, &stored);
+    return policy_own_role(match) != POLICY_COUNTER || stored.head.state != HEAD_FILLED ||
+           stored.head.mark != MARK_NONE ||
+           refuse(add->context, REFUSED_ADDS,
+                  "%s has no mark, so this server's module feeds it plain, and tokens could count "
+                  "someone twice. If it holds only tokens, run hllguard adopt",
+                  shown(add->key).text);
 }
 
 int command_pfadd(struct context *context, struct string **words, int count)
@@ -288,17 +275,18 @@ int command_pfadd(struct context *context, struct string **words, int count)
 
     struct add add = {context, words[1], words + 2, (size_t)count - 2};
     const bool is_checked = filter_saw_checked(words[0]);
+    const struct call whole = {is_checked ? CHECKED_PFADD : "PFADD", add.key, add.elements,
+                               add.count};
+    const enum sender sender = sender_of(context, add.key);
     struct policy_match match;
 
-    if (is_replayed(context))
-        return pass_on(context,
-                       call_as_module(context, (struct call){is_checked ? CHECKED_PFADD : "PFADD",
-                                                             add.key, add.elements, add.count}));
+    if (sender == FROM_REPLAY)
+        return pass_on(context, call_as_module(context, whole));
 
     const bool covered = key_match(bytes_of(add.key), &match);
-    if (is_checked && (covered || has_flag(context, CONTEXT_SCRIPT)))
-        add_checked(&add, &match);
-    else
+    if (!is_checked || (!covered && sender == FROM_CLIENT))
         add_identifiers(&add, &match, covered);
+    else if (accepts_tokens(&add, &match, sender))
+        pass_on(context, call_as_caller(context, whole));
     return SERVER_OK;
 }

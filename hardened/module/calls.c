@@ -1,8 +1,10 @@
 #include "hardened/module/calls.h"
 
+#include "hardened/module/name_set.h"
+#include "hardened/policy/mark.h"
+
 #include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
 /* Set just before a call, and obeyed once. The server's NOSELF flag would last for the whole call,
  * and let through a PFADD that another module makes from a keyspace event. */
@@ -14,11 +16,6 @@ bool call_is_ours(void)
 
     next_is_ours = false;
     return is_ours;
-}
-
-bool is_replayed(struct context *context)
-{
-    return has_flag(context, CONTEXT_REPLICATED) || api.GetClientId(context) == AOF_CLIENT;
 }
 
 /* In a format, ! replicates the call, C runs it as the caller, and E makes a failure a reply. */
@@ -93,9 +90,13 @@ bool call_quietly(struct context *context, struct call call)
     return succeeded(run(context, "!sv", call));
 }
 
-bool call_setrange(struct context *context, struct string *key, long long offset, hlg_bytes bytes)
+bool call_stamp(struct context *context, struct string *key, unsigned mark)
 {
-    return succeeded(api.Call(context, "SETRANGE", "!slb", key, offset, bytes.data, bytes.size));
+    uint8_t field[MARK_SIZE];
+
+    mark_write(mark, field);
+    return succeeded(
+        api.Call(context, "SETRANGE", "!slb", key, (long long)MARK_OFFSET, field, sizeof field));
 }
 
 bool call_expire(struct context *context, struct string *key, long long seconds)
@@ -115,4 +116,46 @@ bool call_empty(struct context *context, struct string *key)
 bool call_unlink(struct context *context, struct string *key)
 {
     return succeeded(api.Call(context, "UNLINK", "!s", key));
+}
+
+/*
+ * A script can turn replication off, write a temporary key and delete it. A module cannot see that
+ * setting, so our write reaches the replicas and the script's deletion does not. We therefore
+ * replicate the deletion too. That is harmless if the script's own is replicated after all.
+ */
+static struct name_set scripted;
+static bool is_subscribed, is_watching;
+
+static int on_event(struct context *context, int type, const char *event, struct string *key)
+{
+    (void)type;
+    if (is_watching && strcmp(event, "del") == 0 && name_set_has(&scripted, bytes_of(key)) &&
+        (api.GetContextFlags(context) & CONTEXT_SCRIPT) != 0)
+        api.Replicate(context, "UNLINK", "s", key);
+    return SERVER_OK;
+}
+
+static void stop_watching(struct context *context, void *unused)
+{
+    (void)context, (void)unused;
+    memset(&scripted, 0, sizeof scripted);
+    is_watching = false;
+}
+
+enum sender sender_of(struct context *context, const struct string *key)
+{
+    const int flags = api.GetContextFlags(context);
+
+    if ((flags & CONTEXT_REPLICATED) != 0 || api.GetClientId(context) == AOF_CLIENT)
+        return FROM_REPLAY;
+    if ((flags & CONTEXT_SCRIPT) == 0)
+        return FROM_CLIENT;
+    /* Events slow every DEL and EXPIRE a little, so we ask for none until a script needs them. */
+    if (!is_subscribed)
+        api.SubscribeToKeyspaceEvents(context, EVENTS_GENERIC, on_event);
+    if (!is_watching) /* no timer fires before the script ends */
+        api.CreateTimer(context, 100, stop_watching, NULL);
+    is_subscribed = is_watching = true;
+    name_set_add(&scripted, bytes_of(key));
+    return FROM_SCRIPT;
 }

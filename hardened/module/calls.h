@@ -4,6 +4,11 @@
 
 #include "hardened/module/server.h"
 
+/* These spellings say that the sender has checked the marks. Servers ignore case, but keep it. */
+#define CHECKED_PFADD "pFADd"
+#define CHECKED_PFCOUNT "pFCOUNt"
+#define CHECKED_PFMERGE "pFMERGe"
+
 /* A native command. Its arguments are `key` and then `words`. */
 struct call {
     const char *command;
@@ -28,7 +33,7 @@ bool succeeded(struct reply *reply);
 
 /* These run with no ACL, tell the caller nothing, and return whether the command succeeded. */
 bool call_quietly(struct context *context, struct call call);
-bool call_setrange(struct context *context, struct string *key, long long offset, hlg_bytes bytes);
+bool call_stamp(struct context *context, struct string *key, unsigned mark);
 bool call_expire(struct context *context, struct string *key, long long seconds);
 bool call_empty(struct context *context, struct string *key); /* it keeps its expiry */
 bool call_unlink(struct context *context, struct string *key);
@@ -36,8 +41,15 @@ bool call_unlink(struct context *context, struct string *key);
 /* For the filter: tells whether the command in hand is one of these calls. */
 bool call_is_ours(void);
 
-/* Tells whether the command comes from a primary, the AOF or a slot migration. It was checked where
- * it began, and its elements are final. No client can claim this. */
-bool is_replayed(struct context *context);
+enum sender {
+    FROM_CLIENT,
+    FROM_SCRIPT,
+    /* A primary, the AOF or a slot migration. The command was checked where it began, and its
+     * elements are final. No client can claim this. */
+    FROM_REPLAY
+};
+
+/* A command that may write `key` calls this first. */
+enum sender sender_of(struct context *context, const struct string *key);
 
 #endif

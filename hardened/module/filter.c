@@ -1,11 +1,15 @@
-#include "hardened/module/filter.h"
-
+/*
+ * The filter, which sends PFADD and unions to our commands by changing their names.
+ *
+ * A filter cannot tell a client's command from a primary's, and some servers filter one command
+ * twice. So it makes no tokens: renaming a second time changes nothing, and the command that it
+ * leads to knows who is calling. It adds no arguments either, since that corrupts the memory of
+ * Lua scripts in servers before 7.0.8.
+ */
 #include "hardened/module/calls.h"
+#include "hardened/module/commands.h"
 #include "hardened/module/keys.h"
 #include "hardened/module/name_set.h"
-#include "hardened/module/users.h"
-
-#include <string.h>
 
 enum {
     USES_OF_A_NAME = 4096
@@ -116,12 +120,10 @@ static void filter(struct pending *pending)
     }
 }
 
-bool filter_start(struct context *context)
+void filter_start(struct context *context)
 {
-    if (api.RegisterCommandFilter(context, filter, 0) == NULL)
-        return false;
     own_context = api.GetDetachedThreadSafeContext(context);
-    return true;
+    api.RegisterCommandFilter(context, filter, 0);
 }
 
 bool filter_saw_checked(const struct string *word)

@@ -5,26 +5,13 @@
 #include "hardened/module/calls.h"
 #include "hardened/policy/bridge.h"
 
-enum {
-    SHORT_NAME = 256
-};
-
 struct keyring *keyring;
 
 static struct files {
     struct policy policy;
     struct keyring keyring;
-} * in_force;
+} both[2]; /* those in force, and room for the next */
 static bool is_clustered;
-
-static void free_files(struct files *files)
-{
-    if (files == NULL)
-        return;
-    keyring_close(&files->keyring);
-    policy_free(&files->policy);
-    api.Free(files);
-}
 
 static bool read_policy(struct policy *policy, const char *path, struct problem *problem)
 {
@@ -36,15 +23,15 @@ static bool read_policy(struct policy *policy, const char *path, struct problem 
     return bad_input(problem, "%s: %s", path, cause.text);
 }
 
-static void log_warnings(struct context *context, const struct files *files)
+static void log_warnings(struct context *context)
 {
-    for (size_t i = 0; i < files->keyring.count; i++)
-        if (files->keyring.masters[i].exposed)
+    for (size_t i = 0; i < keyring->count; i++)
+        if (keyring->masters[i].exposed)
             api.Log(context, "warning",
                     "others can read or change the key file %s; run chmod 600 on it",
-                    files->keyring.masters[i].path);
-    for (size_t i = 0; i < files->policy.count; i++) {
-        const struct policy_counter *counter = &files->policy.counters[i];
+                    keyring->masters[i].path);
+    for (size_t i = 0; i < keyring->policy->count; i++) {
+        const struct policy_counter *counter = &keyring->policy->counters[i];
 
         if (counter->shares_scope && counter->roles[POLICY_WITNESS].name.text == NULL)
             api.Log(context, "warning",
@@ -57,26 +44,21 @@ static void log_warnings(struct context *context, const struct files *files)
 bool keys_load(struct context *context, const char *policy_file, const char *key_file,
                struct problem *problem)
 {
-    struct files *files = memset(api.Alloc(sizeof *files), 0, sizeof *files);
+    struct files *next = &both[keyring == &both[0].keyring];
 
-    is_clustered = has_flag(context, CONTEXT_CLUSTER);
-    if (!read_policy(&files->policy, policy_file, problem) ||
-        !keyring_open(&files->keyring, &files->policy, key_file, FROM_FILE, problem)) {
-        free_files(files);
-        return false;
+    is_clustered = (api.GetContextFlags(context) & CONTEXT_CLUSTER) != 0;
+
+    const bool loaded = read_policy(&next->policy, policy_file, problem) &&
+                        keyring_open(&next->keyring, &next->policy, key_file, FROM_FILE, problem);
+    struct files *unused = loaded ? &both[next == both] : next;
+
+    keyring_close(&unused->keyring);
+    policy_free(&unused->policy);
+    if (loaded) {
+        keyring = &next->keyring;
+        log_warnings(context);
     }
-    log_warnings(context, files);
-    free_files(in_force);
-    in_force = files;
-    keyring = &files->keyring;
-    return true;
-}
-
-void keys_unload(void)
-{
-    free_files(in_force);
-    in_force = NULL;
-    keyring = NULL;
+    return loaded;
 }
 
 bool key_match(hlg_bytes name, struct policy_match *match)
@@ -87,45 +69,38 @@ bool key_match(hlg_bytes name, struct policy_match *match)
 }
 
 /* Makes the name of a companion if `match` is given, and otherwise of the key's bridge. */
-static struct string *make_name(hlg_bytes key, const struct policy_match *match,
-                                enum policy_kind role)
+static struct string *make_name(struct context *context, hlg_bytes key,
+                                const struct policy_match *match, enum policy_kind role)
 {
-    char short_name[SHORT_NAME + POLICY_GROWTH_MAX];
+    _Static_assert((int)BRIDGE_GROWTH_MAX <= (int)POLICY_GROWTH_MAX, "either name fits");
+    char short_name[2 * POLICY_GROWTH_MAX];
     const size_t capacity = key.size + POLICY_GROWTH_MAX;
-    char *text = key.size <= SHORT_NAME ? short_name : api.Alloc(capacity);
+    char *text = capacity <= sizeof short_name ? short_name : api.PoolAlloc(context, capacity);
     const size_t size =
         match != NULL ? policy_name(match, role, text, capacity) : bridge_name(key, text, capacity);
-    struct string *name = !is_clustered || same_hash_tag(key, (hlg_bytes){text, size})
-                              ? api.CreateString(NULL, text, size)
-                              : NULL;
 
-    if (text != short_name)
-        api.Free(text);
-    return name;
+    if (is_clustered && !same_hash_tag(key, (hlg_bytes){text, size}))
+        return NULL;
+    api.AutoMemory(context);
+    return api.CreateString(context, text, size);
 }
 
-struct string *name_companion(const struct policy_match *match, enum policy_kind role)
+struct string *name_companion(struct context *context, const struct policy_match *match,
+                              enum policy_kind role)
 {
-    return has_companion(match, role) ? make_name(match->key, match, role) : NULL;
+    return has_companion(match, role) ? make_name(context, match->key, match, role) : NULL;
 }
 
-struct string *name_bridge(const struct string *key)
+struct string *name_bridge(struct context *context, const struct string *key)
 {
-    _Static_assert((int)BRIDGE_GROWTH_MAX <= (int)POLICY_GROWTH_MAX, "make_name has room");
-    return make_name(bytes_of(key), NULL, POLICY_BRIDGE);
+    return make_name(context, bytes_of(key), NULL, POLICY_BRIDGE);
 }
 
-void free_name(struct string *name)
-{
-    if (name != NULL)
-        api.FreeString(NULL, name);
-}
-
-static struct string *name_bridge_in_use(const struct string *key, const struct policy_match *match,
-                                         enum policy_kind role)
+static struct string *bridge_in_use(struct context *context, const struct string *key,
+                                    const struct policy_match *match, enum policy_kind role)
 {
     return key != NULL && keyring->count > 1 && keyring_may_bridge(keyring, match, role)
-               ? name_bridge(key)
+               ? name_bridge(context, key)
                : NULL;
 }
 
@@ -146,10 +121,10 @@ bool companions_are_here(struct context *context, struct string *key)
     if (!is_clustered || !key_match(bytes_of(key), &match))
         return true;
 
-    struct string *archive = name_companion(&match, POLICY_ARCHIVE);
-    struct string *all[] = {archive, name_companion(&match, POLICY_WITNESS),
-                            name_bridge_in_use(key, &match, policy_own_role(&match)),
-                            name_bridge_in_use(archive, &match, POLICY_ARCHIVE)};
+    struct string *archive = name_companion(context, &match, POLICY_ARCHIVE);
+    struct string *all[] = {archive, name_companion(context, &match, POLICY_WITNESS),
+                            bridge_in_use(context, key, &match, policy_own_role(&match)),
+                            bridge_in_use(context, archive, &match, POLICY_ARCHIVE)};
     size_t count = 0;
     bool any_missing = false;
 
@@ -157,12 +132,10 @@ bool companions_are_here(struct context *context, struct string *key)
         if (all[i] != NULL)
             any_missing |= is_missing(context, all[count++] = all[i]);
 
-    const bool here = count == 0 || !(any_missing || is_missing(context, key)) ||
-                      call_quietly(context, (struct call){"EXISTS", key, all, count, true});
-    while (count > 0)
-        free_name(all[--count]);
-    if (!here)
-        api.ReplyWithError(context,
-                           "TRYAGAIN The key and its companions are being moved to another node");
-    return here;
+    if (count == 0 || !(any_missing || is_missing(context, key)) ||
+        call_quietly(context, (struct call){"EXISTS", key, all, count, true}))
+        return true;
+    api.ReplyWithError(context,
+                       "TRYAGAIN The key and its companions are being moved to another node");
+    return false;
 }

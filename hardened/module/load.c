@@ -1,14 +1,13 @@
 /* The module's entry points. docs/deploy.md is its manual. */
 #include "common/util/table.h"
 #include "hardened/module/commands.h"
-#include "hardened/module/filter.h"
 #include "hardened/module/keys.h"
 #include "hardened/module/report.h"
-#include "hardened/module/users.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <string.h>
+#include <limits.h>
+#include <unistd.h>
 
 #define NAME "hllguard"
 #define USAGE "loadmodule hllguard-module.so POLICY [key-file PATH]"
@@ -54,20 +53,16 @@ static const struct command {
      command_reload},
 };
 
-static struct string *policy_file, *key_file; /* the module's arguments; the second may be NULL */
-
-static const char *text_of(const struct string *string)
-{
-    return string != NULL ? bytes_of(string).data : NULL;
-}
+static char policy_file[PATH_MAX + 1], key_file[PATH_MAX + 1];
+static bool has_key_file;
 
 static bool read_files(struct context *context, struct problem *problem)
 {
-    if (!keys_load(context, text_of(policy_file), text_of(key_file), problem))
+    if (!keys_load(context, policy_file, has_key_file ? key_file : NULL, problem))
         return false;
     api.Log(context, "notice",
-            "version " HLG_VERSION " keys the counters in %s; key fingerprint %s",
-            text_of(policy_file), fingerprint_of(keyring->masters));
+            "version " HLG_VERSION " keys the counters in %s; key fingerprint %s", policy_file,
+            fingerprint_of(keyring->masters));
     return true;
 }
 
@@ -89,18 +84,60 @@ static int command_reload(struct context *context, struct string **words, int co
     return api.ReplyWithError(context, error);
 }
 
-/* A faulty argument is not quoted, in case it is part of a key. */
+/* CONFIG REWRITE, which Sentinel runs unasked, writes the loadmodule line without its quotes. So
+ * words are joined again, if that names a file. A faulty one is not shown, in case it is a key. */
+static bool read_path(char path[PATH_MAX + 1], struct string **words, int first, int end,
+                      struct problem *problem)
+{
+    *path = '\0';
+    for (int i = first; i < end; i++)
+        snprintf(path + strlen(path), PATH_MAX + 1 - strlen(path), "%s%s", i > first ? " " : "",
+                 (const char *)bytes_of(words[i]).data);
+    return end == first + 1 || access(path, F_OK) == 0 ||
+           bad_input(problem, "argument %d is not understood; write " USAGE, first + 2);
+}
+
 static bool read_arguments(struct string **words, int count, struct problem *problem)
 {
+    int end = 1;
+
     if (count == 0)
         return bad_input(problem, "name the policy file: " USAGE);
+    while (end < count && (end + 1 == count || strcmp(bytes_of(words[end]).data, "key-file") != 0))
+        end++;
+    has_key_file = end < count;
+    return read_path(policy_file, words, 0, end, problem) &&
+           (!has_key_file || read_path(key_file, words, end + 1, count, problem));
+}
 
-    const int understood = count >= 3 && strcmp(text_of(words[1]), "key-file") == 0 ? 3 : 1;
-    if (count > understood)
-        return bad_input(problem, "argument %d is not understood; write " USAGE, understood + 1);
-    policy_file = words[0];
-    key_file = count == 3 ? words[2] : NULL;
+/* Joining restores only a single space between two words. */
+static bool can_be_joined(const char *path)
+{
+    for (const char *at = path; (at = strpbrk(at, " \t\r\n\"'")) != NULL; at++)
+        if (*at != ' ' || at == path || at[1] == ' ' || at[1] == '\0')
+            return false;
     return true;
+}
+
+/* The server reads the module's own path, so nothing joins that. */
+static bool survives_config_rewrite(struct context *context, struct problem *problem)
+{
+    const char *config =
+        api.ServerInfoGetFieldC(api.GetServerInfo(context, "server"), "config_file");
+    Dl_info module = {""};
+
+    dladdr(commands, &module);
+
+    const char *faulty = strchr(module.dli_fname, ' ') != NULL || !can_be_joined(module.dli_fname)
+                             ? "module"
+                         : !can_be_joined(policy_file)              ? "policy"
+                         : has_key_file && !can_be_joined(key_file) ? "key file"
+                                                                    : NULL;
+    return faulty == NULL || config == NULL || *config == '\0' ||
+           bad_input(problem,
+                     "the path of the %s has a space or a quote with which the server could not "
+                     "start after a CONFIG REWRITE; move the file, or link to its folder",
+                     faulty);
 }
 
 /* Under another name, the first three would get past the filter, and we could not call the rest.
@@ -110,45 +147,12 @@ static bool has_native_commands(struct context *context, struct problem *problem
     static const char *const needed[] = {"PFADD",  "PFCOUNT", "PFMERGE", "SETRANGE",
                                          "EXPIRE", "EXISTS",  "UNLINK",  "SET"};
 
-    for (size_t i = 0; i < LENGTH(needed); i++) {
-        struct reply *reply = api.Call(context, needed[i], "");
-
-        if (reply != NULL)
-            api.FreeCallReply(reply);
-        else if (errno == ENOENT)
+    for (size_t i = 0; i < LENGTH(needed); i++)
+        if (api.Call(context, needed[i], "") == NULL && errno == ENOENT)
             return bad_input(problem,
                              "the module needs %s under its own name; remove its rename-command, "
                              "and limit it with an ACL instead",
                              needed[i]);
-    }
-    return true;
-}
-
-static bool has_config_file(struct context *context)
-{
-    struct server_info *info = api.GetServerInfo(context, "server");
-    const char *path = api.ServerInfoGetFieldC(info, "config_file");
-    const bool has_one = path != NULL && *path != '\0';
-
-    api.FreeServerInfo(context, info);
-    return has_one;
-}
-
-/* CONFIG REWRITE, which Sentinel runs unasked, writes the loadmodule line without quotes. */
-static bool survives_config_rewrite(struct context *context, struct problem *problem)
-{
-    Dl_info module = {0};
-
-    dladdr(commands, &module);
-
-    const char *const paths[] = {module.dli_fname, text_of(policy_file), text_of(key_file)};
-    const char *const names[] = {"module", "policy", "key file"};
-    for (size_t i = 0; i < LENGTH(paths); i++)
-        if (paths[i] != NULL && strpbrk(paths[i], " \t\r\n\"'") != NULL && has_config_file(context))
-            return bad_input(problem,
-                             "the path of the %s has a space or a quote, so after a CONFIG REWRITE "
-                             "the server could not start; move the file, or link to its folder",
-                             names[i]);
     return true;
 }
 
@@ -169,19 +173,6 @@ static bool create(struct context *context, const struct command *row)
             api.SetCommandACLCategories(command, row->categories) == SERVER_OK);
 }
 
-static bool install(struct context *context, struct problem *problem)
-{
-    api.SetModuleOptions(context, OPTION_OPENING_CHANGES_NOTHING | OPTION_ASYNC_LOADING |
-                                      (api.is_valkey ? OPTION_ATOMIC_MIGRATION : 0));
-    for (size_t i = 0; i < LENGTH(commands); i++)
-        if (!create(context, &commands[i]))
-            return incomplete(problem, "the server would not create the command %s",
-                              commands[i].name);
-    if (api.RegisterInfoFunc(context, report_info) != SERVER_OK || !filter_start(context))
-        return incomplete(problem, "the server would not take the command filter");
-    return true;
-}
-
 static bool start(struct context *context, struct string **words, int count,
                   struct problem *problem)
 {
@@ -198,15 +189,18 @@ static bool start(struct context *context, struct string **words, int count,
         return bad_input(problem,
                          NAME " is already loaded; HLLGUARD.RELOAD has it read its files again");
     api.SetModuleAttribs(context, NAME, MODULE_VERSION, API_VERSION);
-    if (!read_arguments(words, count, problem) || !has_native_commands(context, problem) ||
-        !survives_config_rewrite(context, problem) || !read_files(context, problem))
+    api.SetModuleOptions(context, OPTION_OPENING_CHANGES_NOTHING | OPTION_ASYNC_LOADING |
+                                      (api.is_valkey ? OPTION_ATOMIC_MIGRATION : 0));
+    api.AutoMemory(context);
+    for (size_t i = 0; i < LENGTH(commands); i++)
+        if (!create(context, &commands[i]))
+            return incomplete(problem, "the server would not create the command %s",
+                              commands[i].name);
+    if (!read_arguments(words, count, problem) || !survives_config_rewrite(context, problem) ||
+        !has_native_commands(context, problem) || !read_files(context, problem))
         return false;
-    if (!install(context, problem)) {
-        keys_unload();
-        return false;
-    }
-    for (int i = 0; i < count; i++)
-        api.RetainString(NULL, words[i]);
+    api.RegisterInfoFunc(context, report_info);
+    filter_start(context);
     users_check_soon(context);
     return true;
 }

@@ -1,66 +1,46 @@
 #include "hardened/module/members.h"
 
 #include "hardened/module/keys.h"
-#include "hardened/module/report.h"
 
 #define DO_NOT_AGREE "%s and %s do not share a scope, "
 #define COUNTS_TWICE "so their union would count people twice. "
 
-static const void *start_of(const struct stored *stored)
-{
-    return stored->head.state != HEAD_ABSENT ? stored->start : NULL;
-}
-
 /* A corrupt bridge is as good as none, and must not fail the union in its key's name. */
-static void read_bridge(struct members *members, size_t i)
+static bool read_member(struct members *members, size_t i, bool with_bridge)
 {
-    struct stored own, bridge;
+    struct context *context = members->context;
+    struct stored own, bridge = {0};
 
-    members->bridges[i] = members->members[i].filled ? name_bridge(members->keys[i]) : NULL;
-    if (members->bridges[i] == NULL)
-        return;
-    stored_look(members->context, members->keys[i], members->mode, &own);
-    stored_look(members->context, members->bridges[i], members->mode, &bridge);
-    if (stored_is_sound(&bridge))
-        members->members[i] = member_read(start_of(&own), own.size, bridge.start, bridge.size);
+    stored_look(context, members->keys[i], members->mode, &own);
+    members->bridges[i] = with_bridge && own.head.state == HEAD_FILLED
+                              ? name_bridge(context, members->keys[i])
+                              : NULL;
+    if (members->bridges[i] != NULL)
+        stored_look(context, members->bridges[i], members->mode, &bridge);
+    members->members[i] = member_read(own.head.state != HEAD_ABSENT ? own.start : NULL, own.size,
+                                      stored_is_sound(&bridge) ? bridge.start : NULL, bridge.size);
+    members->clash[0] = i;
+    return own.head.state <= HEAD_FILLED;
 }
 
 enum union_state members_read(struct members *members, bool with_bridges)
 {
     const size_t count = members->count;
 
-    members->members = api.Alloc(count * sizeof *members->members);
-    members->parts = api.Alloc(count * sizeof(struct string *));
-    members->bridges = NULL;
-    for (size_t i = 0; i < count; i++) {
-        struct stored own;
-
-        stored_look(members->context, members->keys[i], members->mode, &own);
-        members->clash[0] = i;
-        if (own.head.state > HEAD_FILLED)
+    members->members = api.PoolAlloc(members->context, count * sizeof *members->members);
+    members->bridges = new_names(members->context, count);
+    members->parts = new_names(members->context, count);
+    for (size_t i = 0; i < count; i++)
+        if (!read_member(members, i, false))
             return UNION_UNREADABLE;
-        members->members[i] = member_read(start_of(&own), own.size, NULL, 0);
-    }
 
     const bool agree = union_mark(members->members, count, &members->mark, members->clash);
-    if (agree && !with_bridges)
-        return UNION_AGREES;
-    members->bridges = api.Alloc(count * sizeof(struct string *));
-    for (size_t i = 0; i < count; i++)
-        read_bridge(members, i);
+    for (size_t i = 0; i < count && (with_bridges || !agree); i++)
+        read_member(members, i, true);
     if (agree)
         return UNION_AGREES;
     return union_mark(members->members, count, &members->mark, members->clash) ? UNION_BRIDGED
                                                                                : UNION_CLASHES;
-}
-
-void members_free(struct members *members)
-{
-    for (size_t i = 0; members->bridges != NULL && i < members->count; i++)
-        free_name(members->bridges[i]);
-    api.Free(members->bridges);
-    api.Free(members->parts);
-    api.Free(members->members);
 }
 
 size_t members_select(struct members *members, unsigned mark)
@@ -78,21 +58,19 @@ size_t members_select(struct members *members, unsigned mark)
     return count;
 }
 
-static struct string *name_archive(const struct string *key)
+/* Tells whether the two keys' archives can be united, and names them. */
+static bool archives_agree(const struct members *members, struct string *names[2])
 {
+    struct members archives = {members->context, names, 2, OPEN_READ};
     struct policy_match match;
 
-    return key_match(bytes_of(key), &match) ? name_companion(&match, POLICY_ARCHIVE) : NULL;
-}
-
-static bool can_unite(struct context *context, struct string **pair)
-{
-    struct members members = {context, pair, 2, OPEN_READ};
-    const bool can = members_read(&members, false) <= UNION_BRIDGED && members.members[0].filled &&
-                     members.members[1].filled;
-
-    members_free(&members);
-    return can;
+    for (size_t i = 0; i < 2; i++) {
+        key_match(bytes_of(members->keys[members->clash[i]]), &match);
+        if ((names[i] = name_companion(members->context, &match, POLICY_ARCHIVE)) == NULL)
+            return false;
+    }
+    return members_read(&archives, false) <= UNION_BRIDGED && archives.members[0].filled &&
+           archives.members[1].filled;
 }
 
 /* Tells whether a merge would work with its destination, which is no counter's key, deleted. */
@@ -111,25 +89,21 @@ static bool is_destination_at_fault(const struct members *members)
 static bool refuse_clash(const struct members *members, bool is_merge)
 {
     struct context *context = members->context;
-    const struct string *first = members->keys[members->clash[0]];
-    const struct string *second = members->keys[members->clash[1]];
-    struct string *archives[] = {name_archive(first), name_archive(second)};
+    const struct shown first = shown(members->keys[members->clash[0]]);
+    const struct shown second = shown(members->keys[members->clash[1]]);
+    struct string *archives[2];
 
     if (is_merge && is_destination_at_fault(members))
-        refuse(context, REFUSED_UNIONS,
-               DO_NOT_AGREE COUNTS_TWICE
-               "The first still holds an earlier union; delete it, or merge into another name",
-               shown(first).text, shown(second).text);
-    else if (archives[0] != NULL && archives[1] != NULL && can_unite(context, archives))
-        refuse(context, REFUSED_UNIONS,
-               DO_NOT_AGREE COUNTS_TWICE "Use their archives instead: %s %s", shown(first).text,
-               shown(second).text, shown(archives[0]).text, shown(archives[1]).text);
-    else
-        refuse(context, REFUSED_UNIONS, DO_NOT_AGREE UNION_CURE, shown(first).text,
-               shown(second).text);
-    free_name(archives[0]);
-    free_name(archives[1]);
-    return false;
+        return refuse(
+            context, REFUSED_UNIONS,
+            DO_NOT_AGREE COUNTS_TWICE
+            "The first still holds an earlier union; delete it, or merge into another name",
+            first.text, second.text);
+    if (archives_agree(members, archives))
+        return refuse(context, REFUSED_UNIONS,
+                      DO_NOT_AGREE COUNTS_TWICE "Use their archives instead: %s %s", first.text,
+                      second.text, shown(archives[0]).text, shown(archives[1]).text);
+    return refuse(context, REFUSED_UNIONS, DO_NOT_AGREE UNION_CURE, first.text, second.text);
 }
 
 bool members_accept(struct members *members, enum union_state state, bool is_merge)

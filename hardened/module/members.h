@@ -13,7 +13,7 @@ struct members {
 
     /* members_read sets the rest. */
     struct member *members;
-    struct string **bridges; /* each name, or NULL, once they have been read */
+    struct string **bridges; /* each name, or NULL */
     struct string **parts;
     unsigned mark;
     size_t clash[2];
@@ -26,10 +26,8 @@ enum union_state {
     UNION_UNREADABLE /* the first key of `clash` is not a sketch that we know */
 };
 
-/* Looks at the keys, and at their bridges if it must or is told to. Call members_free afterwards.
- */
+/* Looks at the keys, and at their bridges if it must or is told to. */
 enum union_state members_read(struct members *members, bool with_bridges);
-void members_free(struct members *members);
 
 /* Lists in `parts` the keys and bridges to read under `mark`. Returns their number, which is 0 if
  * any filled member lacks that mark. */

@@ -6,36 +6,25 @@
 #include <hllguard/murmur.h>
 
 enum {
-    NAME_SET_BITS = 1 << 20
+    NAME_SET_SIZE = 1 << 20
 };
 
 struct name_set {
-    uint8_t bits[NAME_SET_BITS / 8];
+    bool is_set[NAME_SET_SIZE];
 };
-
-static inline size_t name_set_bit(hlg_bytes name, uint64_t seed)
-{
-    return hlg_murmur64a(name.data, name.size, seed) % NAME_SET_BITS;
-}
 
 static inline void name_set_add(struct name_set *set, hlg_bytes name)
 {
-    for (uint64_t seed = 0; seed < 2; seed++) {
-        const size_t bit = name_set_bit(name, seed);
+    const uint64_t hash = hlg_murmur64a(name.data, name.size, 0);
 
-        set->bits[bit / 8] |= (uint8_t)(1 << bit % 8);
-    }
+    set->is_set[hash % NAME_SET_SIZE] = set->is_set[(hash >> 32) % NAME_SET_SIZE] = true;
 }
 
 static inline bool name_set_has(const struct name_set *set, hlg_bytes name)
 {
-    for (uint64_t seed = 0; seed < 2; seed++) {
-        const size_t bit = name_set_bit(name, seed);
+    const uint64_t hash = hlg_murmur64a(name.data, name.size, 0);
 
-        if ((set->bits[bit / 8] & 1 << bit % 8) == 0)
-            return false;
-    }
-    return true;
+    return set->is_set[hash % NAME_SET_SIZE] && set->is_set[(hash >> 32) % NAME_SET_SIZE];
 }
 
 #endif

@@ -1,11 +1,7 @@
 #include "hardened/module/report.h"
 
+#include "hardened/module/commands.h"
 #include "hardened/module/keys.h"
-#include "hardened/module/users.h"
-
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
 
 #define ERROR_CODE "HLLGUARD "
 
@@ -28,33 +24,18 @@ const char *fingerprint_of(const struct master *master)
     return master->key != NULL ? master->fingerprint : POLICY_PLAIN;
 }
 
-static void report_other_masters(struct info *info)
-{
-    char list[MASTERS_MAX * (HLG_KEY_ID_LENGTH + 1)] = "";
-    const char *next = "";
-    size_t size = 0;
-
-    for (size_t i = 1; i < keyring->count; i++) {
-        const struct master *master = &keyring->masters[i];
-
-        if (master->path == keyring->policy->next)
-            next = fingerprint_of(master);
-        else
-            size += (size_t)snprintf(list + size, sizeof list - size, "%s%s", size > 0 ? "," : "",
-                                     fingerprint_of(master));
-    }
-    api.InfoAddFieldCString(info, "previous_fingerprints", list);
-    api.InfoAddFieldCString(info, "next_fingerprint", next);
-}
-
 void report_info(struct info *info, int in_crash_report)
 {
+    char others[MASTERS_MAX * (HLG_KEY_ID_LENGTH + 1)] = "", *end = others;
+
     (void)in_crash_report; /* nothing here is secret */
+    for (size_t i = 1; i < keyring->count; i++)
+        end = stpcpy(stpcpy(end, i > 1 ? "," : ""), fingerprint_of(&keyring->masters[i]));
     api.InfoAddSection(info, "");
     api.InfoAddFieldCString(info, "version", HLG_VERSION);
     api.InfoAddFieldULongLong(info, "policy_version", (unsigned)keyring->policy->version);
     api.InfoAddFieldCString(info, "key_fingerprint", fingerprint_of(keyring->masters));
-    report_other_masters(info);
+    api.InfoAddFieldCString(info, "other_fingerprints", others);
     api.InfoAddFieldULongLong(info, "locked_out_users", lockouts.users);
     for (size_t i = 0; i < STATISTICS; i++)
         api.InfoAddFieldULongLong(info, names[i], statistics[i]);
@@ -99,18 +80,14 @@ struct shown shown(const struct string *key)
     const hlg_bytes name = bytes_of(key);
     const uint8_t *bytes = name.data;
     struct shown result = {"\""};
-    size_t size = 1;
+    char *end = result.text + 1;
 
     for (size_t i = 0; i < name.size && i < SHOWN_BYTES; i++) {
-        char *end = result.text + size;
-
-        if (bytes[i] < ' ' || bytes[i] > '~')
-            size += (size_t)snprintf(end, sizeof "\\xff", "\\x%02x", bytes[i]);
+        if (bytes[i] < ' ' || bytes[i] > '~' || bytes[i] == '"' || bytes[i] == '\\')
+            end += snprintf(end, sizeof "\\xff", "\\x%02x", bytes[i]);
         else
-            size += (size_t)snprintf(end, sizeof "\\\"", "%s%c",
-                                     strchr("\"\\", bytes[i]) ? "\\" : "", bytes[i]);
+            *end++ = (char)bytes[i];
     }
-    snprintf(result.text + size, sizeof result.text - size,
-             name.size > SHOWN_BYTES ? "\"..." : "\"");
+    snprintf(end, sizeof "\"...", name.size > SHOWN_BYTES ? "\"..." : "\"");
     return result;
 }

@@ -1,7 +1,5 @@
 #include "hardened/module/server.h"
 
-#include <string.h>
-
 struct server_api api;
 
 #define REQUIRE(result, name, ...) {"RedisModule_" #name, &api.name},

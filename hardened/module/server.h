@@ -109,15 +109,16 @@ struct command_info {
     ROW(char *, StringDMA, struct handle *, size_t *, int mode) \
     ROW(long long, GetExpire, struct handle *) \
     ROW(void, CloseKey, struct handle *) \
-    ROW(void *, Alloc, size_t) /* never fails: the server stops instead */ \
-    ROW(void, Free, void *) \
+    /* The server frees a pool when the command returns, and after AutoMemory also the strings and \
+     * replies that were made in its context. No allocation fails: the server stops instead. */ \
+    ROW(void *, PoolAlloc, struct context *, size_t) \
+    ROW(void, AutoMemory, struct context *) \
     ROW(int, RegisterInfoFunc, struct context *, void (*)(struct info *, int in_crash_report)) \
     ROW(int, InfoAddSection, struct info *, const char *) \
     ROW(int, InfoAddFieldCString, struct info *, const char *, const char *) \
     ROW(int, InfoAddFieldULongLong, struct info *, const char *, unsigned long long) \
     ROW(struct server_info *, GetServerInfo, struct context *, const char *section) \
     ROW(const char *, ServerInfoGetFieldC, struct server_info *, const char *) \
-    ROW(void, FreeServerInfo, struct context *, struct server_info *) \
     ROW(struct context *, GetDetachedThreadSafeContext, struct context *) \
     ROW(uint64_t, CreateTimer, struct context *, long long milliseconds, \
         void (*)(struct context *, void *), void *) \
@@ -147,16 +148,16 @@ static inline hlg_bytes bytes_of(const struct string *string)
     return (hlg_bytes){data, size};
 }
 
+static inline struct string **new_names(struct context *context, size_t count)
+{
+    return api.PoolAlloc(context, count * sizeof(struct string *));
+}
+
 static inline bool is_same_name(const struct string *first, const struct string *second)
 {
     const hlg_bytes one = bytes_of(first), other = bytes_of(second);
 
     return one.size == other.size && memcmp(one.data, other.data, one.size) == 0;
-}
-
-static inline bool has_flag(struct context *context, int flag)
-{
-    return (api.GetContextFlags(context) & flag) != 0;
 }
 
 #endif

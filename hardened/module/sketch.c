@@ -1,9 +1,5 @@
 #include "hardened/module/sketch.h"
 
-#include "hardened/module/calls.h"
-#include "hardened/module/filter.h"
-#include "hardened/module/report.h"
-
 enum {
     FEW = 8 /* so many tokens need no allocation for their list */
 };
@@ -60,7 +56,7 @@ static bool write_tokens(struct add *add, struct sketch *sketch)
 {
     struct string *few[FEW];
     struct call call = {CHECKED_PFADD, sketch->key,
-                        add->count <= FEW ? few : api.Alloc(add->count * sizeof(struct string *))};
+                        add->count <= FEW ? few : new_names(add->context, add->count)};
     bool done = true;
 
     for (size_t i = 0; i < add->count && done; i++) {
@@ -78,8 +74,6 @@ static bool write_tokens(struct add *add, struct sketch *sketch)
         add->has_failed = !refuse(add->context, REFUSED_ADDS, "out of memory");
     while (call.count > 0)
         api.FreeString(NULL, call.words[--call.count]);
-    if (call.words != few)
-        api.Free(call.words);
     return done;
 }
 

@@ -1,11 +1,6 @@
 #include "hardened/module/stored.h"
 
-#include "hardened/module/calls.h"
-#include "hardened/module/temporary.h"
-
 #include <hllguard/murmur.h>
-
-#include <string.h>
 
 enum {
     REGISTER_BITS = 6,
@@ -68,7 +63,7 @@ bool stored_is_sound(const struct stored *stored)
     hlg_value_info info;
 
     if (stored->head.state != HEAD_FILLED)
-        return stored->head.state == HEAD_EMPTY;
+        return false;
     hlg_value_inspect(stored->value.data, stored->value.size, &info);
     return info.verdict <= HLG_VERDICT_IRREGULAR;
 }
@@ -98,14 +93,6 @@ bool refuse_unreadable(struct context *context, enum statistic statistic, struct
                   shown(key).text);
 }
 
-void stamp(struct context *context, struct string *key, unsigned mark)
-{
-    uint8_t field[MARK_SIZE];
-
-    mark_write(mark, field);
-    call_setrange(context, key, MARK_OFFSET, (hlg_bytes){field, sizeof field});
-}
-
 void birth_begin(struct birth *birth, struct string *key, const struct stored *before,
                  unsigned mark)
 {
@@ -119,13 +106,10 @@ void birth_end(struct context *context, struct birth *birth, bool written)
     struct stored made;
 
     births = birth->outer;
-    if (!written)
-        return;
-    temporary_watch(context, birth->key);
-    if (birth->mark == birth->old_mark)
+    if (!written || birth->mark == birth->old_mark)
         return;
     read_key(context, birth->key, OPEN_WRITE, &made);
     if ((made.head.state == HEAD_EMPTY || made.head.state == HEAD_FILLED) &&
         mark_read(made.start, made.size) == birth->old_mark)
-        stamp(context, birth->key, birth->mark);
+        call_stamp(context, birth->key, birth->mark);
 }

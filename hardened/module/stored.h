@@ -2,6 +2,7 @@
 #ifndef HARDENED_MODULE_STORED_H
 #define HARDENED_MODULE_STORED_H
 
+#include "hardened/module/calls.h"
 #include "hardened/module/report.h"
 #include "hardened/policy/bridge.h"
 
@@ -24,7 +25,7 @@ static inline unsigned stored_seal(const struct stored *stored)
 /* Returns false only if adding the element is certain to change nothing. */
 bool stored_could_change(const struct stored *stored, hlg_bytes element);
 
-/* Tells whether the whole value is a sketch that the server can read. */
+/* Tells whether the whole value is a filled sketch that the server can read. */
 bool stored_is_sound(const struct stored *stored);
 
 /* Tells whether a key that is to live for `seconds` after each write needs an EXPIRE now. */
@@ -32,8 +33,6 @@ bool stored_needs_renewal(const struct stored *stored, long seconds);
 
 /* Replies with an error for a key that is not a sketch that we know. Returns false. */
 bool refuse_unreadable(struct context *context, enum statistic statistic, struct string *key);
-
-void stamp(struct context *context, struct string *key, unsigned mark);
 
 /*
  * A write that gives a key its mark stands between birth_begin and birth_end, which stamps it. The

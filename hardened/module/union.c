@@ -1,10 +1,7 @@
-/* PFCOUNT of several keys, and PFMERGE, whose destination's bridge, archive and witness follow it.
- */
-#include "hardened/module/calls.h"
+/* PFCOUNT of several keys, and PFMERGE, which the destination's bridge and companions follow. */
 #include "hardened/module/commands.h"
 #include "hardened/module/keys.h"
 #include "hardened/module/members.h"
-#include "hardened/module/report.h"
 
 static struct call count_of(struct string **keys, size_t count)
 {
@@ -34,7 +31,6 @@ int command_pfcount(struct context *context, struct string **words, int count)
     if (members_accept(&members, state, false))
         pass_on(context, state == UNION_AGREES ? call_as_caller(context, whole)
                                                : count_by_bridges(&members));
-    members_free(&members);
     return SERVER_OK;
 }
 
@@ -77,7 +73,8 @@ static void merge_bridge(struct members *members, const struct policy_match *mat
 {
     struct context *context = members->context;
     struct string *into = members->keys[0];
-    struct string *name = keyring_may_bridge(keyring, match, role) ? name_bridge(into) : NULL;
+    struct string *name =
+        keyring_may_bridge(keyring, match, role) ? name_bridge(context, into) : NULL;
     const struct member old = members->members[0];
     struct stored stored;
 
@@ -95,18 +92,16 @@ static void merge_bridge(struct members *members, const struct policy_match *mat
     if (count == 0 || !old.filled)
         call_unlink(context, name);
     stored_look(context, into, OPEN_WRITE, &stored);
-    if (count > 0) {
-        if (merge_and_stamp(context, (struct call){"PFMERGE", name, members->parts, count},
-                            feed.mark ^ stored_seal(&stored), NULL))
-            call_expire(context, name, match->counter->window);
-        else
-            call_unlink(context, name);
-    }
-    free_name(name);
+    if (count > 0 &&
+        !(merge_and_stamp(context, (struct call){"PFMERGE", name, members->parts, count},
+                          feed.mark ^ stored_seal(&stored), NULL) &&
+          call_expire(context, name, match->counter->window)))
+        call_unlink(context, name);
 }
 
 /* Names a member's companion, if that holds the member's elements and no other key's. */
-static struct string *own_companion(const struct string *key, enum policy_kind role)
+static struct string *own_companion(struct context *context, const struct string *key,
+                                    enum policy_kind role)
 {
     struct policy_match match;
 
@@ -114,8 +109,9 @@ static struct string *own_companion(const struct string *key, enum policy_kind r
         return NULL;
 
     const struct policy_role *roles = match.counter->roles;
-    return roles[role].name.uses == roles[POLICY_COUNTER].name.uses ? name_companion(&match, role)
-                                                                    : NULL;
+    return roles[role].name.uses == roles[POLICY_COUNTER].name.uses
+               ? name_companion(context, &match, role)
+               : NULL;
 }
 
 /* Merges the companions, unless that would leave one that adds could not feed. */
@@ -153,7 +149,6 @@ static void merge_archives(struct members *archives, const struct policy_match *
         report_warning(archives->context, FAULTY_COMPANIONS, archives->keys[0],
                        "could not follow a PFMERGE, because the archives do not share a scope or "
                        "one is corrupt");
-    members_free(archives);
 }
 
 /* A witness that lacked any member's elements would accuse its key. */
@@ -173,31 +168,27 @@ static void merge_witnesses(struct members *witnesses, const struct members *key
         count_filled(witnesses, 0) != count_filled(keys, 0) ||
         !unite(witnesses, state, match, POLICY_WITNESS))
         call_unlink(keys->context, witnesses->keys[0]);
-    members_free(witnesses);
 }
 
 static void merge_companions(const struct members *keys, const struct policy_match *match,
                              enum policy_kind role)
 {
-    struct string *into = name_companion(match, role);
+    struct string *into = name_companion(keys->context, match, role);
 
     if (into == NULL)
         return;
 
-    struct members companions = {keys->context, api.Alloc(keys->count * sizeof(struct string *)), 1,
+    struct members companions = {keys->context, new_names(keys->context, keys->count), 1,
                                  OPEN_WRITE};
     companions.keys[0] = into;
     for (size_t i = 1; i < keys->count; i++)
-        if (keys->members[i].filled &&
-            (companions.keys[companions.count] = own_companion(keys->keys[i], role)) != NULL)
+        if (keys->members[i].filled && (companions.keys[companions.count] = own_companion(
+                                            keys->context, keys->keys[i], role)) != NULL)
             companions.count++;
     if (role == POLICY_ARCHIVE)
         merge_archives(&companions, match);
     else
         merge_witnesses(&companions, keys, match);
-    while (companions.count > 0)
-        free_name(companions.keys[--companions.count]);
-    api.Free(companions.keys);
 }
 
 /* Any mark passes on a fresh key, so later adds would not notice that it holds another scope. */
@@ -236,7 +227,7 @@ int command_pfmerge(struct context *context, struct string **words, int count)
         return api.WrongArity(context);
 
     const struct call whole = {"PFMERGE", words[1], words + 2, (size_t)count - 2};
-    if (is_replayed(context))
+    if (sender_of(context, whole.key) == FROM_REPLAY)
         return pass_on(context, call_as_module(context, whole));
 
     struct policy_match match;
@@ -259,6 +250,5 @@ int command_pfmerge(struct context *context, struct string **words, int count)
         merge_companions(&members, &match, POLICY_ARCHIVE);
         merge_companions(&members, &match, POLICY_WITNESS);
     }
-    members_free(&members);
     return pass_on(context, reply);
 }

@@ -1,7 +1,10 @@
-#include "hardened/module/users.h"
+/*
+ * ACL users whom the module would lock out. The server checks a command after the filter has
+ * renamed it, so a user may be allowed PFADD and yet not HLLGUARD.PFADD.
+ */
+#include "hardened/module/commands.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #define PREFIX "hllguard."
 
@@ -9,22 +12,16 @@ struct lockouts lockouts;
 
 static bool is_due;
 
-/* We know no key that the user may use, so a denial of the key counts as leave to run the command.
- */
+/* We know no key that the user may use, so only a denial of the command itself counts. */
 static bool may_run(struct context *context, hlg_bytes user, const char *command)
 {
     static const char denial[] = "no permissions to run the";
     struct reply *reply =
         api.Call(context, "ACL", "cbcc", "DRYRUN", user.data, user.size, command, "key");
     size_t size = 0;
+    const char *text = reply != NULL ? api.CallReplyStringPtr(reply, &size) : NULL;
 
-    if (reply == NULL)
-        return true;
-
-    const char *text = api.CallReplyStringPtr(reply, &size);
-    const bool denied = text != NULL && memmem(text, size, denial, strlen(denial)) != NULL;
-    api.FreeCallReply(reply);
-    return !denied;
+    return text == NULL || memmem(text, size, denial, strlen(denial)) == NULL;
 }
 
 static void check_user(struct context *context, hlg_bytes user)
@@ -61,19 +58,17 @@ static void check_line(struct context *context, struct reply *line)
 
 static void check_users(struct context *context, void *unused)
 {
-    struct reply *list = api.Call(context, "ACL", "c", "LIST");
-
     (void)unused;
     is_due = false;
     lockouts = (struct lockouts){0};
-    if (list == NULL) {
-        api.Log(context, "warning", "ACL has been renamed, so users are not checked for lockouts");
-        return;
-    }
-    if (api.CallReplyType(list) == REPLY_ARRAY)
+    api.AutoMemory(context);
+
+    struct reply *list = api.Call(context, "ACL", "c", "LIST");
+    if (list == NULL || api.CallReplyType(list) != REPLY_ARRAY)
+        api.Log(context, "warning", "ACL LIST failed, so users are not checked for lockouts");
+    else
         for (size_t i = 0; i < api.CallReplyLength(list); i++)
             check_line(context, api.CallReplyArrayElement(list, i));
-    api.FreeCallReply(list);
 }
 
 void users_check_soon(struct context *context)

@@ -66,7 +66,7 @@ test_elements_and_names_of_any_bytes() {
     printf '%s\n' 'PFADD "tags:a\x00b:1:accounts" "" "\x00" "\xff"' 'PFADD tags:a:1:accounts "" "\x00" "\xff"' \
         'PFCOUNT "tags:a\x00b:1:accounts"' 'PFADD "archive:\r\n\"\\\x1b:1" x' | redis-cli -s main.sock >out
     equal "$(head -n 3 out | xargs)" '1 1 3'
-    grep -F 'HLLGUARD "archive:\r\n\"\\\x1b:1" is' <(sed 's/\\x0d\\x0a/\\r\\n/' out)
+    grep -F 'HLLGUARD "archive:\x0d\x0a\x22\x5c\x1b:1" is' out
     denied '^HLLGUARD "archive:x{112}"\.\.\. is' main PFADD "archive:$long:1" x
 }
 

@@ -14,6 +14,7 @@ test_a_bad_policy_or_key_stops_the_server_with_the_reason() {
     grep -v key_file policy.json >keyless.json
     does_not_load 'no "key_file"' ../keyless.json
     does_not_load 'argument 2 is not understood' ../policy.json key-file
+    does_not_load 'argument 2 is not understood' ../policy.json "$(tail -n 1 key)"
     does_not_load 'cannot read the key file absent: No such file' ../policy.json key-file absent
     does_not_load 'never the key itself' ../policy.json key-file "$(cut -d ' ' -f 3 key | tail -n 1)"
     mkfifo pipe
@@ -37,27 +38,40 @@ from_file() {
     REDIS_SERVER=configured_server "$@"
 }
 
-test_a_path_that_config_rewrite_would_break_is_refused() {
-    use_policy
-    mkdir 'my files'
-    cp key policy.json 'my files'
-    cp "$MODULE" 'my files/module.so'
+# restarts_after_a_rewrite MODULE ARGUMENT...
+restarts_after_a_rewrite() {
     : >redis.conf
-    from_file does_not_load 'path of the policy has a space' "$PWD/my files/policy.json"
-    from_file does_not_load 'path of the key file has a space' ../policy.json key-file '../my files/key'
-    MODULE="$PWD/my files/module.so" from_file does_not_load 'path of the module has a space.*link to its folder' ../policy.json
-    ln -s 'my files' link
-    from_file start_redis main --loadmodule "$PWD/link/module.so" "$PWD/link/policy.json"
+    from_file start_redis main --loadmodule "$@"
     keep main
     says OK main CONFIG REWRITE
     stop main
-    has redis.conf '^loadmodule .*link/policy.json'
     sed -i '/^dir /d' redis.conf
     from_file start_redis main
     keep main
-    info_is main hllguard_keyed_adds=0
+    redis main PFADD visitors:shop:1 $A
+    has_visitors main 1 $A
+    stop main
+}
+
+test_a_space_in_the_policys_path_survives_config_rewrite() {
+    use_policy
+    mkdir 'my own files'
+    cp key policy.json 'my own files'
+    restarts_after_a_rewrite "$MODULE" "$PWD/my own files/policy.json" key-file "$PWD/my own files/key"
+}
+
+test_a_path_that_config_rewrite_would_break_is_refused() {
+    use_policy
+    : >redis.conf
+    from_file does_not_load 'path of the policy has a space' 'two  spaces.json'
+    from_file does_not_load 'path of the key file has a space or a quote' ../policy.json key-file "it's.key"
+    mkdir 'my files'
+    cp "$MODULE" 'my files/module.so'
+    MODULE="$PWD/my files/module.so" from_file does_not_load 'path of the module has a space.*link to its folder' ../policy.json
+    ln -s 'my files' link
+    restarts_after_a_rewrite "$PWD/link/module.so" "$PWD/policy.json"
     # With no file to rewrite, a space does no harm.
-    start_redis other --loadmodule "$PWD/my files/module.so" "$PWD/my files/policy.json"
+    start_redis other --loadmodule "$PWD/my files/module.so" "$PWD/policy.json"
     keep other
 }
 
@@ -103,7 +117,7 @@ test_reloading_keeps_the_old_files_if_the_new_are_bad() {
     write_policy key plain
     start_module main
     first=$(redis main INFO hllguard | grep -oP 'key_fingerprint:\K\w{16}')
-    info_is main hllguard_{policy_version=2,previous_fingerprints=plain,next_fingerprint=}
+    info_is main hllguard_{policy_version=2,other_fingerprints=plain}
     echo '{"hllguard_policy": 2,' >policy.json
     denied '^HLLGUARD the old files stay in force: .*policy.json: ' main HLLGUARD.RELOAD
     write_policy other.key absent.key
@@ -117,14 +131,14 @@ test_reloading_keeps_the_old_files_if_the_new_are_bad() {
     holds_2 main day:1 days alice
 
     change_policy main other.key key
-    info_is main "hllguard_previous_fingerprints=$first"
+    info_is main "hllguard_other_fingerprints=$first"
     lacks info "key_fingerprint:$first"
     says 1 main PFADD day:1 alice bob
     holds_2 main day:1 days alice bob
     write_policy plain other.key
     sed -i 's/"previous"/"next": "key", &/' policy.json
     says OK main HLLGUARD.RELOAD
-    info_is main hllguard_{key_fingerprint=plain,"next_fingerprint=$first"}
+    info_is main hllguard_{key_fingerprint=plain,"other_fingerprints=[0-9a-f]{16},$first"}
     denied 'wrong number' main HLLGUARD.RELOAD policy.json
     denied 'not allowed' main EVAL 'return redis.call("hllguard.reload")' 0
 }

@@ -188,6 +188,15 @@ test_a_scripts_temporary_key_does_not_stay_on_a_replica() {
     caught_up main replica
     says 0 replica EXISTS merged merged-plain added life:1
     says kept replica GET local
+    # The script makes this key itself, unreplicated, and only then adds to it.
+    local copy='redis.call("copy", "plain", KEYS[1])'
+    says 2 main EVAL "${script/REPL_NONE)/REPL_NONE) $copy}" 1 copied PFADD copied bob
+    caught_up main replica
+    says 0 replica EXISTS copied
+    # After a failover, the same names give the same counts.
+    redis replica REPLICAOF NO ONE
+    redis replica PFADD day:2 carol
+    says 1 replica EVAL "$script" 1 merged PFMERGE merged day:2
 }
 
 test_a_replica_still_loads_from_the_socket() {
