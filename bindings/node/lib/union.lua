@@ -27,11 +27,9 @@ local call = redis.call
 local KEYS_MAX = 7900
 
 local function seal(head)
-  local sum = 1
-  head = head .. ('\0'):rep(64)
-  for at = 17, 62, 3 do
-    local a, b, c = head:byte(at, at + 2)
-    sum = (sum * 65599 + a * 65536 + b * 256 + c) % 16777213
+  local sum, words = 1, {struct.unpack('>I3I3I3I3I3I3I3I3I3I3I3I3I3I3I3I3', head .. ('\0'):rep(64), 17)}
+  for i = 1, 16 do
+    sum = (sum * 65599 + words[i]) % 16777213
   end
   return sum
 end

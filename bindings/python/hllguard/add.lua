@@ -32,15 +32,64 @@
 --            "HLLGUARD STALE", and nothing is written.
 --
 -- Lines of comment and indentation may be left out of the text that is sent.
+
+-- Returns a mark in hex and, if the plan has a feed for it, the column, what goes before each token,
+-- and whether the column holds identifiers. Searches for fixed text cost far less than patterns.
+local function choose(plan, mark, takes_lives)
+  local find, name = string.find, bit.tohex(mark, 6)
+  local _, at = find(plan, name .. '=', 1, true)
+  if at then
+    return name, plan:match('%d+', at + 1)
+  elseif mark == 0 then
+    _, at = find(plan, 'plain=', 1, true)
+    return name, at and plan:match('%d+', at + 1), nil, true
+  elseif mark >= 2 ^ 23 and takes_lives then
+    local life = mark % 65536
+    local top = (mark - life) / 65536
+    -- The top three bits are 4 more than the colour, whose digit is 48 more.
+    _, at = find(plan, 'life:' .. string.char(44 + top / 32 - top / 32 % 1), 1, true)
+    if at then
+      local a, b, form, column = plan:match('([^:]*):([^:]*):(%d+)=(%d+)', at + 2)
+      local check = (a * life + b) % 2 ^ 32 / 2 ^ 27
+      if (check - check % 1 + form - top) % 32 == 0 then
+        return name, column, struct.pack('>I3', mark)
+      end
+    end
+  end
+  return name
+end
+
+local keys, args = KEYS, ARGV
+
+-- Most calls give one element to one filled sketch. This shortcut halves their cost, and leaves
+-- anything else, errors too, to the code below.
+if args[#keys + 1] == '1' and args[1]:sub(1, 6) == 'key 0 '
+  and (#keys == 1 or #keys == 2 and args[2] == 'bridge 0 none') then
+  local head = redis.pcall('GETRANGE', keys[1], '0', '18')
+  if #head == 19 then
+    local magic, encoding, mark = struct.unpack('>c4BI3', head)
+    local name, column, prefix, is_plain = choose(args[1], mark, true)
+    if column and magic == 'HYLL' and encoding < 2 then
+      local element = args[#keys + 1 + column]
+      local changed = redis.pcall(is_plain and 'PFADD' or 'pFADd', keys[1], (prefix or '') .. element)
+      if changed == 1 and keys[2] then
+        redis.call('DEL', keys[2])
+      end
+      if changed == 0 or changed == 1 then
+        return args[1]:find(' report', 1, true)
+          and (changed == 1 and '1 ' or '0 ') .. name .. (keys[2] and ' none' or '') or changed
+      end
+    end
+  end
+end
+
 local call, find, match = redis.call, string.find, string.match
-local size = tonumber(ARGV[#KEYS + 1])
+local size = tonumber(args[#keys + 1])
 
 local function seal(head)
-  local sum = 1
-  head = head .. ('\0'):rep(64)
-  for at = 17, 62, 3 do
-    local a, b, c = head:byte(at, at + 2)
-    sum = (sum * 65599 + a * 65536 + b * 256 + c) % 16777213
+  local sum, words = 1, {struct.unpack('>I3I3I3I3I3I3I3I3I3I3I3I3I3I3I3I3', head .. ('\0'):rep(64), 17)}
+  for i = 1, 16 do
+    sum = (sum * 65599 + words[i]) % 16777213
   end
   return sum
 end
@@ -57,7 +106,7 @@ local function inspect(key, plan, owner)
   head = head.err and '?' or head
   local born = head == '' or #head == 18 and match(head, '^HYLL\1.*\127\255$')
   local mark = not born and match(head, '^HYLL[%z\1]...........') and struct.unpack('>I3', head, 6)
-  local column, prefix, name
+  local name, column, prefix, is_plain
   if role == 'b' or role == 'w' then
     born = owner.born
   end
@@ -67,26 +116,12 @@ local function inspect(key, plan, owner)
     mark = bit.bxor(mark, seal(owner.head))
   end
   if mark then
-    plan = role == 'b' and owner.plan or plan
-    name = bit.tohex(mark, 6)
-    local _, at = find(plan, name .. '=', 1, true)
-    column = at and match(plan, '%d+', at) or mark == 0 and match(plan, 'plain=(%d+)')
     -- A stale bridge has a random mark, which would pass for a life too often.
-    if not column and mark >= 2 ^ 23 and role ~= 'b' then
-      local life, top = mark % 65536, bit.rshift(mark, 16)
-      -- The top three bits are 4 more than the colour, whose digit is 48 more.
-      at = find(plan, 'life:' .. string.char(44 + bit.rshift(top, 5)), 1, true)
-      if at then
-        local a, b, form, tokens = match(plan, '(%d+):(%d+):(%d+)=(%d+)', at + 7)
-        if (bit.rshift((a * life + b) % 2 ^ 32, 27) + form) % 32 == top % 32 then
-          column, prefix = tokens, struct.pack('>I3', mark)
-        end
-      end
-    end
+    name, column, prefix, is_plain = choose(role == 'b' and owner.plan or plan, mark, role ~= 'b')
   end
   return {key = key, plan = plan, role = role, ttl = ttl, head = head, owner = owner, mark = mark,
-    name = name, born = born, column = column, prefix = prefix, changed = 0, ended = ended,
-    lost = not column and not born and head ~= ''}
+    name = name, born = born, column = column, prefix = prefix, is_plain = is_plain, changed = 0,
+    ended = ended, lost = not column and not born and head ~= ''}
 end
 
 local function feed(sketch)
@@ -101,21 +136,20 @@ local function feed(sketch)
       call('EXPIRE', key, sketch.ttl)
     end
   end
-  local first = #KEYS + 2 + (sketch.column - 1) * size
+  local first = #keys + 2 + (sketch.column - 1) * size
   local last = first + size - 1
   -- Lua passes at most 8,000 arguments at once.
   for from = first, last, 4000 do
-    local values, to = ARGV, math.min(from + 3999, last)
+    local values, to = args, math.min(from + 3999, last)
     -- The server module takes pFADd for tokens, and refuses it on a key that holds identifiers.
-    if sketch.mark == 0 and sketch.role == 'k' and (from > first or not sketch.born)
-      and match(sketch.plan, 'plain=') then
+    if sketch.is_plain and sketch.role == 'k' and (from > first or not sketch.born) then
       command = 'PFADD'
     end
     local start = from
     if sketch.prefix then
       values = {}
       for at = from, to do
-        values[at - from + 1] = sketch.prefix .. ARGV[at]
+        values[at - from + 1] = sketch.prefix .. args[at]
       end
       start, to = 1, #values
     end
@@ -159,22 +193,22 @@ end
 
 local function add()
   local sketches, owner, report = {}, nil, ''
-  for i = 1, #KEYS do
-    local sketch = inspect(KEYS[i], ARGV[i], owner)
+  for i = 1, #keys do
+    local sketch = inspect(keys[i], args[i], owner)
     sketches[i], owner = sketch, (i == 1 or sketch.role == 'a') and sketch or owner
     local unfed = sketch.lost or sketch == owner and not sketch.column
-    if unfed and find(ARGV[1], ' partial', 1, true) then
+    if unfed and find(args[1], ' partial', 1, true) then
       error('HLLGUARD STALE', 0)
     end
   end
-  for i = 1, #KEYS do
+  for i = 1, #keys do
     local sketch = sketches[i]
     local step = sketch.role ~= 'k' and feed_companion or sketch.column and feed or refuse
     step(sketch)
     report = report .. ' ' .. (sketch.lost and 'lost' or sketch.column and sketch.name or 'none')
   end
   local changed = sketches[1].changed
-  return find(ARGV[1], ' report', 1, true) and (changed > 0 and '1' or '0') .. report or changed
+  return find(args[1], ' report', 1, true) and (changed > 0 and '1' or '0') .. report or changed
 end
 
 -- Clients act on an error's first word, such as READONLY, so it must not be wrapped.

@@ -74,6 +74,33 @@ test_a_key_is_fed_as_its_mark_says() {
     fails '^HLLGUARD "foreign" is marked 78797a' add foreign 0 10 0a0a0a
 }
 
+# One element takes a shortcut through the script, and two do not.
+test_one_element_is_treated_as_two_are() {
+    local mark size words elements
+    start_redis main
+    FEEDS="$FEEDS life:1:134217728:0:2=2"
+    for size in 1 2; do
+        if ((size == 1)); then elements=(id a b); else elements=(id id a a b b); fi
+        for mark in 000000 0a0a0a 0b0b0b a44142 a44143 0c0c0c; do
+            for words in '' report partial; do
+                r FLUSHALL
+                r PFADD key old
+                r EVAL "redis.call('SETRANGE', 'key', 5, struct.pack('>I3', 0x$mark))" 0
+                for _ in 1 2; do
+                    r SET bridge value
+                    r EVAL "$ADD" 2 key bridge "key 0 0a0a0a $FEEDS $words" 'bridge 0 none' $size \
+                        "${elements[@]}" 2>&1 || true
+                    r EXISTS bridge
+                done
+                r GET key | cksum
+            done
+        done >"$size.out"
+    done
+    identical 1.out 2.out
+    has 1.out '^1 a44142 none$'
+    has 1.out '^HLLGUARD STALE'
+}
+
 test_an_empty_sketch_is_new_and_keeps_its_expiry() {
     start_redis main
     r PFADD key
