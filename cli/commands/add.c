@@ -51,7 +51,7 @@ static int add_by_policy(struct backfill *backfill, const char *text)
                    : report_problem(&problem);
 
     backfill->template = &template;
-    backfill->keyring = &keyring;
+    backfill->sender.writing.keyring = &keyring;
     if (code == EXIT_DONE)
         code = load_keyring(&policy, options.key.file, &keyring);
     if (code == EXIT_DONE)
@@ -120,7 +120,7 @@ static int run(const struct arguments *arguments)
     if (backfill == NULL)
         return out_of_memory();
     backfill->endpoint = &endpoint;
-    backfill->expire = (long)options.expire.value;
+    backfill->sender.writing.expire = (long)options.expire.value;
     backfill->input = (struct input_job){.format = &options.input,
                                          .paths = arguments->operands + 1,
                                          .path_count = arguments->count - 1,

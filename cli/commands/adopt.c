@@ -39,16 +39,20 @@ static int mark_and_report(struct adoption *adoption)
         return fail(EXIT_INCOMPLETE,
                     "%s. Sketches marked so far: %s; it is safe to run the same command again",
                     problem.text, grouped(adoption->marked).text);
-    if (adoption->keyring != NULL && adoption->covered == 0)
+    if (options.policy != NULL && adoption->covered == 0)
         note("warning: no sketch of the policy matches %s; check the policy, and the database",
-             adoption->pattern);
+             options.pattern != NULL ? options.pattern : "*");
+    if (adoption->spared > 0)
+        note("plain sketches that were left, since they expire or are united with others: %s. To "
+             "recount one all the same, name it with --pattern",
+             grouped(adoption->spared).text);
     if (adoption->deleted > 0)
         note("deleted the bridges and witnesses of those keys (%s), which would no longer agree",
              grouped(adoption->deleted).text);
     if (options.json)
-        return print_json(json_pack("{s:i, s:o, s:o}", "schema", 1, "marked",
-                                    json_count(adoption->marked), "deleted",
-                                    json_count(adoption->deleted)));
+        return print_json(json_pack(
+            "{s:i, s:o, s:o, s:o}", "schema", 1, "marked", json_count(adoption->marked), "deleted",
+            json_count(adoption->deleted), "spared", json_count(adoption->spared)));
     printf("marked %s %s\n", grouped(adoption->marked).text,
            adoption->marked == 1 ? "sketch" : "sketches");
     return EXIT_DONE;
@@ -69,9 +73,7 @@ static int adopt_by_policy(struct adoption *adoption)
         code = load_keyring(&policy, options.key.file, &keyring);
     if (code == EXIT_DONE && keyring.masters[0].key == NULL)
         code = fail(EXIT_USAGE, "the policy's key_file is \"plain\", so it has no mark to give");
-    adoption->keyring = &keyring;
-    adoption->pattern = options.pattern != NULL ? options.pattern : "*";
-    adoption->recount = options.recount;
+    adoption->writing.keyring = &keyring;
     if (code == EXIT_DONE)
         code = mark_and_report(adoption);
     keyring_close(&keyring);
@@ -88,7 +90,7 @@ static int adopt_named_key(struct adoption *adoption, const char *word)
     if (code == EXIT_DONE)
         code = parse_key_name(&options.server, word, &name);
     adoption->key = (hlg_bytes){name.items, name.count};
-    adoption->scope = scope;
+    adoption->writing.scope = scope;
     if (code == EXIT_DONE)
         code = mark_and_report(adoption);
     array_free(&name);
@@ -99,7 +101,7 @@ static int adopt_named_key(struct adoption *adoption, const char *word)
 static int run(const struct arguments *arguments)
 {
     struct endpoint endpoint;
-    struct adoption adoption = {&endpoint};
+    struct adoption adoption = {&endpoint, .pattern = options.pattern, .recount = options.recount};
     int code = parse_endpoint(&options.server, &endpoint);
 
     if (code == EXIT_DONE)
@@ -131,7 +133,8 @@ const struct command adopt_command = {
     .description =
         "Marks the keys of tokens that the writers of a version 1 policy, or hllguard add 0.1,\n"
         "left unmarked, so that nothing takes them for plain. With --recount it marks plain\n"
-        "keys, so that a key that never ends is protected from now on.\n\n"
+        "keys, so that a key that never ends is protected from now on. Keys that expire, or\n"
+        "whose counter has a window, are recounted only if --pattern names them.\n\n"
         "It works on the URI's database, changes no count or expiry, and is safe to repeat.",
     .example = "hllguard adopt -u unix:///run/redis/redis.sock --policy policy-v1.json\n"
                "  hllguard adopt -u unix:///run/redis/redis.sock --policy policy.json \\\n"

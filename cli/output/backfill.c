@@ -32,10 +32,9 @@ static json_t *tally_json(const struct key_tally *tally)
     return tally->names.used > TALLY_MAX ? json_null() : json_count(tally->names.used);
 }
 
-static json_t *written_json(const struct sender_totals *totals, const struct written_key *key)
+static json_t *name_json(const byte_array *name)
 {
-    return totals->written.names.used > 0 ? json_text(key->name.items, key->name.count)
-                                          : json_null();
+    return name->items != NULL ? json_text(name->items, name->count) : json_null();
 }
 
 /* The next two say what was sent, and return the same as fields of the JSON report. */
@@ -46,7 +45,7 @@ static json_t *tell_named_keys(const struct backfill *backfill)
 
     for (size_t i = 0; i < backfill->named_count; i++) {
         const struct named_key *key = &backfill->named[i];
-        json_t *name = json_text(key->name.items, key->name.count);
+        json_t *name = name_json(&key->name);
 
         if (name != NULL)
             note("sent %s to %s (key id %s)", count_of(backfill->row_count, "token", "tokens").text,
@@ -59,8 +58,9 @@ static json_t *tell_named_keys(const struct backfill *backfill)
 
 static json_t *tell_counters(const struct backfill *backfill)
 {
-    const struct policy *policy = backfill->keyring->policy;
+    const struct policy *policy = backfill->sender.writing.keyring->policy;
     const struct sender_totals *totals = &backfill->sender.totals;
+    const struct key_tally *written = &totals->tallies[KEYS_WRITTEN];
     const byte_array *first = &totals->first.name, *last = &totals->last.name;
     json_t *counters = json_array();
 
@@ -74,37 +74,41 @@ static json_t *tell_counters(const struct backfill *backfill)
     }
     if (backfill->near_misses > 0)
         note("sent %s to near misses", count_of(backfill->near_misses, "row", "rows").text);
-    if (totals->written.names.used == 0)
+    if (written->names.used == 0)
         note("wrote no key");
-    else if (totals->written.names.used == 1)
+    else if (written->names.used == 1)
         note("wrote 1 key, %.*s", (int)smaller(first->count, NAME_SHOWN), first->items);
     else
-        note("wrote %s, from %.*s to %.*s", tally_of(&totals->written, "key", "keys").text,
+        note("wrote %s, from %.*s to %.*s", tally_of(written, "key", "keys").text,
              (int)smaller(first->count, NAME_SHOWN), first->items,
              (int)smaller(last->count, NAME_SHOWN), last->items);
-    return json_pack("{s:o, s:o, s:o, s:o}", "key_count", tally_json(&totals->written),
-                     "plain_keys", tally_json(&totals->plain), "near_misses",
+    return json_pack("{s:o, s:o, s:o, s:o}", "key_count", tally_json(written), "plain_keys",
+                     tally_json(&totals->tallies[KEYS_PLAIN]), "near_misses",
                      json_count(backfill->near_misses), "counters", counters);
 }
 
 static void warn(const struct backfill *backfill)
 {
-    const struct sender_totals *totals = &backfill->sender.totals;
+    static const struct {
+        const char *one, *many, *what, *cure;
+    } warnings[TALLIES] = {
+        [KEYS_PLAIN] = {"key is", "keys are", "plain, and not protected",
+                        "Keys from before the switch are fed identifiers until they end; for one "
+                        "that never ends, see hllguard adopt --recount"},
+        [KEYS_DROPPED] = {"bridge or witness was", "bridges or witnesses were", "deleted",
+                          "They could not be fed; the keys are complete"},
+        [KEYS_WITHOUT_WITNESS] = {
+            "key has", "keys have", "no witness",
+            "It would be in another slot; give both patterns one {hash tag}"}};
 
-    if (totals->plain.names.used > 0)
-        note("warning: %s plain, and not protected (the first is %s). Keys from before the switch "
-             "are fed identifiers until they end; for one that never ends, see hllguard adopt "
-             "--recount",
-             tally_of(&totals->plain, "key is", "keys are").text, totals->plain.first);
-    if (totals->dropped.names.used > 0)
-        note("warning: deleted %s that could not be fed (the first is %s); the keys are complete",
-             tally_of(&totals->dropped, "bridge or witness", "bridges or witnesses").text,
-             totals->dropped.first);
-    if (totals->unreachable.names.used > 0)
-        note("warning: %s no witness (the first is %s), since it would be in another slot; give "
-             "both patterns one {hash tag}",
-             tally_of(&totals->unreachable, "key has", "keys have").text,
-             totals->unreachable.first);
+    for (size_t i = KEYS_PLAIN; i < TALLIES; i++) {
+        const struct key_tally *tally = &backfill->sender.totals.tallies[i];
+
+        if (tally->names.used > 0)
+            note("warning: %s %s (the first is %s). %s",
+                 tally_of(tally, warnings[i].one, warnings[i].many).text, warnings[i].what,
+                 tally->first, warnings[i].cure);
+    }
     if (backfill->passes > 1)
         note("the server restarted or failed over, so the input was sent %u times",
              backfill->passes);
@@ -115,14 +119,13 @@ int report_backfill(const struct backfill *backfill, bool json)
     const struct sender_totals *totals = &backfill->sender.totals;
     const struct pipeline *pipeline = &backfill->sender.pipeline;
     json_t *fields =
-        backfill->keyring != NULL ? tell_counters(backfill) : tell_named_keys(backfill);
+        backfill->template != NULL ? tell_counters(backfill) : tell_named_keys(backfill);
     json_t *report = json_pack(
         "{s:i, s:o, s:o, s:o, s:o, s:o, s:i, s:o, s:o}", "schema", 1, "elements",
         json_count(backfill->row_count), "skipped", json_count(backfill->input.skipped), "refused",
         json_count(totals->refused), "maybe_lost", json_count(backfill->maybe_lost),
         "reconnections", json_count(pipeline->reconnections), "passes", (int)backfill->passes,
-        "first_key", written_json(totals, &totals->first), "last_key",
-        written_json(totals, &totals->last));
+        "first_key", name_json(&totals->first.name), "last_key", name_json(&totals->last.name));
     int code = json_object_update(report, fields) == 0 ? EXIT_DONE : out_of_memory();
 
     if (code == EXIT_DONE && json)

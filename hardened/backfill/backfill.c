@@ -7,6 +7,7 @@
 #include "common/input/files.h"
 #include "common/util/number.h"
 
+#include <sodium.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,11 +25,10 @@ static bool pipeline_failed(const struct backfill *backfill, struct problem *pro
 
 static bool send_key(struct backfill *backfill, struct waiting_key *key, struct problem *problem)
 {
-    const struct target target = {
-        .keyring = backfill->keyring, .scope = key->scope, .expire = backfill->expire};
-    const bool sent = key->count == 0 || sender_send(&backfill->sender, &target, key);
+    const bool sent = key->count == 0 || sender_send(&backfill->sender, key);
 
     key->elements.count = key->count = 0;
+    key->room = DELIVERY_ELEMENTS;
     return sent || pipeline_failed(backfill, problem);
 }
 
@@ -53,7 +53,7 @@ static bool hold(struct backfill *backfill, struct waiting_key *key, hlg_bytes e
 {
     if (!backlog_add(&backfill->backlog, key, element, row))
         return no_memory(problem);
-    return (key->count < DELIVERY_ELEMENTS && key->elements.count < DELIVERY_BYTES) ||
+    return (key->count < key->room && key->elements.count < DELIVERY_BYTES) ||
            send_key(backfill, key, problem);
 }
 
@@ -94,34 +94,29 @@ static bool admit(struct backfill *backfill, struct batch *batch, size_t row, hl
            admit_unparsed(batch, row, canon);
 }
 
-static struct waiting_key *find_key(struct backfill *backfill, hlg_bytes name)
-{
-    struct waiting_key *key = backlog_key(&backfill->backlog, name);
-    struct policy_match match;
-
-    if (key != NULL && key->counter == NULL) {
-        key->kind = policy_match(backfill->keyring->policy, name.data, name.size, &match);
-        key->counter = match.counter;
-    }
-    return key;
-}
-
 static bool route_by_policy(struct backfill *backfill, struct batch *batch, size_t row)
 {
+    const struct policy *policy = backfill->sender.writing.keyring->policy;
     const byte_array *name = &backfill->template->name;
-    struct waiting_key *key = template_expand(backfill->template, batch, row)
-                                  ? find_key(backfill, (hlg_bytes){name->items, name->count})
-                                  : NULL;
+    struct waiting_key *key =
+        template_expand(backfill->template, batch, row)
+            ? backlog_key(&backfill->backlog, (hlg_bytes){name->items, name->count})
+            : NULL;
     const int shown = (int)smaller(name->count, NAME_SHOWN);
+    struct policy_match match;
 
     if (key == NULL)
         return no_memory(&batch->problem);
+    if (key->counter == NULL) {
+        key->kind = policy_match(policy, name->items, name->count, &match);
+        key->counter = match.counter;
+    }
     if (objection(key) != NULL)
         return reject_row(batch, row, "the key \"%.*s\" %s", shown, name->items, objection(key));
     if (!admit(backfill, batch, row, key->counter->canon))
         return true;
     if (key->kind == POLICY_COUNTER)
-        backfill->rows[key->counter - backfill->keyring->policy->counters]++;
+        backfill->rows[key->counter - policy->counters]++;
     else if (backfill->near_misses++ == 0 && backfill->input.note != NULL)
         backfill->input.note("warning: %s: line %llu: the key \"%.*s\" misses %s, because a value "
                              "is empty or holds a separator. Such a key is keyed by itself, and "
@@ -175,7 +170,7 @@ static bool take_batch(void *context, struct batch *batch)
     struct backfill *backfill = context;
 
     for (size_t row = 0; row < batch->count; row++) {
-        if (!(backfill->keyring != NULL ? route_by_policy : route_by_name)(backfill, batch, row))
+        if (!(backfill->template != NULL ? route_by_policy : route_by_name)(backfill, batch, row))
             return false;
         if (backlog_is_full(&backfill->backlog) && !send_backlog(backfill, &batch->problem))
             return false;
@@ -227,10 +222,9 @@ bool backfill_run(struct backfill *backfill, struct problem *problem)
 {
     off_t start;
 
-    backlog_open(&backfill->backlog);
+    crypto_shorthash_keygen(backfill->backlog.secret);
     backfill->can_repeat = can_repeat(&backfill->input, &start);
-    /* One outsider's key must not stop the others. */
-    if (!sender_open(&backfill->sender, backfill->endpoint, backfill->keyring != NULL))
+    if (!sender_open(&backfill->sender, backfill->endpoint))
         return incomplete(problem, "nothing was sent: %s", backfill->sender.pipeline.problem.text);
     while (run_pass(backfill, problem)) {
         if (backfill->maybe_lost == 0 || !backfill->can_repeat || backfill->passes == PASSES_MAX ||

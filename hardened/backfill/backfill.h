@@ -18,21 +18,18 @@ struct named_key {
 struct backfill {
     const struct endpoint *endpoint;
     struct input_job input; /* all but its handler and contexts */
-    long expire;            /* for the keys themselves, in seconds; or 0 */
+    struct sender sender;   /* its `writing`: the keyring, if there is a policy, and the expiry */
 
-    /* Each row goes either to the key that the template makes, and to that key's companions... */
-    struct keyring *keyring;
+    /* Under a policy each row goes to the key that this makes, and to that key's companions... */
     struct key_template *template;
-    /* ...or to each of these. */
+    /* ...and otherwise to each of these. */
     const struct named_key *named;
     size_t named_count;
 
     /* Results. Those about rows and keys describe the last pass. */
     unsigned passes;
-
     uint64_t row_count, rows[POLICY_COUNTERS_MAX], near_misses;
     uint64_t maybe_lost; /* the first so many rows went to a server that has changed since */
-    struct sender sender;
 
     uint64_t server_changes;
     bool can_repeat, told_of_refusal;

@@ -3,11 +3,6 @@
 #include <sodium.h>
 #include <string.h>
 
-void backlog_open(struct backlog *backlog)
-{
-    crypto_shorthash_keygen(backlog->secret);
-}
-
 struct waiting_key *backlog_key(struct backlog *backlog, hlg_bytes name)
 {
     struct waiting_key *key;
@@ -22,7 +17,10 @@ struct waiting_key *backlog_key(struct backlog *backlog, hlg_bytes name)
     key = malloc(sizeof *key + name.size);
     if (key == NULL)
         return NULL;
-    *key = (struct waiting_key){.slot = slot, .name_size = name.size};
+    /* Keys that fill at one pace would all be sent together, and the server would idle until then.
+     */
+    *key = (struct waiting_key){
+        .room = 1 + slot % DELIVERY_ELEMENTS, .slot = slot, .name_size = name.size};
     memcpy(key->name, name.data, name.size);
     backlog->bytes += sizeof *key + name.size;
     return backlog->keys[backlog->count++] = backlog->slots[slot] = key;

@@ -6,73 +6,107 @@
 
 #include <string.h>
 
-void target_name(struct target *target, hlg_bytes name)
+static const enum policy_kind roles_in_order[] = {POLICY_COUNTER, POLICY_WITNESS, POLICY_ARCHIVE};
+
+/* Returns the end of the name, which it writes at `text`. */
+static char *add_bridge(struct family *family, char *text)
 {
-    target->match.key = name;
-    if (target->keyring != NULL)
-        policy_match(target->keyring->policy, name.data, name.size, &target->match);
+    struct relative bridge = family->all[family->size - 1];
+
+    bridge.is_bridge = true;
+    bridge.name =
+        (hlg_bytes){text, bridge_name(bridge.name, text, bridge.name.size + BRIDGE_GROWTH_MAX)};
+    family->all[family->size++] = bridge;
+    return text + bridge.name.size;
 }
 
-static bool fits(const struct family *family, hlg_bytes name, bool one_slot)
+static void add_relatives(struct family *family, char *text, const char *end)
 {
-    return family->count == 0 || !one_slot || same_hash_tag(family->items[0].name, name);
-}
+    const struct policy_match *match = &family->match;
 
-bool family_list(struct family *family, const struct target *target, unsigned roles, bool one_slot)
-{
-    static const enum policy_kind order[] = {POLICY_COUNTER, POLICY_WITNESS, POLICY_ARCHIVE};
-    const struct keyring *keyring = target->keyring;
-    const struct policy_match *match = &target->match;
-    const size_t room = match->key.size + POLICY_GROWTH_MAX + BRIDGE_GROWTH_MAX;
-
-    family->count = family->left_over = family->unreachable = 0;
-    if (keyring == NULL) {
-        family->items[family->count++] = (struct relative){POLICY_COUNTER, false, match->key};
-        return true;
-    }
-    if (!array_reserve(&family->names, FAMILY_MAX * room))
-        return false;
-    for (size_t i = 0; i < LENGTH(order); i++) {
-        const enum policy_kind role = order[i];
-        char *text = family->names.items + family->count * room;
-        const hlg_bytes name = {text, policy_name(match, role, text, room)};
+    for (size_t i = 0; i < LENGTH(roles_in_order); i++) {
+        const enum policy_kind role = roles_in_order[i];
+        const hlg_bytes name = {text, policy_name(match, role, text, (size_t)(end - text))};
 
         /* Only the matched key itself can have an empty name. */
-        if ((roles >> role & 1) == 0 || (name.size == 0 && role != policy_own_role(match)))
+        if (name.size == 0 && role != policy_own_role(match))
             continue;
-        if (!fits(family, name, one_slot)) {
-            /* From version 2 on, a witness is born in one step with its key, or not at all. */
-            if (role == POLICY_WITNESS && keyring->policy->version > 1)
-                family->unreachable |= 1U << role;
-            else
-                family->left_over |= 1U << role;
-            continue;
-        }
-        family->items[family->count++] = (struct relative){role, false, name};
-        if (!keyring_may_bridge(keyring, match, role))
-            continue;
-
-        const hlg_bytes bridge = {text + room, bridge_name(name, text + room, room)};
-        if (fits(family, bridge, one_slot))
-            family->items[family->count++] = (struct relative){role, true, bridge};
+        family->all[family->size++] = (struct relative){role, false, name};
+        text += name.size;
+        if (keyring_may_bridge(family->writing.keyring, match, role))
+            text = add_bridge(family, text);
     }
+}
+
+void *family_new(size_t size, const struct writing *writing, hlg_bytes key)
+{
+    const struct keyring *keyring = writing->keyring;
+    size_t room = size + 2 * key.size + BRIDGE_GROWTH_MAX;
+    struct policy_match match;
+
+    if (keyring != NULL)
+        policy_match(keyring->policy, key.data, key.size, &match);
+    for (size_t i = 0; keyring != NULL && i < LENGTH(roles_in_order); i++)
+        room += 2 * policy_name(&match, roles_in_order[i], NULL, 0) + BRIDGE_GROWTH_MAX;
+
+    struct family *family = calloc(1, room);
+    if (family == NULL)
+        return NULL;
+
+    char *const name = (char *)family + size, *const text = mempcpy(name, key.data, key.size);
+    family->writing = *writing;
+    if (keyring != NULL) {
+        policy_match(keyring->policy, name, key.size, &family->match);
+        add_relatives(family, text, (char *)family + room);
+    } else {
+        family->all[family->size++] = (struct relative){POLICY_COUNTER, false, {name, key.size}};
+        add_bridge(family, text);
+    }
+    family->request = (struct request){family->all[0].name, room};
+    family_pick(family, ALL_ROLES);
+    return family;
+}
+
+void family_pick(struct family *family, unsigned roles)
+{
+    const struct relative *picked = family->picked;
+
+    family->roles = roles;
+    family->count = family->left_over = family->lacks_witness = 0;
+    for (size_t i = 0; i < (family->writing.keyring != NULL ? family->size : 1); i++) {
+        const struct relative *relative = &family->all[i];
+
+        if (((roles & ~family->left_over) >> relative->role & 1) == 0)
+            continue;
+        if (family->count == 0 || !family->writing.one_slot ||
+            same_hash_tag(picked->name, relative->name))
+            family->picked[family->count++] = *relative;
+        else if (!is_dependent(family, relative))
+            family->left_over |= 1U << relative->role;
+        else
+            family->lacks_witness |= !relative->is_bridge;
+    }
+    family->request.slot = key_slot(picked->name);
+}
+
+bool family_split(struct family *family, const redisReply *reply, struct writing *shared)
+{
+    if (!is_error_reply(reply, "CROSSSLOT") || family->writing.one_slot)
+        return false;
+    family->writing.one_slot = shared->one_slot = true;
+    family_pick(family, family->roles);
     return true;
 }
 
-void family_free(struct family *family)
+struct feed birth_feed(const struct family *family, const struct relative *relative)
 {
-    array_free(&family->names);
-}
+    const hlg_scope *scope = family->writing.scope;
 
-struct feed birth_feed(const struct target *target, const struct relative *relative)
-{
-    if (target->keyring == NULL)
-        return (struct feed){FEED_SCOPE,
-                             mark_shortened(mark_of_key_id(hlg_scope_key_id(target->scope))),
-                             .scope = target->scope};
-    if (relative->is_bridge)
-        return keyring_bridge_birth(target->keyring, &target->match, relative->role);
-    return keyring_birth(target->keyring, &target->match, relative->role);
+    if (family->writing.keyring == NULL)
+        return (struct feed){FEED_SCOPE, mark_shortened(mark_of_key_id(hlg_scope_key_id(scope))),
+                             .scope = scope};
+    return (relative->is_bridge ? keyring_bridge_birth : keyring_birth)(
+        family->writing.keyring, &family->match, relative->role);
 }
 
 struct head head_of(const redisReply *reply)
@@ -92,7 +126,7 @@ void family_queue_call(const struct family *family, struct client *client, const
     client_queue_word(client, script, strlen(script));
     client_queue_word(client, &count, 1);
     for (size_t i = 0; i < family->count; i++)
-        client_queue_word(client, family->items[i].name.data, family->items[i].name.size);
+        client_queue_word(client, family->picked[i].name.data, family->picked[i].name.size);
 }
 
 /* Servers word an ACL's refusal inside a script in several ways, all but the newest as ERR. */

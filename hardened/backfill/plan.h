@@ -10,7 +10,7 @@
 
 #include "hardened/backfill/family.h"
 
-/* What is to be done with each relative of a family. */
+/* What is to be done with each picked relative. */
 struct plan {
     enum action {
         ACTION_NONE, /* a bridge or witness that is absent, and stays so */
@@ -24,6 +24,7 @@ struct plan {
         ACTION_AMBIGUOUS /* unmarked, and there is no policy to say what that means */
     } actions[FAMILY_MAX];
     unsigned marks[FAMILY_MAX];
+    bool drops; /* otherwise the script answers STALE, and writes nothing, if a mark has changed */
 };
 
 static inline bool is_refusal(enum action action)
@@ -31,23 +32,21 @@ static inline bool is_refusal(enum action action)
     return action >= ACTION_NO_SKETCH;
 }
 
-/* Queues a call whose reply has the first bytes of each relative, or an error in its place. */
-void plan_queue_look(const struct family *family, struct client *client);
+/* A script whose reply has the first bytes of each key, or an error in its place. */
+#define LOOK_SCRIPT                                                                                \
+    "local heads = {} for i, key in ipairs(KEYS) do "                                              \
+    "heads[i] = redis.pcall('GETRANGE', key, 0, 63) end return heads"
 
 /* Takes that reply. Returns false if it is anything else, after failing the client. */
-bool plan_make(struct plan *plan, const struct target *target, const struct family *family,
-               struct client *client, const redisReply *heads);
-
-/* Whether the script will answer STALE, and write nothing, if the plan no longer fits. */
-bool plan_is_guarded(const struct plan *plan);
+bool plan_make(struct plan *plan, const struct family *family, struct client *client,
+               const redisReply *heads);
 
 /* Whether the relative is fed identifiers as they are. */
-bool plan_is_plain(const struct plan *plan, const struct target *target, size_t index);
+bool plan_is_plain(const struct plan *plan, const struct family *family, size_t index);
 
 /* Queues the add script's call. No action of the plan may be a refusal. `elements` are as in a
  * backlog. Its reply is the script's report. */
-void plan_queue_add(const struct plan *plan, const struct target *target,
-                    const struct family *family, struct client *client, const char *command,
-                    const char *script, const char *elements, size_t count);
+void plan_queue_add(const struct plan *plan, const struct family *family, struct client *client,
+                    const char *command, const char *script, const char *elements, size_t count);
 
 #endif

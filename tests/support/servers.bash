@@ -29,7 +29,8 @@ every_command_connects() {
     hllguard compare "$@" '{a}:1' '{c}:1'
     expect 0 hllguard explain "$@" <(printf 'first\nsecond\n') --redis-key '{a}:1' -K key --scope '{a}:1' --json
     json out .matches_stored
-    hllguard policy "$@" policy.json
+    hllguard policy "$@" policy.json >out || (($? == 1)) # the module needs one hash tag on a cluster
+    has out '^\{a\}:<n> +0 +1 '
     expect 0 hllguard audit "$@" --policy policy.json --pattern '*:1' --json
     json out '[.keys[].key] == ["{a}:1", "{c}:1"] and .policy.witness_checks == 1'
 }

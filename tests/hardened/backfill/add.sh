@@ -24,7 +24,7 @@ test_one_run_feeds_several_keys_and_no_other() {
     same_registers main 'a witness' x
     prints 3 redis main DBSIZE
     redis main INFO commandstats >stats
-    has stats 'cmdstat_pfadd:calls=240,' # 256 tokens a command, and one to make each key
+    has stats 'cmdstat_pfadd:calls=24[0-3],' # at most 256 tokens a command, and one to make each key
     expect 0 hllguard compare -u "unix://$PWD/main.sock" day 'a witness'
     expect 0 hllguard compare -u "unix://$PWD/main.sock" day file:ours
     refuses 3 'no such key' hllguard compare -u "unix://$PWD/main.sock" day month

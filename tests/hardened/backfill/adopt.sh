@@ -71,6 +71,19 @@ test_only_a_recount_marks_a_plain_key_under_version_2() {
     refuses 2 'no mark to give' adopt --recount
 }
 
+test_a_recount_takes_keys_that_expire_or_are_united_only_by_name() {
+    write_policy 2
+    sed -i 's/"counters": \[/&{"keys": "total:<n>"},/' policy.json
+    start_redis main
+    for key in '{d}:1' 'archive:{d}:1' total:1 total:2; do redis main PFADD "$key" ann; done
+    redis main EXPIRE total:2 5000
+    expect 0 adopt --recount --json
+    json out '.marked == 1 and .spared == 3'
+    has err 'were left.*: 3\..*--pattern'
+    for key in '{d}:1' 'archive:{d}:1' total:2; do equal "$(mark_of "$key")" 000000; done
+    prints 'marked 1 sketch' adopt --recount --pattern 'total:*'
+}
+
 test_a_key_and_its_companions_are_marked_in_one_step() {
     write_policy 1
     start_redis main --appendonly yes --appendfsync always

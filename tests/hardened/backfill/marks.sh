@@ -51,7 +51,7 @@ test_a_bad_companion_is_reported_and_the_key_is_fed() {
     redis main SET 'witness:{d}:1' text
     redis main SETRANGE 'hllguard:bridge:{d}:1#' 5 xyz
     expect 0 add '{d}:1' <<<bob
-    has err 'deleted 2 bridges or witnesses'
+    has err '2 bridges or witnesses were deleted'
     prints 0 redis main EXISTS 'witness:{d}:1' 'hllguard:bridge:{d}:1#'
     counts 'archive:{d}:1' 2
 
