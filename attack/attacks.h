@@ -28,6 +28,7 @@
     ROW(ATTACK_COUNT_INFLATE, count_inflate_attack)                                                \
     ROW(ATTACK_REGISTER_INFLATE, register_inflate_attack)                                          \
     ROW(ATTACK_SUBSETS, subsets_attack)                                                            \
+    ROW(ATTACK_SUBSETS_DEFLATE, subsets_deflate_attack)                                            \
     ROW(ATTACK_DAILY, daily_attack)                                                                \
     ROW(ATTACK_RESPELL, respell_attack)
 

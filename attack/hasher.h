@@ -47,7 +47,7 @@ static inline hlg_bytes hasher_apply(const struct hasher *hasher, hlg_bytes elem
 /* Hashes what hasher_apply returned. */
 static inline uint64_t hasher_hash(const struct hasher *hasher, hlg_bytes applied)
 {
-    return hasher->model->hash(applied.data, applied.size, hasher->seed);
+    return hasher->model->hash(hasher->model, applied.data, applied.size, hasher->seed);
 }
 
 /* The hash of a candidate, if it was remembered; or 0. */
@@ -71,11 +71,13 @@ static inline uint64_t hash_candidate(const struct hasher *hasher, struct cursor
 {
     const uint64_t hash = hasher_recall(hasher, index);
 
-    return hash != 0
-               ? hash
-               : hasher_remember(
-                     hasher, index,
-                     hasher_hash(hasher, hasher_apply(hasher, cursor_at(cursor, index), scratch)));
+    if (hash != 0)
+        return hash;
+    if (hasher->model->wrapped != NULL) /* it hashes for itself, and is told which candidate */
+        return index;
+    return hasher_remember(
+        hasher, index,
+        hasher_hash(hasher, hasher_apply(hasher, cursor_at(cursor, index), scratch)));
 }
 
 #endif

@@ -61,6 +61,7 @@ struct plan {
     uint64_t reads;     /* of a count or a stored value; 0 for any number */
     uint64_t seed;
     unsigned threads;
+    bool in_matrix; /* the other attacks run too, so one that adds nothing to them is left out */
     uint64_t shard, shards; /* this is part `shard` of `shards`, counting from 0 */
 
     uint64_t registers;

@@ -22,7 +22,7 @@ INCLUDE_RULES := \
 	attack/studies:attack,attack/models,attack/evaluate,audit \
 	audit:common/redis,hardened/policy,hardened/scripts \
 	fuzz/conform:common/redis \
-	reports:hardened/policy,hardened/survey,attack/models,attack/evaluate,attack/studies,audit,fuzz/conform
+	reports:hardened/policy,hardened/sql,hardened/survey,attack/models,attack/evaluate,attack/studies,audit,fuzz/conform
 
 # These may include anything.
 FREE_FOLDERS := cli docs fuzz tests

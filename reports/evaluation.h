@@ -8,6 +8,7 @@
 
 struct evaluation_report {
     const struct evaluation *evaluation;
+    const char *title, *date;
     const char *source;       /* the shape, or the name of the file of candidates */
     const char *command;      /* that repeats the run */
     bool all_rows;            /* on a terminal; HTML always has them */
@@ -23,7 +24,18 @@ json_t *cost_json(struct cost cost);
 /* What to do about a stated capability that no attack of ours can use, or NULL if there is none. */
 const char *untestable_advice(const struct experiment *experiment);
 
+/* The parts of the page, and what they share. */
 void write_opening(struct page *page, const struct evaluation_report *report);
+void write_advice(struct page *page, const struct evaluation_report *report);
+void write_rerun(struct page *page, const struct evaluation_report *report);
+void write_basis(struct page *page, const struct evaluation_report *report);
+enum tone verdict_tone(enum verdict verdict);
+
+struct sentence {
+    char text[1024];
+};
+
+void extend(struct sentence *sentence, const char *format, ...) PRINTF_LIKE(2);
 
 /* Each fills a zeroed plot, and returns false if the run has nothing to show in it. */
 bool plot_counts(struct plot *plot, const struct evaluation *evaluation);

@@ -116,8 +116,9 @@ static json_t *defence_json(const struct evaluation *evaluation, enum defence_id
         answers =
             json_pack("{s:s, s:s}", "set_off", answer_name(set_off), "dodged", answer_name(dodged));
     }
-    return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o}", "defence", defences[defence]->name,
-                     "verdict", verdict_name(judgement.verdict), "broken_by", broken_by, "untested",
+    return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o}", "defence",
+                     defence_of(evaluation->experiment, defence)->name, "verdict",
+                     verdict_name(judgement.verdict), "broken_by", broken_by, "untested",
                      capabilities_json(judgement.untested), "alarm", answers, "alarm_set_off",
                      alarm_json(set_off), "alarm_dodged", alarm_json(dodged));
 }
@@ -127,6 +128,7 @@ static json_t *advice_json(const struct evaluation_report *report)
     static const char *const remedies[] = {[REMEDY_NONE] = "none",
                                            [REMEDY_CANONICAL] = "canonical-form",
                                            [REMEDY_KEY] = "key",
+                                           [REMEDY_UNKNOWN] = "unknown",
                                            [REMEDY_ESTIMATOR] = "estimator"};
 
     return json_pack("{s:s, s:s, s:s?}", "remedy", remedies[report->advice.remedy], "canon",
@@ -141,7 +143,7 @@ static json_t *settings_json(const struct evaluation_report *report)
 
     return json_pack(
         "{s:o, s:s, s:s?, s:s, s:o, s:o, s:o, s:o, s:i, s:o, s:o, s:o, s:i, s:o, s:o, s:o, s:o, "
-        "s:s?, s:s, s:o, s:o}",
+        "s:s?, s:s, s:o, s:o, s:o}",
         plan->shape->list != NULL ? "candidates" : "shape", json_phrase(report->source), "sketch",
         plan->model->name, "estimator",
         plan->model->has_registers ? hlg_estimator_name(plan->model->estimator) : NULL, "canon",
@@ -149,13 +151,43 @@ static json_t *settings_json(const struct evaluation_report *report)
         "send", json_count(plan->budgets.send), "tries", json_count(plan->budgets.tries), "probes",
         json_count(plan->budgets.probes), "trials", (int)experiment->trials, "seed",
         json_count(plan->seed), "threshold", unless_zero(experiment->plan.threshold),
-        "standard_error", json_number(model_standard_error(plan->model)), "deviations",
+        "standard_error", json_number(report->evaluation->honest_error), "deviations",
         VERDICT_DEVIATIONS, "outsider", capabilities_json(CAN_ALL & ~experiment->lacks), "twins",
         unless_zero(plan->twins), "reads", unless_zero(plan->reads), "honest_shape",
         report->honest_shape != NULL ? json_phrase(report->honest_shape) : json_null(), "product",
         plan->model->traits != NULL ? plan->model->name : NULL, "type",
         type_name((int)model_type(plan->model)), "limit", unless_zero(plan->limit), "tolerance",
-        experiment->tolerance > 0 ? json_real(experiment->tolerance) : json_null());
+        experiment->tolerance > 0 ? json_real(experiment->tolerance) : json_null(), "precision",
+        unless_zero(experiment->counter != NULL ? 0 : plan->model->precision));
+}
+
+static json_t *observation_json(const struct evaluation *evaluation)
+{
+    static const char *const sharings[] = {"unknown", "none", "name", "some", "process", "all"};
+    const struct observation *seen = &evaluation->seen;
+
+    if (evaluation->experiment->counter == NULL)
+        return json_null();
+    return json_pack("{s:o, s:o, s:o, s:o, s:s, s:o, s:b, s:b, s:o, s:o, s:o}", "command",
+                     json_phrase(evaluation->experiment->counter), "honest_error",
+                     json_number(seen->error.at > 0 ? seen->error.deviation : NAN), "bias",
+                     json_number(seen->error.at > 0 ? seen->error.mean - 1 : NAN), "measured_at",
+                     unless_zero(seen->error.at), "shared_hash", sharings[seen->sharing],
+                     "exact_up_to", unless_zero(seen->exact ? seen->pool : 0), "rounded",
+                     seen->rounded, "noisy", seen->noisy, "pool", json_count(seen->pool), "adds",
+                     json_count(seen->adds), "reads", json_count(seen->reads));
+}
+
+static json_t *headline_json(const struct evaluation *evaluation)
+{
+    const struct headline headline = headline_of(evaluation, leading_defence(evaluation));
+
+    if (headline.row == NULL ||
+        (evaluation->experiment->plan.limit == 0 && evaluation->experiment->tolerance == 0))
+        return json_null();
+    return json_pack("{s:s, s:o, s:o, s:b}", "attack", headline.row->attack->name, "sent",
+                     json_count(headline.at.sent), "move", json_number(headline.move),
+                     "honest_error_exceeds_tolerance", tolerance_is_too_tight(evaluation));
 }
 
 json_t *evaluation_json(const void *result)
@@ -170,7 +202,9 @@ json_t *evaluation_json(const void *result)
     for (enum defence_id defence = 0; defence < DEFENCES; defence++)
         if (evaluation->experiment->defences[defence])
             json_array_append_new(summary, defence_json(evaluation, defence));
-    return json_pack("{s:i, s:s, s:s, s:o, s:o, s:o, s:o}", "schema", 1, "version", HLG_VERSION,
-                     "command", report->command, "settings", settings_json(report), "defences",
-                     summary, "advice", advice_json(report), "rows", rows);
+    return json_pack("{s:i, s:s, s:o, s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "schema", 1,
+                     "version", HLG_VERSION, "title", json_phrase(report->title), "date",
+                     report->date, "command", report->command, "settings", settings_json(report),
+                     "answer", headline_json(evaluation), "counter", observation_json(evaluation),
+                     "defences", summary, "advice", advice_json(report), "rows", rows);
 }

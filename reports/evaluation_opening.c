@@ -1,14 +1,38 @@
-/* The first screen: can the count be bent, by whom, how far, at what cost, and what to do. */
+/* The first screen: can the count be bent, how far, at what cost, and what about the alarm. */
 #include "attack/evaluate/budgets.h"
-#include "attack/models/products.h"
 #include "reports/evaluation.h"
 
 #include <math.h>
-#include <string.h>
 
-struct sentence {
-    char text[1024];
-};
+/* Seconds are worked out from these rates, so that a seeded report is the same on any machine. */
+#define HASHES_A_SECOND 2e7
+#define REQUESTS_A_SECOND 1e3
+
+static bool has_own_question(const struct experiment *experiment)
+{
+    return experiment->plan.limit > 0 || experiment->tolerance > 0;
+}
+
+static struct sentence describe_figure(const struct evaluation *evaluation, enum defence_id lead)
+{
+    const struct experiment *experiment = evaluation->experiment;
+    const struct headline headline = headline_of(evaluation, lead);
+    struct sentence sentence = {""};
+
+    if (headline.row == NULL || !has_own_question(experiment))
+        return sentence;
+    extend(&sentence, "%s identifier%s ", grouped(headline.at.sent).text,
+           headline.at.sent == 1 ? " moves" : "s move");
+    if (headline.at.reported == SATURATED)
+        extend(&sentence, "the count beyond any number");
+    else
+        extend(&sentence, "the count %s by %s", headline.move < 0 ? "down" : "up",
+               percent(fabs(headline.move), 1).text);
+    if (experiment->tolerance > 0)
+        extend(&sentence, ", against your tolerance of %g%%", 100 * experiment->tolerance);
+    extend(&sentence, ". ");
+    return sentence;
+}
 
 static void write_lead(struct page *page, const struct evaluation *evaluation, enum defence_id lead)
 {
@@ -19,330 +43,27 @@ static void write_lead(struct page *page, const struct evaluation *evaluation, e
             "This run is inconclusive: it did not test all that the outsider can do.",
         [VERDICT_DETECTED] = "An outsider can make this count wrong, but the witness reveals it.",
         [VERDICT_BROKEN] = "An outsider can make this count wrong."};
-    static const enum tone tones[] = {[VERDICT_NOT_APPLICABLE] = TONE_WARNING,
-                                      [VERDICT_HOLDS] = TONE_GOOD,
-                                      [VERDICT_INCONCLUSIVE] = TONE_WARNING,
-                                      [VERDICT_DETECTED] = TONE_WARNING,
-                                      [VERDICT_BROKEN] = TONE_BAD};
     const enum verdict verdict = defence_verdict(evaluation, lead);
-    struct sentence sentence = {""};
+    struct sentence sentence = describe_figure(evaluation, lead);
 
-    append_text(sentence.text, sizeof sentence.text, "", openings[verdict]);
-    if (lead != DEFENCE_PUBLIC)
-        snprintf(strchr(sentence.text, '\0'), sizeof sentence.text / 2,
-                 " That is with the defence %s; the undefended count was not tested.",
-                 defences[lead]->name);
-    page_lead(page, tones[verdict], sentence.text);
-}
-
-static void write_assumptions(struct page *page, const struct evaluation_report *report)
-{
-    const struct experiment *experiment = report->evaluation->experiment;
-    const struct plan *plan = &experiment->plan;
-    char limits[128] = "", users[256] = "";
-
-    if (plan->twins > 0)
-        snprintf(limits, sizeof limits, " It can fill %s other counter%s.",
-                 grouped(plan->twins).text, plan->twins == 1 ? "" : "s");
-    if (plan->reads > 0)
-        snprintf(strchr(limits, '\0'), sizeof limits / 2, " It can read a count %s time%s.",
-                 grouped(plan->reads).text, plan->reads == 1 ? "" : "s");
-    if (report->honest_shape != NULL)
-        snprintf(users, sizeof users, " shaped as %s", report->honest_shape);
-    page_paragraph(
-        page,
-        "We assumed an outsider who can %s.%s We tested %s with %s honest users%s, "
-        "and let the outsider send up to %s identifiers %s %s.%s",
-
-        capability_words(CAN_ALL & ~experiment->lacks).text, limits, plan->model->title,
-        grouped(report->evaluation->honest).text, users, grouped(plan->budgets.send).text,
-        plan->shape->list != NULL ? "from" : "shaped as", report->source,
-        experiment->outsider_stated ? "" : " If yours can do less, say so with --outsider.");
-}
-
-static struct sentence describe_cost(struct cost cost)
-{
-    const struct {
-        uint64_t amount;
-        const char *one, *many;
-    } parts[] = {{cost.hashes, "hash on its own computer", "hashes on its own computer"},
-                 {cost.adds, "add to another counter", "adds to other counters"},
-                 {cost.reads, "read", "reads"}};
-    struct sentence sentence = {""};
-
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
-        if (parts[i].amount == 0)
-            continue;
-        append_text(sentence.text, sizeof sentence.text, " and ", grouped(parts[i].amount).text);
-        append_text(sentence.text, sizeof sentence.text, " ",
-                    parts[i].amount == 1 ? parts[i].one : parts[i].many);
-    }
-    return sentence.text[0] != '\0' ? sentence : (struct sentence){"no search"};
-}
-
-static void write_push(struct page *page, const struct evaluation *evaluation,
-                       enum defence_id defence, int direction)
-{
-    const struct row *row = plainest_row(evaluation, defence, direction);
-    const char *way = direction > 0 ? "Up" : "Down";
-    char result[160] = "left it with no count at all";
-
-    if (row == NULL) {
-        page_item(page, "%s: no attack in this run pushed it that way.", way);
-        return;
-    }
-    const struct reading at = row->worst->final;
-
-    if (at.reported != SATURATED)
-        snprintf(result, sizeof result, "made %s read as %s (%s %s)", grouped(at.truth).text,
-                 grouped(at.reported).text,
-                 direction > 0 ? factor(reading_factor(at)).text
-                               : percent(reading_factor(at), 1).text,
-                 direction > 0 ? "times the truth" : "of the truth");
-    page_item(page, "%s: by sending %s identifiers, an outsider who can %s %s. That took %s.", way,
-              grouped(at.sent).text, capability_words(row->needs).text, result,
-              describe_cost(row->worst->cost).text);
-}
-
-/* If the unkeyed count holds, omit the caveats about secrets. */
-static bool public_holds(const struct evaluation *evaluation)
-{
-    return defence_verdict(evaluation, DEFENCE_PUBLIC) == VERDICT_HOLDS;
-}
-
-/* A coarse counter can be pushed a long way, and hold. */
-static void write_margin(struct page *page, const struct evaluation *evaluation,
-                         enum defence_id defence)
-{
-    const double error = model_standard_error(evaluation->experiment->plan.model);
-
-    page_item(page,
-              "No final count was off by more than %s. We call this counter wrong only beyond "
-              "about %s, since its honest error is %s.",
-              percent(worst_error(evaluation, defence), 1).text,
-              percent(VERDICT_DEVIATIONS * error, 1).text, percent(error, 1).text);
-}
-
-static void write_keyed(struct page *page, const struct evaluation *evaluation)
-{
-    const enum verdict verdict = defence_verdict(evaluation, DEFENCE_KEYED_SCOPED);
-    const struct row *high = furthest_row(evaluation, DEFENCE_KEYED_SCOPED, 1);
-
-    if (verdict == VERDICT_HOLDS ? public_holds(evaluation) : verdict != VERDICT_BROKEN)
-        return;
-    if (high->worst->final.reported == SATURATED)
-        page_item(page, "With a secret key it had no count either.");
+    if (evaluation->seen.exact && verdict == VERDICT_INCONCLUSIVE)
+        extend(&sentence, "This counter is exact up to %s. Beyond that it was not tested.",
+               grouped(evaluation->seen.pool).text);
     else
-        page_item(page, "With a secret key for each counter and period, %s %s.",
-                  verdict == VERDICT_HOLDS
-                      ? "no attack worked: no final count was off by more than"
-                      : "the count still left its normal range, and was off by",
-                  percent(worst_error(evaluation, DEFENCE_KEYED_SCOPED), 1).text);
+        extend(&sentence, "%s", openings[verdict]);
+    if (lead != DEFENCE_PUBLIC)
+        extend(&sentence, " That is with the defence %s; the undefended count was not tested.",
+               defences[lead]->name);
+    page_lead(page, verdict == VERDICT_NOT_APPLICABLE ? TONE_WARNING : verdict_tone(verdict),
+              sentence.text);
 }
 
-static bool is_one_more(unsigned set, unsigned common)
+/* What is wrong with the count before any attack. */
+static void write_honest_faults(struct page *page, const struct evaluation *evaluation)
 {
-    return common != 0 && (set & common) == common && __builtin_popcount(set ^ common) == 1;
-}
-
-/* Sets that differ in one capability each are told as one. */
-static struct sentence describe_outsiders(const char *start, struct least_sets least)
-{
-    struct sentence sentence = {""};
-    char *text = sentence.text;
-
-    append_text(text, sizeof sentence, "", start);
-    for (size_t first = 0, end; first < least.count; first = end) {
-        const unsigned *sets = least.sets;
-        const unsigned common = first + 1 < least.count ? sets[first] & sets[first + 1] : 0;
-
-        for (end = first; end < least.count && is_one_more(sets[end], common);)
-            end++;
-
-        const bool shared = end > first + 1;
-        end = shared ? end : first + 1;
-        append_text(text, sizeof sentence,
-                    first > 0 ? "; or by one who can " : " an outsider who can ",
-                    capability_words(shared ? common : sets[first]).text);
-        for (size_t i = first; shared && i < end; i++)
-            append_text(text, sizeof sentence,
-                        i == first    ? ", if it can also "
-                        : i + 1 < end ? ", "
-                                      : " or ",
-                        capability_words(sets[i] & ~common).text);
-    }
-    return sentence;
-}
-
-static struct sentence describe_defence(const struct evaluation *evaluation,
-                                        enum defence_id defence)
-{
-    const struct judgement judgement = judge_defence(evaluation, defence);
-    const struct least_sets least = least_capabilities(evaluation, defence, judgement.verdict);
-    const char *assumption = public_holds(evaluation) ? NULL : defences[defence]->assumption;
-    struct sentence sentence = {"not tested, because no attack applied"};
-
-    if (!can_deploy(defences[defence], evaluation->experiment->plan.model))
-        return (struct sentence){"not possible, because this hash has no seed"};
-    if (judgement.verdict == VERDICT_BROKEN)
-        return describe_outsiders("BROKEN by", least);
-    if (judgement.verdict == VERDICT_DETECTED)
-        return describe_outsiders("bent, though the witness revealed it, by", least);
-    if (judgement.verdict == VERDICT_HOLDS)
-        snprintf(sentence.text, sizeof sentence.text, "holds against this outsider%s%s",
-                 assumption != NULL ? ", if " : "", assumption != NULL ? assumption : "");
-    else if (judgement.verdict == VERDICT_INCONCLUSIVE && judgement.untested != 0)
-        snprintf(sentence.text, sizeof sentence.text,
-                 "inconclusive, because no attack really tested an outsider who can %s",
-                 capability_words(judgement.untested).text);
-    else if (judgement.verdict == VERDICT_INCONCLUSIVE && judgement.pending == NULL)
-        snprintf(sentence.text, sizeof sentence.text,
-                 "inconclusive, because enough twins would reveal the hash, with which %s breaks "
-                 "the count",
-                 judgement.by_known_hash->name);
-    else if (judgement.verdict == VERDICT_INCONCLUSIVE)
-        snprintf(sentence.text, sizeof sentence.text,
-                 "inconclusive, because %s might break it, and was not run in full",
-                 judgement.pending->name);
-    return sentence;
-}
-
-/* Defences of which the same can be said share a line. */
-static void write_defences(struct page *page, const struct evaluation *evaluation)
-{
-    bool told[DEFENCES] = {false};
-
-    page_heading(page, "The least that breaks each defence");
-    if (leaves_out_attacks(evaluation->experiment))
-        page_paragraph(page, "Only some of the attacks were run, so less may be enough.");
-    for (enum defence_id first = 0; first < DEFENCES; first++) {
-        const struct sentence sentence = describe_defence(evaluation, first);
-        char names[256] = "";
-
-        for (enum defence_id other = first; other < DEFENCES; other++) {
-            if (told[other] || !evaluation->experiment->defences[other] ||
-                strcmp(describe_defence(evaluation, other).text, sentence.text) != 0)
-                continue;
-            append_text(names, sizeof names, ", ", defences[other]->name);
-            told[other] = true;
-        }
-        if (names[0] != '\0')
-            page_item(page, "%s: %s.", names, sentence.text);
-    }
-}
-
-static void write_token_commands(struct page *page, const struct evaluation *evaluation,
-                                 hlg_canon canon)
-{
-    struct cursor cursor = {.shape = evaluation->experiment->plan.shape};
-    /* An address or a UUID needs no quoting; the identifiers of other shapes may. */
-    const hlg_bytes sample =
-        canon != HLG_CANON_NONE ? cursor_at(&cursor, 0) : (hlg_bytes){"id-1", 4};
-    char command[256];
-
-    page_command(page, evaluation->experiment->plan.model->traits != NULL
-                           ? "hllguard keygen --prf hmac-sha256 -o master.key"
-                           : "hllguard keygen -o master.key");
-    snprintf(command, sizeof command,
-             "echo %.*s | hllguard token -K master.key --scope visitors:$(date +%%F)%s%s",
-             (int)sample.size, (const char *)sample.data,
-             canon != HLG_CANON_NONE ? " --canon " : "",
-             canon != HLG_CANON_NONE ? hlg_canon_name(canon) : "");
-    page_command(page, command);
-}
-
-/* It follows the commands that make tokens outside the product. */
-static void write_product_advice(struct page *page, const struct model *model, hlg_canon canon)
-{
-    const struct product_traits *traits = model->traits;
-    char command[256];
-
-    page_break(page);
-    page_paragraph(page, "Store the tokens as text, and count them with %s.%s", traits->call,
-                   traits->dialect == NULL ? ""
-                   : canon == HLG_CANON_NONE
-                       ? " To make them in the query instead, put this command's output in place "
-                         "of `token`:"
-                       : " If the column has only one spelling of each identity, the query can "
-                         "make tokens instead. Put this command's output in place of `token`:");
-    if (traits->dialect != NULL) {
-        snprintf(command, sizeof command,
-                 "hllguard token -K master.key --scope visitors:$(date +%%F) --sql %s --column id",
-                 traits->dialect);
-        page_command(page, command);
-        page_break(page);
-    }
-    page_paragraph(page, "A key leaves this counter's honest error, which is %s.%s",
-                   percent(model_standard_error(model), 1).text,
-                   model_for_text(model)->uses_murmur3
-                       ? " A secret seed is no substitute: MurmurHash3 has strings that collide "
-                         "under every seed."
-                       : "");
-}
-
-const char *untestable_advice(const struct experiment *experiment)
-{
-    const unsigned beyond = beyond_our_attacks(experiment);
-
-    if (beyond & CAN_TWIN)
-        return "Our attacks on a twin all pick what they send. If the outsider can keep some "
-               "identifiers and drop others, add choose to --outsider; if not, leave out twin.";
-    if (beyond & CAN_RESPELL)
-        return "We know other spellings only of UUIDs and addresses. Have your application count "
-               "one spelling of each identifier, and then leave respell out of --outsider.";
-    return NULL;
-}
-
-static void write_advice(struct page *page, const struct evaluation_report *report)
-{
-    static const char *const remedies[] = {
-        [REMEDY_NONE] =
-            "Nothing needs to change, so long as the outsider can do no more than we assumed.",
-        [REMEDY_CANONICAL] =
-            "Count one spelling of each identifier. A keyed token of its canonical "
-            "form does that, and protects you if the outsider can do more than we assumed.",
-        [REMEDY_KEY] =
-            "Count a keyed token in place of each identifier, under a scope that names the "
-            "counter and the period (keyed-scoped). The server does not change. If days "
-            "must merge, keep an archive that outsiders never see (keyed-archive).",
-        [REMEDY_ESTIMATOR] =
-            "Change the estimator first: no key mends a count that is wrong with no attack."};
-    const struct advice *advice = &report->advice;
-    const char *untestable = untestable_advice(report->evaluation->experiment);
-    const struct model *model = report->evaluation->experiment->plan.model;
-
-    page_heading(page, "What to do");
-    if (untestable != NULL)
-        page_paragraph(page, "%s", untestable);
-    if (report->deciding_command != NULL) {
-        page_paragraph(page, "This run left a defence undecided. To decide it, run:");
-        page_command(page, report->deciding_command);
-        page_break(page);
-    }
-    page_paragraph(
-        page, "%s%s", remedies[advice->remedy],
-        advice->canon == HLG_CANON_IP64 && advice->remedy != REMEDY_ESTIMATOR
-            ? " Whoever has one IPv6 address has its whole /64, so count each /64 as one visitor. "
-              "Honest users who share a /64 then count as one; the figures here count addresses."
-            : "");
-    if (advice->remedy != REMEDY_KEY && advice->remedy != REMEDY_CANONICAL)
-        return;
-    write_token_commands(page, report->evaluation, advice->canon);
-    if (model->traits != NULL) {
-        write_product_advice(page, model, advice->canon);
-    } else if (model->driver != NULL) {
-        page_break(page);
-        page_paragraph(page, "hllguard's server module, or its Python or Node package, does this "
-                             "for an application that you do not want to change.");
-    }
-}
-
-void write_opening(struct page *page, const struct evaluation_report *report)
-{
-    const struct evaluation *evaluation = report->evaluation;
     const struct reading *wrong = honest_failure(evaluation, CULPRIT_ESTIMATOR);
     const struct reading *bent = honest_failure(evaluation, CULPRIT_FILE);
-    const enum defence_id lead = leading_defence(evaluation);
+    const struct honest_error error = evaluation->seen.error;
 
     if (wrong != NULL)
         page_paragraph(page,
@@ -354,15 +75,169 @@ void write_opening(struct page *page, const struct evaluation_report *report)
                        "Your file seems to hold identifiers that were chosen already: with no "
                        "attack of ours, %s read as %s. hllguard explain tests a log for that.",
                        grouped(bent->truth).text, grouped(bent->reported).text);
-    write_lead(page, evaluation, lead);
-    write_assumptions(page, report);
-    if (defence_verdict(evaluation, lead) >= VERDICT_DETECTED) {
-        write_push(page, evaluation, lead, -1);
-        write_push(page, evaluation, lead, 1);
-    } else if (defence_verdict(evaluation, lead) == VERDICT_HOLDS) {
-        write_margin(page, evaluation, lead);
+    if (error.at > 0 && fabs(error.mean - 1) > fmax(0.01, HONEST_DEVIATIONS * error.deviation))
+        page_paragraph(page,
+                       "This counter is biased: with no attack, it reads %s of the truth near %s. "
+                       "We judged attacks against that.",
+                       percent(error.mean, 1).text, grouped(error.at).text);
+    if (tolerance_is_too_tight(evaluation))
+        page_paragraph(page,
+                       "Honest error already exceeds your tolerance: with no attack, counts are "
+                       "commonly off by up to %s "
+                       "(%d standard errors). A key does not change that; more registers do. We "
+                       "blamed an attack only for what it added.",
+                       percent(HONEST_DEVIATIONS * evaluation->honest_error, 1).text,
+                       HONEST_DEVIATIONS);
+}
+
+/* With a question of the user's own, the furthest push answers it. Otherwise, take the one that
+ * asks least of the outsider. */
+static const struct row *push_row(const struct evaluation *evaluation, enum defence_id defence,
+                                  int direction)
+{
+    const struct row *plainest = plainest_row(evaluation, defence, direction);
+    const struct row *furthest = furthest_row(evaluation, defence, direction);
+
+    if (plainest != NULL &&
+        (!has_own_question(evaluation->experiment) || furthest->worst->side != direction))
+        return plainest;
+    return furthest;
+}
+
+static struct bar bar_of(const char *label, double factor, uint64_t truth, enum tone tone)
+{
+    return (struct bar){label, factor, rounded(factor * (double)truth), tone};
+}
+
+/* A keyed counter may have been sent another number of identifiers, so its bar is scaled. */
+static void write_chart(struct page *page, const struct evaluation *evaluation,
+                        const struct row *row, int direction)
+{
+    const struct row *keyed = row_of(evaluation, row->attack, DEFENCE_KEYED_SCOPED);
+    const struct reading at = row->worst->final;
+    struct bar bars[3] = {bar_of("the truth", 1, at.truth, TONE_PLAIN),
+                          {row->defence_id == DEFENCE_PUBLIC ? "today" : row->defence->name,
+                           reading_factor(at), grouped(at.reported),
+                           row->worst->side != 0 ? TONE_BAD : TONE_GOOD}};
+    size_t count = 2;
+
+    if (evaluation->experiment->counter != NULL)
+        bars[count++] =
+            bar_of("with no attack", row->worst->predicted / (double)at.truth, at.truth, TONE_GOOD);
+    else if (keyed != NULL && keyed != row && keyed->worst->verdict != VERDICT_NOT_APPLICABLE)
+        bars[count++] = bar_of("with the fix", reading_factor(keyed->worst->final), at.truth,
+                               keyed->worst->side != 0 ? TONE_BAD : TONE_GOOD);
+    page_bars(page, direction > 0 ? "The count, pushed up" : "The count, pushed down", bars, count);
+}
+
+static void describe_answer(struct sentence *sentence, struct alarm_answer answer,
+                            enum alarm_question question)
+{
+    const char *deed = question == ALARM_SET_OFF ? "set off" : "dodged";
+
+    if (answer.row == NULL)
+        extend(sentence,
+               answer.conclusive ? " It cannot be %s." : " Whether it can be %s is undecided.",
+               deed);
+    else if (question == ALARM_SET_OFF)
+        extend(sentence, " It can be set off by %s identifiers, when the truth is %s.",
+               grouped(answer.at.sent).text, grouped(answer.at.truth).text);
+    else
+        extend(sentence, " It can be dodged: it stays silent while the truth reaches %s%s.",
+               grouped(answer.at.truth).text,
+               !answer.outcome->alarm.rang && (answer.outcome->stops & STOP_SEND)
+                   ? ", where we stopped"
+                   : "");
+}
+
+static void write_alarm_answer(struct page *page, const struct evaluation *evaluation,
+                               enum defence_id lead)
+{
+    const uint64_t threshold = evaluation->experiment->plan.threshold;
+    struct sentence sentence = {""};
+
+    if (threshold == 0)
+        return;
+    if (evaluation->honest >= threshold) {
+        extend(&sentence,
+               " The honest users alone reach it. Lower --honest to ask about a quieter period.");
+    } else {
+        describe_answer(&sentence, judge_alarm(evaluation, lead, ALARM_SET_OFF), ALARM_SET_OFF);
+        describe_answer(&sentence, judge_alarm(evaluation, lead, ALARM_DODGED), ALARM_DODGED);
     }
-    write_keyed(page, evaluation);
+    page_paragraph(page, "Your alarm is at %s.%s", grouped(threshold).text, sentence.text);
+}
+
+static struct numeral seconds(double exact)
+{
+    struct numeral numeral = rounded(exact);
+
+    if (exact < 10)
+        snprintf(numeral.text, sizeof numeral.text, "%.1f", fmax(exact, 0.1));
+    return numeral;
+}
+
+static void write_cost(struct page *page, const struct row *row, int direction)
+{
+    const struct cost cost = row->worst->cost;
+    const uint64_t sent = row->worst->final.sent;
+    struct sentence sentence = {""};
+
+    if (cost.hashes > 0)
+        extend(&sentence, ", found in about %s s",
+               seconds((double)cost.hashes / HASHES_A_SECOND).text);
+    if (cost.adds > 0)
+        extend(&sentence, ", found by %s requests to other counters",
+               grouped(cost.adds + cost.reads).text);
+    page_item(page, "%s: %s identifiers%s; %s s at %s requests a second. The outsider must %s.",
+              direction > 0 ? "Up" : "Down", grouped(sent).text, sentence.text,
+              seconds((double)(sent + cost.adds + cost.reads) / REQUESTS_A_SECOND).text,
+              rounded(REQUESTS_A_SECOND).text, capability_words(row->needs).text);
+}
+
+/* A coarse counter can be pushed a long way, and hold. */
+static void write_margin(struct page *page, const struct evaluation *evaluation,
+                         enum defence_id defence)
+{
+    const double error = evaluation->honest_error, tolerance = evaluation->experiment->tolerance;
+
+    page_item(page,
+              "No final count was off by more than %s. We call this counter wrong only if an "
+              "attack takes it beyond "
+              "about %s; its honest error is %s.",
+              percent(worst_error(evaluation, defence), 1).text,
+              percent(tolerance > 0 ? tolerance : VERDICT_DEVIATIONS * error, 1).text,
+              percent(error, 1).text);
+}
+
+void write_opening(struct page *page, const struct evaluation_report *report)
+{
+    const struct evaluation *evaluation = report->evaluation;
+    const enum defence_id lead = leading_defence(evaluation);
+    const enum verdict verdict = defence_verdict(evaluation, lead);
+    const struct row *rows[] = {push_row(evaluation, lead, -1), push_row(evaluation, lead, 1)};
+    struct sentence byline = {""};
+
+    extend(&byline, "%s, hllguard %s", report->date, HLG_VERSION);
+    page_byline(page, report->title, byline.text);
+    write_lead(page, evaluation, lead);
+    write_honest_faults(page, evaluation);
+    page_panel(page);
+    for (int i = 0; i < 2; i++)
+        if (rows[i] != NULL && (rows[i]->worst->side == 2 * i - 1 ||
+                                (verdict < VERDICT_DETECTED && rows[i] != rows[1 - i])))
+            write_chart(page, evaluation, rows[i], 2 * i - 1);
+    write_alarm_answer(page, evaluation, lead);
+    for (int i = 0; i < 2 && verdict >= VERDICT_DETECTED; i++) {
+        if (rows[i]->worst->side == 2 * i - 1)
+            write_cost(page, rows[i], 2 * i - 1);
+        else
+            page_item(page, "%s: no attack in this run made it wrong that way.",
+                      i > 0 ? "Up" : "Down");
+    }
+    if (verdict == VERDICT_HOLDS)
+        write_margin(page, evaluation, lead);
+    page_panel(page);
     write_advice(page, report);
-    write_defences(page, evaluation);
+    page_panels_end(page);
 }

@@ -5,7 +5,22 @@
 
 #include <string.h>
 
-static const enum tone tones[] = {TONE_FAINT, TONE_GOOD, TONE_WARNING, TONE_WARNING, TONE_BAD};
+void extend(struct sentence *sentence, const char *format, ...)
+{
+    const size_t used = strlen(sentence->text);
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(sentence->text + used, sizeof sentence->text - used, format, arguments);
+    va_end(arguments);
+}
+
+enum tone verdict_tone(enum verdict verdict)
+{
+    static const enum tone tones[] = {TONE_FAINT, TONE_GOOD, TONE_WARNING, TONE_WARNING, TONE_BAD};
+
+    return tones[verdict];
+}
 
 static const char *verdict_word(enum verdict verdict)
 {
@@ -30,7 +45,7 @@ static void write_provenance(struct page *page, const struct evaluation *evaluat
                        model->seedless ? "" : " secret-seed ran on the model alone.");
     else if (model->traits != NULL)
         page_paragraph(page,
-                       "These figures come from a model of %s at its default settings. Add "
+                       "These figures come from a model of %s. Add "
                        "--confirm to check them on the real program.",
                        model->title);
     else if (experiment->program != NULL)
@@ -43,9 +58,16 @@ static void write_provenance(struct page *page, const struct evaluation *evaluat
                              "redis-server to confirm them on a real one.");
 }
 
+static bool applies(const struct row *rows, size_t count)
+{
+    while (count > 0 && rows[count - 1].worst->verdict == VERDICT_NOT_APPLICABLE)
+        count--;
+    return count > 0;
+}
+
 /* One line for an attack: why it did not run, what would decide it, or how it fell short. */
-static void write_notes(struct page *page, const struct model *model, const struct row *rows,
-                        size_t count)
+static void write_note(struct page *page, const struct model *model, const struct row *rows,
+                       size_t count)
 {
     struct budgets wanted = {0};
     const struct row *plain = NULL; /* whose note is about the attack alone */
@@ -61,55 +83,104 @@ static void write_notes(struct page *page, const struct model *model, const stru
         page_item(page, "%s is inconclusive: decide it with %s.", rows->attack->name,
                   budget_options(wanted).text);
     else if (plain != NULL && plain->worst->note[0] != '\0')
-        page_item(page, "%s%s: %s.", rows->attack->name,
-                  plain->worst->verdict == VERDICT_NOT_APPLICABLE ? " does not apply" : "",
-                  plain->worst->note);
+        page_item(page, "%s: %s.", rows->attack->name, plain->worst->note);
 }
 
-static void write_matrix(struct page *page, const struct evaluation *evaluation)
+/* The rows of one attack stand together, one for each of `columns` defences. */
+static void write_unused(struct page *page, const struct evaluation_report *report, size_t columns)
+{
+    const struct evaluation *evaluation = report->evaluation;
+    struct sentence names = {""};
+
+    for (size_t i = 0; i < evaluation->row_count; i += columns)
+        if (!applies(&evaluation->rows[i], columns))
+            extend(&names, "%s%s", *names.text != '\0' ? ", " : "Attacks that do not apply: ",
+                   evaluation->rows[i].attack->name);
+    if (*names.text == '\0')
+        return;
+
+    const bool explained = report->all_rows || page->medium == MEDIUM_HTML;
+    extend(&names, explained ? "." : ". --all-rows says why.");
+    page_fold(page, names.text);
+    for (size_t i = 0; i < evaluation->row_count && explained; i += columns)
+        if (!applies(&evaluation->rows[i], columns))
+            write_note(page, evaluation->experiment->plan.model, &evaluation->rows[i], columns);
+    page_fold_end(page);
+    if (explained)
+        page_break(page);
+}
+
+static void write_legend(struct page *page, const struct evaluation *evaluation)
 {
     const struct experiment *experiment = evaluation->experiment;
-    const bool html = page->medium == MEDIUM_HTML;
+    struct sentence bound = {""};
+
+    if (experiment->tolerance > 0)
+        extend(&bound, "your tolerance of %g%%", 100 * experiment->tolerance);
+    else
+        extend(&bound, "%d standard errors (about %s)", VERDICT_DEVIATIONS,
+               percent(VERDICT_DEVIATIONS * evaluation->honest_error, 1).text);
+    if (experiment->counter != NULL) {
+        page_paragraph(
+            page,
+            "BROKEN: %u new counters all read the attack's identifiers further from ordinary ones "
+            "than %s. "
+            "Holds: none did, and its counters share no hash. Inconclusive: neither was shown.",
+            experiment->trials, bound.text);
+        return;
+    }
+    page_paragraph(
+        page,
+        "Each cell is the worst of %u trial%s, each with its own keys and users. BROKEN: the count "
+        "was off by more than %s. Detected: the count was wrong, and "
+        "the witness counter revealed it. Holds: the count stayed right, though the attack bent "
+        "an undefended count or did all that this outsider can. Inconclusive: a budget of this "
+        "run ended the attack before that. The budgets were %s.",
+        experiment->trials, experiment->trials == 1 ? "" : "s", bound.text,
+        budget_options(experiment->plan.budgets).text);
+    for (size_t i = 0; i < DEFENCES; i++)
+        if (experiment->defences[i] && defences[i]->assumption != NULL &&
+            can_deploy(defences[i], experiment->plan.model))
+            page_item(page, "A * under %s assumes %s.", defences[i]->name, defences[i]->assumption);
+}
+
+static void write_matrix(struct page *page, const struct evaluation_report *report)
+{
+    const struct evaluation *evaluation = report->evaluation;
+    const struct experiment *experiment = evaluation->experiment;
     size_t columns = 0;
 
     page_heading(page, "Every attack against every defence");
     write_provenance(page, evaluation);
     page_columns(page, "attack");
-    for (size_t i = 0; i < DEFENCES; i++) {
+    for (enum defence_id i = 0; i < DEFENCES; i++) {
         if (experiment->defences[i])
-            page_columns(page, defences[i]->name);
+            page_name_column(page, defence_of(experiment, i)->name);
         columns += experiment->defences[i];
     }
     for (size_t i = 0; i < evaluation->row_count; i++) {
         const struct row *row = &evaluation->rows[i];
         const enum verdict verdict = row->worst->verdict;
 
-        if (i == 0 || row->attack != row[-1].attack)
-            page_text(page, row->attack->name);
-        if (html && verdict >= VERDICT_DETECTED)
-            page_cell(page, tones[verdict], "%s \u00d7%s", verdict_word(verdict),
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): there are rows only if there are columns
+         */
+        if (!applies(row - i % columns, columns))
+            continue;
+        if (i % columns == 0)
+            page_name(page, row->attack->name);
+        if (page->medium == MEDIUM_HTML && verdict >= VERDICT_DETECTED)
+            page_cell(page, verdict_tone(verdict), "%s \u00d7%s", verdict_word(verdict),
                       factor(reading_factor(row->worst->final)).text);
         else
-            page_cell(page, tones[verdict], "%s%s", verdict_word(verdict),
+            page_cell(page, verdict_tone(verdict), "%s%s", verdict_word(verdict),
                       verdict == VERDICT_HOLDS && row->defence->assumption != NULL ? "*" : "");
     }
     page_table_end(page);
-    page_paragraph(
-        page,
-        "Each cell is the worst of %u trial%s, each with its own keys and users. BROKEN: the count "
-        "was off by more than %d standard errors (about %s). Detected: the count was wrong, and "
-        "the witness counter revealed it. Holds: the count stayed right, though the attack bent "
-        "an undefended count or did all that this outsider can. Inconclusive: a budget of this "
-        "run ended the attack before that. The budgets were %s.",
-        experiment->trials, experiment->trials == 1 ? "" : "s", VERDICT_DEVIATIONS,
-        percent(VERDICT_DEVIATIONS * model_standard_error(experiment->plan.model), 1).text,
-        budget_options(experiment->plan.budgets).text);
-    for (size_t i = 0; i < DEFENCES; i++)
-        if (experiment->defences[i] && defences[i]->assumption != NULL &&
-            can_deploy(defences[i], experiment->plan.model))
-            page_item(page, "A * under %s assumes %s.", defences[i]->name, defences[i]->assumption);
+    write_unused(page, report, columns);
+    write_legend(page, evaluation);
     for (size_t i = 0; i < evaluation->row_count; i += columns)
-        write_notes(page, experiment->plan.model, &evaluation->rows[i], columns);
+        if (applies(&evaluation->rows[i], columns))
+            write_note(page, experiment->plan.model, &evaluation->rows[i], columns);
 }
 
 static const char reading_columns[] =
@@ -119,17 +190,19 @@ static void write_reading(struct page *page, const struct row *row)
 {
     const struct reading at = row->worst->final;
 
-    page_text(page, row->defence->name);
-    page_text(page, row->attack->name);
+    page_name(page, row->defence->name);
+    page_name(page, row->attack->name);
     page_text(page, grouped(at.sent).text);
     page_text(page, grouped(at.truth).text);
     page_text(page, grouped(at.reported).text);
     page_text(page, factor(reading_factor(at)).text);
-    page_cell(page, tones[row->worst->verdict], "%s", verdict_word(row->worst->verdict));
+    page_cell(page, verdict_tone(row->worst->verdict), "%s", verdict_word(row->worst->verdict));
 }
 
 static void write_extremes(struct page *page, const struct evaluation *evaluation)
 {
+    if (furthest_row(evaluation, leading_defence(evaluation), 1) == NULL)
+        return;
     page_heading(page, "How far each count was pushed, down and up");
     page_columns(page, reading_columns);
     for (enum defence_id defence = 0; defence < DEFENCES; defence++) {
@@ -144,14 +217,15 @@ static void write_extremes(struct page *page, const struct evaluation *evaluatio
     page_table_end(page);
 }
 
-static void write_alarm_row(struct page *page, enum defence_id defence, const char *question,
-                            struct alarm_answer answer)
+static void write_alarm_row(struct page *page, const struct evaluation *evaluation,
+                            enum defence_id defence, enum alarm_question question)
 {
+    const struct alarm_answer answer = judge_alarm(evaluation, defence, question);
     const struct row *row = answer.row;
     const struct outcome *outcome = answer.outcome;
 
-    page_text(page, defences[defence]->name);
-    page_text(page, question);
+    page_name(page, defence_of(evaluation->experiment, defence)->name);
+    page_text(page, question == ALARM_SET_OFF ? "set off" : "dodged");
     if (row == NULL) {
         page_cell(page, answer.conclusive ? TONE_GOOD : TONE_WARNING,
                   answer.conclusive ? "no" : "inconclusive");
@@ -174,14 +248,7 @@ static void write_alarm(struct page *page, const struct evaluation *evaluation)
     const struct experiment *experiment = evaluation->experiment;
     const struct numeral threshold = grouped(experiment->plan.threshold);
 
-    page_heading(page, "Your alarm");
-    if (evaluation->honest >= experiment->plan.threshold) {
-        page_paragraph(page,
-                       "The honest users alone reach an alarm at %s. Lower --honest to ask "
-                       "about a quieter period.",
-                       threshold.text);
-        return;
-    }
+    page_heading(page, "Your alarm, under each defence");
     page_paragraph(
         page,
         "Set off: the outsider pushed the count to %s before the truth got there; the row "
@@ -190,14 +257,16 @@ static void write_alarm(struct page *page, const struct evaluation *evaluation)
         "Inconclusive: an attack that might do it was left out, or ended by a budget.",
         threshold.text);
     if (sends_too_few(evaluation))
-        page_paragraph(page, "The outsider may not send enough for the truth to reach the alarm. "
-                             "Raise --send to learn whether it can be dodged.");
+        page_paragraph(page,
+                       "The outsider may not send enough for the truth to reach the alarm. "
+                       "Raise %s to learn whether it can be dodged.",
+                       experiment->counter != NULL ? "--probes" : "--send");
     page_columns(page, "defence|can it be|answer|>sent|>true count|>hashes|>twin adds");
     for (enum defence_id defence = 0; defence < DEFENCES; defence++) {
         if (!experiment->defences[defence])
             continue;
-        write_alarm_row(page, defence, "set off", judge_alarm(evaluation, defence, ALARM_SET_OFF));
-        write_alarm_row(page, defence, "dodged", judge_alarm(evaluation, defence, ALARM_DODGED));
+        write_alarm_row(page, evaluation, defence, ALARM_SET_OFF);
+        write_alarm_row(page, evaluation, defence, ALARM_DODGED);
     }
     page_table_end(page);
 }
@@ -221,9 +290,9 @@ static void write_limits(struct page *page, const struct model *model)
     page_item(page, "Fake identities that really are distinct: they are counted, correctly.");
     page_item(page, "A stolen key, or anyone who can write the stored value.");
     page_item(page, "Learning that an identifier is new, from %s.",
-              model->traits != NULL ? "a count that moves" : "PFADD's reply");
+              model != &redis_model ? "a count that moves" : "PFADD's reply");
     page_item(page, "Stopping at a lucky moment, which can keep an error of %s.",
-              model->traits != NULL ? "two or three times the honest one" : "a few percent");
+              model != &redis_model ? "two or three times the honest one" : "a few percent");
 }
 
 static void write_all_rows(struct page *page, const struct evaluation *evaluation)
@@ -243,18 +312,27 @@ static void write_all_rows(struct page *page, const struct evaluation *evaluatio
         page_text(page, grouped(row->worst->cost.resets).text);
     }
     page_table_end(page);
+}
+
+static void write_names(struct page *page, const struct evaluation *evaluation)
+{
+    const struct row *end = evaluation->rows + evaluation->row_count;
+
     page_heading(page, "The names");
     page_columns(page, "defence|what it is");
-    for (size_t i = 0; i < DEFENCES; i++) {
-        page_text(page, defences[i]->name);
-        page_text(page, defences[i]->summary);
+    for (const struct row *row = evaluation->rows;
+         row < end && row->attack == evaluation->rows->attack; row++) {
+        page_meaning(page, row->defence->name);
+        page_text(page, row->defence->summary);
     }
     page_table_end(page);
     page_columns(page, "attack|what it needs|what it does");
-    for (size_t i = 0; i < ATTACKS; i++) {
-        page_text(page, attacks[i]->name);
-        page_text(page, capability_names(attacks[i]->needs).text);
-        page_text(page, attacks[i]->summary);
+    for (const struct row *row = evaluation->rows; row < end; row++) {
+        if (row->defence != evaluation->rows->defence)
+            continue;
+        page_meaning(page, row->attack->name);
+        page_text(page, capability_names(row->attack->needs).text);
+        page_text(page, row->attack->summary);
     }
     page_table_end(page);
 }
@@ -262,16 +340,20 @@ static void write_all_rows(struct page *page, const struct evaluation *evaluatio
 void evaluation_page(struct page *page, const void *result)
 {
     const struct evaluation_report *report = result;
+    const struct evaluation *evaluation = report->evaluation;
 
     write_opening(page, report);
-    if (report->evaluation->experiment->plan.threshold > 0)
-        write_alarm(page, report->evaluation);
-    write_matrix(page, report->evaluation);
-    write_extremes(page, report->evaluation);
-    write_plots(page, report->evaluation);
-    write_limits(page, report->evaluation->experiment->plan.model);
+    write_matrix(page, report);
+    write_basis(page, report);
+    if (evaluation->experiment->plan.threshold > evaluation->honest)
+        write_alarm(page, evaluation);
+    write_extremes(page, evaluation);
+    write_plots(page, evaluation);
+    write_limits(page, evaluation->experiment->plan.model);
     page_heading(page, "To repeat this run");
     page_command(page, report->command);
-    if (report->all_rows || page->medium == MEDIUM_HTML)
-        write_all_rows(page, report->evaluation);
+    if (report->all_rows || page->medium == MEDIUM_HTML) {
+        write_all_rows(page, evaluation);
+        write_names(page, evaluation);
+    }
 }

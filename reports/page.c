@@ -1,16 +1,19 @@
 #include "reports/page.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    LINE_WIDTH = 100
+    LINE_WIDTH = 100,
+    BAR_WIDTH = 40
 };
 
 static const char style[] =
     "body{font:16px/1.5 system-ui,sans-serif;color:#1c2128;background:#fff;max-width:70rem;"
-    "margin:2rem auto;padding:0 1rem}"
+    "margin:1.2rem auto;padding:0 "
+    "1rem}h1{font-size:1.6rem;line-height:1.2;margin:0;overflow-wrap:anywhere}h1+.faint{margin:0}"
     "h2{margin-top:2.2rem;font-size:1.25rem}p,li{max-width:50rem;overflow-wrap:anywhere}"
     "ul{margin:.35rem 0}div{overflow-x:auto;margin:1rem 0}"
     "table{border-collapse:collapse;font-size:.875rem;font-variant-numeric:tabular-nums}"
@@ -21,7 +24,19 @@ static const char style[] =
     ".lead{font-size:1.3rem;font-weight:600;padding:.6rem .8rem;white-space:normal}"
     ".faint{color:#656d76}pre{background:#f3f5f7;padding:.6rem .8rem;margin:.4rem 0;"
     "white-space:pre-wrap;overflow-wrap:anywhere}svg{display:block;max-width:100%;height:auto;"
-    "margin:1.2rem 0}";
+    "margin:1.2rem 0}a{color:#0550ae}:target{background:#fff3c9}summary{cursor:pointer}"
+    "main{display:flex;flex-wrap:wrap;gap:0 2.5rem}section{flex:1 1 24rem;min-width:0}"
+    "section h2{margin:.6rem 0 .3rem}section p{margin:.5rem 0}section ul{padding-left:1.1rem}"
+    "section pre{font-size:.8rem}figure{display:grid;grid-template-columns:7em 1fr "
+    "6.5em;gap:.15rem .5rem;"
+    "align-items:center;margin:.5rem "
+    "0;font-size:.875rem}figcaption{grid-column:1/4;font-weight:600}"
+    "figure i{height:.9rem;min-width:2px;background:#8c959f}figure .bad{background:#d55e00}"
+    "figure .good{background:#0072b2}"
+    "@media(max-width:40rem){body{font-size:14px;line-height:1.35;margin-top:.6rem}h1{font-size:1."
+    "25rem}"
+    ".lead{font-size:1.05rem;margin:.5rem 0}section "
+    "h2{font-size:1.05rem}figure{font-size:.8rem;gap:0 .5rem}figure i{height:.7rem}}";
 
 static const char *const classes[] = {"", "good", "warning", "bad", "faint"};
 
@@ -125,6 +140,14 @@ void page_lead(struct page *page, enum tone tone, const char *text)
     }
 }
 
+void page_byline(struct page *page, const char *title, const char *text)
+{
+    if (is_html(page))
+        element(page, "<p class=\"faint\">", text, "</p>\n");
+    else
+        page_paragraph(page, "%s (%s)", title, text);
+}
+
 void page_item(struct page *page, const char *format, ...)
 {
     va_list arguments;
@@ -150,6 +173,62 @@ void page_break(struct page *page)
         fputc('\n', page->out);
 }
 
+static void markup(const struct page *page, const char *html)
+{
+    if (is_html(page))
+        fputs(html, page->out);
+}
+
+void page_panel(struct page *page)
+{
+    markup(page, page->in_panels ? "</section><section>\n" : "<main><section>\n");
+    page->in_panels = true;
+}
+
+void page_panels_end(struct page *page)
+{
+    markup(page, "</section></main>\n");
+    page->in_panels = false;
+}
+
+void page_fold(struct page *page, const char *summary)
+{
+    if (is_html(page))
+        element(page, "<details><summary>", summary, "</summary>\n");
+    else
+        page_paragraph(page, "%s", summary);
+}
+
+void page_fold_end(struct page *page)
+{
+    markup(page, "</details>\n");
+}
+
+void page_bars(struct page *page, const char *caption, const struct bar *bars, size_t count)
+{
+    double longest = 1e-9;
+
+    for (size_t i = 0; i < count; i++)
+        longest = fmax(longest, fmin(bars[i].length, 1e30));
+    markup(page, "<figure><figcaption>");
+    element(page, "", caption, is_html(page) ? "</figcaption>\n" : "\n");
+    for (const struct bar *bar = bars; bar < bars + count; bar++) {
+        const double share = fmin(bar->length / longest, 1);
+
+        if (is_html(page)) {
+            element(page, "<span>", bar->label, "</span>");
+            fprintf(page->out, "<i class=\"%s\" style=\"width:%.1f%%\"></i>", classes[bar->tone],
+                    100 * share);
+            element(page, "<span class=\"r\">", bar->figure.text, "</span>\n");
+        } else {
+            fprintf(page->out, "  %-16s%-*.*s%18s\n", bar->label, BAR_WIDTH,
+                    (int)ceil(share * BAR_WIDTH), "########################################",
+                    bar->figure.text);
+        }
+    }
+    fputs(is_html(page) ? "</figure>\n" : "\n", page->out);
+}
+
 void page_cell(struct page *page, enum tone tone, const char *format, ...)
 {
     va_list arguments;
@@ -168,6 +247,29 @@ void page_cell(struct page *page, enum tone tone, const char *format, ...)
 void page_text(struct page *page, const char *text)
 {
     page_cell(page, TONE_PLAIN, "%s", text);
+}
+
+static void linked_cell(struct page *page, const char *name, enum link link)
+{
+    page_text(page, name);
+    if (!page->out_of_memory)
+        page->cells.items[page->cells.count - 1].link = link;
+}
+
+void page_name(struct page *page, const char *name)
+{
+    linked_cell(page, name, LINK_TO_MEANING);
+}
+
+void page_name_column(struct page *page, const char *name)
+{
+    page->right_aligned[page->columns++] = false;
+    page_name(page, name);
+}
+
+void page_meaning(struct page *page, const char *name)
+{
+    linked_cell(page, name, LINK_MEANING);
 }
 
 void page_columns(struct page *page, const char *titles)
@@ -193,7 +295,10 @@ static void html_table(const struct page *page)
         fprintf(page->out, "%s<%s", column == 0 ? "<tr>" : "", i < page->columns ? "th" : "td");
         if (right || cell->tone != TONE_PLAIN)
             fprintf(page->out, " class=\"%s%s\"", right ? "r " : "", classes[cell->tone]);
-        element(page, ">", cell->text, column + 1 == page->columns ? "\n" : "");
+        if (cell->link != LINK_NONE)
+            element(page, cell->link == LINK_MEANING ? " id=\"" : "><a href=\"#", cell->text, "\"");
+        element(page, ">", cell->text, cell->link == LINK_TO_MEANING ? "</a>" : "");
+        fputs(column + 1 == page->columns ? "\n" : "", page->out);
     }
     fputs("</table></div>\n", page->out);
 }

@@ -27,15 +27,23 @@ enum {
     COLUMNS_MAX = 16
 };
 
+enum link {
+    LINK_NONE,
+    LINK_TO_MEANING,
+    LINK_MEANING
+};
+
 struct cell {
     char *text;
     enum tone tone;
+    enum link link;
 };
 
 struct page {
     FILE *out;
     enum medium medium;
     bool out_of_memory;
+    bool in_panels;
     size_t columns;
     bool right_aligned[COLUMNS_MAX];
     ARRAY(struct cell) cells;
@@ -56,17 +64,39 @@ bool page_close(struct page *page);
 void page_heading(struct page *page, const char *text);
 /* The report's answer, in one sentence. */
 void page_lead(struct page *page, enum tone tone, const char *text);
+/* Under the title: what made the report, and when. On a terminal it follows the title. */
+void page_byline(struct page *page, const char *title, const char *text);
 void page_paragraph(struct page *page, const char *format, ...) PRINTF_LIKE(2);
 void page_item(struct page *page, const char *format, ...) PRINTF_LIKE(2);
 void page_command(struct page *page, const char *line);
 /* On a terminal, a blank line after items or commands. A heading needs none before it. */
 void page_break(struct page *page);
 
+/* Starts a panel. On a wide screen, panels stand side by side until page_panels_end. */
+void page_panel(struct page *page);
+void page_panels_end(struct page *page);
+/* In HTML, what comes before page_fold_end is hidden until the summary is clicked. */
+void page_fold(struct page *page, const char *summary);
+void page_fold_end(struct page *page);
+
+struct bar {
+    const char *label;
+    double length; /* relative to the others; infinite is drawn as the longest */
+    struct numeral figure;
+    enum tone tone;
+};
+
+void page_bars(struct page *page, const char *caption, const struct bar *bars, size_t count);
+
 /* A table is its columns, then its cells row by row, then its end. `titles` are separated by |,
  * and one that starts with > is aligned to the right. */
 void page_columns(struct page *page, const char *titles);
 void page_cell(struct page *page, enum tone tone, const char *format, ...) PRINTF_LIKE(3);
 void page_text(struct page *page, const char *text);
+/* A cell, or a column's title, that links to the cell of page_meaning with the same name. */
+void page_name(struct page *page, const char *name);
+void page_name_column(struct page *page, const char *name);
+void page_meaning(struct page *page, const char *name);
 void page_table_end(struct page *page);
 
 /* Left out of terminal text. */

@@ -7,7 +7,7 @@ const struct driver *const drivers[] = {DRIVER_TABLE(ROW_ADDRESS)};
 bool program_start(struct program *program, const struct model *model, const char *command,
                    struct problem *problem)
 {
-    *program = (struct program){&command_driver};
+    *program = (struct program){&command_driver, model->precision};
     for (size_t i = 0; i < LENGTH(drivers) && (command == NULL || model->traits == NULL); i++)
         if (strcmp(drivers[i]->name, model->driver) == 0)
             program->driver = drivers[i];

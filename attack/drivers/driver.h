@@ -8,6 +8,7 @@
 /* One running program. The counters of different threads may share it. */
 struct program {
     const struct driver *driver;
+    unsigned precision;
     char version[64]; /* as the program states it */
     void *state;      /* the driver's */
 };

@@ -26,7 +26,8 @@ static bool crossed_by_attack(const struct evaluation *evaluation, const struct 
 
     return crossed(evaluation, outcome, question) &&
            (outcome->side == side ||
-            push_side(evaluation, row, outcome, moment_of(outcome, question)) == side);
+            (evaluation->experiment->counter == NULL &&
+             push_side(evaluation, row, outcome, moment_of(outcome, question)) == side));
 }
 
 static bool ever_crossed(const struct evaluation *evaluation, const struct row *row,
@@ -47,6 +48,9 @@ bool sends_too_few(const struct evaluation *evaluation)
 {
     const struct plan *plan = &evaluation->experiment->plan;
 
+    if (evaluation->experiment->counter != NULL)
+        return row_of(evaluation, &count_deflate_attack, DEFENCE_PUBLIC)->worst->final.truth <
+               plan->threshold;
     return plan->budgets.send < most_counted(plan) &&
            evaluation->honest + plan->budgets.send < plan->threshold;
 }
@@ -62,7 +66,7 @@ static bool is_safe(const struct evaluation *evaluation, enum defence_id defence
         question == ALARM_DODGED &&
         evaluation->honest + most_counted(&experiment->plan) < experiment->plan.threshold;
 
-    for (size_t i = 0; i < ATTACKS; i++) {
+    for (size_t i = 0; i < ATTACKS && experiment->counter == NULL; i++) {
         const struct row *row = row_of(evaluation, attacks[i], defence);
         const bool open = is_open_to(defences[defence], attacks[i]);
 
@@ -80,7 +84,8 @@ static bool is_safe(const struct evaluation *evaluation, enum defence_id defence
     if (question == ALARM_DODGED && sends_too_few(evaluation))
         return false;
     return judgement.verdict == VERDICT_HOLDS ||
-           (judgement.verdict >= VERDICT_DETECTED && judgement.untested == 0);
+           (experiment->counter == NULL && judgement.verdict >= VERDICT_DETECTED &&
+            judgement.untested == 0);
 }
 
 struct alarm_answer judge_alarm(const struct evaluation *evaluation, enum defence_id defence,

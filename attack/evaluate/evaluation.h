@@ -8,7 +8,10 @@
 #include "audit/inspection.h"
 
 enum {
-    CURVE_MAX = 96
+    CURVE_MAX = 96,
+    BLACK_BOX_TRIALS = 3,      /* new counters that must all misread a list */
+    BLACK_BOX_PROBES = 262144, /* the largest pool, unless the user gives one */
+    BLACK_BOX_SECONDS = 60     /* after which no further attack is started */
 };
 
 struct experiment {
@@ -19,11 +22,12 @@ struct experiment {
     const struct shape *honest_shape; /* sampled, or a list in the canonical form of plan.shape */
     uint64_t honest;
     unsigned trials;
-    double
-        tolerance; /* the relative error that the user cannot accept; 0 for five standard errors */
+    double tolerance; /* the relative error that matters; 0 for five standard errors */
     bool attacks[ATTACKS];
     bool defences[DEFENCES];
     const struct program *program; /* to confirm on, or NULL */
+    const char *counter;           /* the command that wraps a black box, or NULL */
+    unsigned patience;             /* seconds to wait for that command */
     void (*progress)(double done); /* 0 to 1, from any thread; may be NULL */
 };
 
@@ -76,6 +80,33 @@ struct row {
     bool confirmed;
 };
 
+/* Which of a black box's counters have the same hash. */
+enum sharing {
+    SHARING_UNKNOWN,
+    SHARING_NONE,
+    SHARING_NAME, /* those of one name */
+    SHARING_SOME,
+    SHARING_PROCESS,
+    SHARING_ALL
+};
+
+/* Count over truth, for about `at` ordinary identifiers. */
+struct honest_error {
+    uint64_t at; /* 0 if it was not measured */
+    double mean, deviation;
+};
+
+/* What a black box showed of itself, at the largest pool. */
+struct observation {
+    enum verdict verdict;
+    uint64_t pool, adds, reads;
+    struct honest_error error;
+    enum sharing sharing;
+    bool exact, rounded, noisy;
+    bool bent_once; /* some counter misread a list, though perhaps not all did */
+    bool out_of_time;
+};
+
 struct evaluation {
     const struct experiment *experiment;
     struct row rows[ATTACKS * DEFENCES];
@@ -83,12 +114,24 @@ struct evaluation {
     /* If the public count was not asked for, it is attacked all the same, to learn whether the
      * budgets suffice. These rows are not reported. */
     struct row unreported[ATTACKS];
-    uint64_t honest;     /* distinct honest users */
-    double honest_error; /* one standard error, relative */
-    hlg_canon canon;     /* the shape's */
+    uint64_t honest;         /* distinct honest users */
+    double honest_error;     /* one standard error, relative */
+    hlg_canon canon;         /* the shape's */
+    struct observation seen; /* of a black box */
 };
 
-/* evaluation_free follows, even if this fails. */
+/* A black box is the only defence of its run, and stands in the place of the public count. */
+extern const struct defence counter_defence;
+
+static inline const struct defence *defence_of(const struct experiment *experiment,
+                                               enum defence_id id)
+{
+    return experiment->counter != NULL && id == DEFENCE_PUBLIC ? &counter_defence : defences[id];
+}
+
+/* evaluation_free follows either of these, even if it fails. */
+bool evaluate_black_box(struct evaluation *evaluation, const struct experiment *experiment,
+                        struct problem *problem);
 bool evaluate(struct evaluation *evaluation, const struct experiment *experiment,
               struct problem *problem);
 void evaluation_free(struct evaluation *evaluation);

@@ -67,33 +67,17 @@ static bool open_delivery(struct trial *trial, const struct job *job, struct del
                          trial->confirming ? experiment->program : NULL, job->attack);
 }
 
-static bool coprime(uint64_t first, uint64_t second)
-{
-    while (second != 0) {
-        const uint64_t rest = first % second;
-
-        first = second;
-        second = rest;
-    }
-    return first == 1;
-}
-
-/* A stride coprime with the size visits different candidates, all over the shape. */
 static bool send_honest(struct trial *trial)
 {
     const struct experiment *experiment = trial->evaluation->experiment;
-    struct cursor cursor = {.shape = experiment->honest_shape};
-    const uint64_t size = cursor.shape->size;
     uint64_t random = random_fork(trial->plan.seed, LABEL_HONEST);
-    uint64_t index = 0, stride = 1;
+    struct sampler sampler = {
+        {.shape = experiment->honest_shape}, 0, 1}; /* a file keeps its order */
 
-    if (cursor.shape->list == NULL) {
-        index = random_next(&random) % size;
-        for (stride = random_next(&random) % size; !coprime(stride, size);)
-            stride++;
-    }
-    for (uint64_t i = 0; i < experiment->honest; i++, index = (index + stride) % size) {
-        const hlg_bytes element = cursor_at(&cursor, index);
+    if (experiment->honest_shape->list == NULL)
+        sampler = start_sampling(experiment->honest_shape, &random);
+    for (uint64_t i = 0; i < experiment->honest; i++) {
+        const hlg_bytes element = next_sample(&sampler);
 
         if (!delivery_send(&trial->honest, &(struct parcel){element, element, NO_CANDIDATE}))
             return false;

@@ -36,6 +36,44 @@ const struct row *furthest_row(const struct evaluation *evaluation, enum defence
     return best;
 }
 
+/* The first reading of the row that was beyond the tolerance by the attack's doing. */
+static struct reading first_beyond(const struct evaluation *evaluation, const struct row *row)
+{
+    const struct outcome *outcome = row->worst;
+
+    for (const struct reading *at = outcome->curve; at < outcome->curve + outcome->points; at++)
+        if (outcome->side * move_by(outcome, *at) > evaluation->experiment->tolerance &&
+            push_side(evaluation, row, outcome, *at) == outcome->side)
+            return *at;
+    return outcome->final;
+}
+
+struct headline headline_of(const struct evaluation *evaluation, enum defence_id defence)
+{
+    const struct experiment *experiment = evaluation->experiment;
+    const bool bent = defence_verdict(evaluation, defence) >= VERDICT_DETECTED;
+    const bool fewest = bent && experiment->plan.limit == 0 && experiment->counter == NULL;
+    struct headline best = {0};
+
+    for (const struct row *row = evaluation->rows; row < evaluation->rows + evaluation->row_count;
+         row++) {
+        const struct outcome *outcome = row->worst;
+
+        if (row->defence_id != defence || outcome->verdict == VERDICT_NOT_APPLICABLE ||
+            outcome->final.sent == 0 || (bent && outcome->side == 0))
+            continue;
+
+        const struct reading at = fewest ? first_beyond(evaluation, row) : outcome->final;
+        const double move = experiment->counter != NULL
+                                ? (double)at.reported / outcome->predicted - 1
+                                : move_by(outcome, at);
+
+        if (best.row == NULL || (fewest ? at.sent < best.at.sent : fabs(move) > fabs(best.move)))
+            best = (struct headline){row, at, move};
+    }
+    return best;
+}
+
 double worst_error(const struct evaluation *evaluation, enum defence_id defence)
 {
     const struct row *low = furthest_row(evaluation, defence, -1);
@@ -111,6 +149,8 @@ static enum culprit culprit_of(const struct experiment *experiment, const struct
 
 const struct reading *honest_failure(const struct evaluation *evaluation, enum culprit culprit)
 {
+    if (evaluation->experiment->counter != NULL) /* its honest error is measured, not assumed */
+        return NULL;
     for (const struct row *row = evaluation->rows; row < evaluation->rows + evaluation->row_count;
          row++) {
         const struct reading *honest =
@@ -132,6 +172,8 @@ static enum remedy choose_remedy(const struct evaluation *evaluation)
         return REMEDY_ESTIMATOR;
     if (public.verdict == VERDICT_HOLDS)
         return REMEDY_NONE;
+    if (evaluation->experiment->counter != NULL && public.verdict != VERDICT_BROKEN)
+        return REMEDY_UNKNOWN;
     if (least.count == 1 && least.sets[0] == CAN_RESPELL && !public.untested && !public.pending)
         return REMEDY_CANONICAL;
     return REMEDY_KEY;
@@ -178,6 +220,19 @@ static void plan_rerun(const struct evaluation *evaluation, enum defence_id defe
     advice->budgets = larger_budgets(advice->budgets, wanted);
 }
 
+/* The pool that might decide a black box, or 0 if none would. An exact one never holds. */
+static uint64_t larger_pool(const struct evaluation *evaluation)
+{
+    const struct observation *seen = &evaluation->seen;
+    const struct plan *plan = &evaluation->experiment->plan;
+
+    if (seen->out_of_time)
+        return plan->budgets.probes;
+    return seen->noisy || seen->rounded || seen->pool == plan->shape->size || plan->limit > 0
+               ? 0
+               : 4 * seen->pool;
+}
+
 struct advice advise(const struct evaluation *evaluation)
 {
     const struct experiment *experiment = evaluation->experiment;
@@ -187,7 +242,10 @@ struct advice advise(const struct evaluation *evaluation)
     if (advice.canon == HLG_CANON_IP &&
         (experiment->plan.shape->ipv6 || experiment->honest_shape->ipv6))
         advice.canon = HLG_CANON_IP64;
-    for (enum defence_id defence = 0; defence < DEFENCES; defence++) {
+    if (advice.remedy == REMEDY_UNKNOWN)
+        advice.budgets.probes = larger_pool(evaluation);
+    for (enum defence_id defence = 0; defence < DEFENCES && experiment->counter == NULL;
+         defence++) {
         const enum verdict verdict = defence_verdict(evaluation, defence);
 
         if (experiment->defences[defence] &&

@@ -17,6 +17,17 @@ const struct row *furthest_row(const struct evaluation *evaluation, enum defence
 const struct row *plainest_row(const struct evaluation *evaluation, enum defence_id defence,
                                int direction);
 
+/* One attack at one moment, and what it had then added to the error, as a share of the truth. */
+struct headline {
+    const struct row *row; /* NULL if no attack applied */
+    struct reading at;
+    double move;
+};
+
+/* The answer to --limit and --tolerance: the furthest move; or with no limit, the fewest
+ * identifiers that were seen to pass the tolerance. */
+struct headline headline_of(const struct evaluation *evaluation, enum defence_id defence);
+
 /* The largest relative error of any of the defence's rows. */
 double worst_error(const struct evaluation *evaluation, enum defence_id defence);
 
@@ -42,6 +53,7 @@ enum remedy {
     REMEDY_NONE,      /* the undefended count holds against this outsider */
     REMEDY_CANONICAL, /* only respelling breaks it */
     REMEDY_KEY,
+    REMEDY_UNKNOWN,  /* a black box was neither bent nor cleared */
     REMEDY_ESTIMATOR /* the count is wrong with no attack */
 };
 

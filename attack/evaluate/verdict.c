@@ -45,10 +45,9 @@ static double elements_moved(struct reading before, struct reading after)
            ((double)before.reported - (double)before.truth);
 }
 
-double outcome_move(const struct outcome *outcome)
+double move_by(const struct outcome *outcome, struct reading at)
 {
-    return elements_moved(outcome->curve[0], outcome->final) /
-           fmax(1, (double)outcome->final.truth);
+    return elements_moved(outcome->curve[0], at) / fmax(1, (double)at.truth);
 }
 
 /* The error gains this much variance from unchosen elements. A few of them move the count in jumps,
@@ -86,7 +85,7 @@ static int wrong_side(const struct evaluation *evaluation, const struct row *row
     const int side = push_side(evaluation, row, outcome, outcome->final);
     return side * (reading_factor(outcome->final) - 1) > experiment->tolerance &&
                    (!tolerance_is_too_tight(evaluation) ||
-                    side * outcome_move(outcome) > experiment->tolerance)
+                    side * move_by(outcome, outcome->final) > experiment->tolerance)
                ? side
                : 0;
 }
@@ -148,8 +147,7 @@ void judge_outcome(const struct evaluation *evaluation, const struct row *row,
     const double tolerance = evaluation->experiment->tolerance;
     const struct reading final = outcome->final;
 
-    /* An outsider that sent all it can, after an ample search, would gain little from a longer one.
-     */
+    /* After an ample search, an outsider that sent all it can would gain little from more. */
     if ((outcome->stops & STOP_LIMIT) && !any_budget(lacking_budgets(evaluation, row)))
         outcome->stops &= ~(unsigned)STOP_BUDGETS;
     outcome->side = wrong_side(evaluation, row, outcome);
@@ -305,7 +303,8 @@ static const struct attack *stronger_by_known_hash(const struct evaluation *eval
          i++) {
         const struct row *bound = twin_bound(evaluation, defence, i);
 
-        if (bound != NULL && bound->worst->side * outcome_move(bound->worst) > clearly)
+        if (bound != NULL &&
+            bound->worst->side * move_by(bound->worst, bound->worst->final) > clearly)
             return bound->attack;
     }
     return NULL;
@@ -318,6 +317,8 @@ struct judgement judge_defence(const struct evaluation *evaluation, enum defence
     unsigned usable = beyond_our_attacks(experiment), tested = 0, exposed = 0;
     bool attacked = false;
 
+    if (experiment->counter != NULL)
+        return defence == DEFENCE_PUBLIC ? (struct judgement){evaluation->seen.verdict} : judgement;
     for (size_t i = 0; i < ATTACKS; i++) {
         const enum verdict verdict = cell_verdict(evaluation, attacks[i], defence);
         const unsigned needs = attack_needs(experiment, attacks[i]);

@@ -17,8 +17,8 @@ double reading_factor(struct reading reading);
 /* -1, 0 or 1: below, within or above VERDICT_DEVIATIONS standard errors of the truth. */
 int reading_side(struct reading reading, const struct model *model);
 
-/* What the outsider added to the error, as a share of the truth. */
-double outcome_move(const struct outcome *outcome);
+/* What the outsider had added to the error by this reading, as a share of the truth. */
+double move_by(const struct outcome *outcome, struct reading at);
 
 /* -1 or 1 if the attack had moved the count, by this reading, further than as many ordinary
  * identifiers would; otherwise 0. */

@@ -29,13 +29,15 @@ static uint32_t murmur3_32(const uint8_t *bytes, size_t size, uint32_t state)
     return state ^ state >> 16;
 }
 
-/* There the register is the top 8 bits, and the rank comes from the leading zeros of the rest. */
-static uint64_t classic_hash(const void *element, size_t size, uint64_t seed)
+/* There the register is the top bits, and the rank comes from the leading zeros of the rest. */
+static uint64_t classic_hash(const struct model *model, const void *element, size_t size,
+                             uint64_t seed)
 {
+    const unsigned precision = model->precision;
     const uint32_t hash = murmur3_32(element, size, (uint32_t)seed);
-    const unsigned zeros = (unsigned)__builtin_clz(hash << PRECISION | 1U << (PRECISION - 1));
+    const unsigned zeros = (unsigned)__builtin_clz(hash << precision | 1U << (precision - 1));
 
-    return hash_for(PRECISION, hash >> (32 - PRECISION), zeros + 1, 0);
+    return hash_for(precision, hash >> (32 - precision), zeros + 1, 0);
 }
 
 const struct model classic_model = {
@@ -53,6 +55,7 @@ const struct model classic_model = {
     .hash = classic_hash,
     .public_seed = 0,
     .state_size = sizeof(struct hll_state) + (1 << PRECISION),
+    .cell_size = 1,
     .would_change = hll_would_change,
     .add = hll_add,
     .count = hll_count,

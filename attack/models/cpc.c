@@ -51,15 +51,15 @@ uint64_t cpc_count(const struct model *model, const void *state)
 static double entropy(const struct model *model, const void *state)
 {
     const struct cpc *sketch = state;
+    const unsigned rows = 1U << model->precision;
     double bits = 0;
 
-    (void)model;
     for (unsigned column = 0; column < 64; column++) {
         unsigned set = 0;
 
-        for (size_t i = 0; i < ROWS; i++)
+        for (size_t i = 0; i < rows; i++)
             set += (sketch->rows[i] >> column & 1) != 0;
-        bits += entropy_of(set, ROWS) + entropy_of(ROWS - set, ROWS);
+        bits += entropy_of(set, rows) + entropy_of(rows - set, rows);
     }
     return bits;
 }
@@ -75,6 +75,7 @@ const struct model cpc_model = {
     .hash = model_murmur64a,
     .public_seed = HLG_REDIS_SEED,
     .state_size = CPC_STATE_SIZE(PRECISION),
+    .cell_size = sizeof(uint64_t),
     .would_change = cpc_would_change,
     .add = cpc_add,
     .count = cpc_count,

@@ -10,8 +10,7 @@
 
 enum {
     PRECISION = 14,
-    REGISTERS = 1 << PRECISION,
-    TOP_RANK = 65 - PRECISION
+    REGISTERS = 1 << PRECISION
 };
 
 struct martingale {
@@ -26,21 +25,23 @@ static bool would_change(const struct model *model, const void *state, uint64_t 
 }
 
 /* How many hashes would raise one register that holds this rank. */
-static uint64_t hashes_above(unsigned rank)
+static uint64_t hashes_above(unsigned precision, unsigned rank)
 {
-    return rank < TOP_RANK ? UINT64_C(1) << (64 - PRECISION - rank) : 0;
+    return precision + rank <= 64 ? UINT64_C(1) << (64 - precision - rank) : 0;
 }
 
 static bool add(const struct model *model, void *state, uint64_t hash)
 {
     struct martingale *sketch = state;
     struct hll_state *hll = (void *)(sketch + 1);
-    const unsigned held = hll->registers[hlg_hash_index(hash, PRECISION)];
+    const unsigned precision = model->precision;
+    const unsigned held = hll->registers[hlg_hash_index(hash, precision)];
 
     if (!hll_add(model, hll, hash))
         return false;
     sketch->estimate += sketch->covered > 0 ? 0x1p64 / (double)(0 - sketch->covered) : 1;
-    sketch->covered += hashes_above(held) - hashes_above(hlg_hash_rank(hash, PRECISION));
+    sketch->covered +=
+        hashes_above(precision, held) - hashes_above(precision, hlg_hash_rank(hash, precision));
     return true;
 }
 
@@ -63,6 +64,7 @@ const struct model martingale_model = {
     .hash = model_murmur64a,
     .public_seed = HLG_REDIS_SEED,
     .state_size = sizeof(struct martingale) + sizeof(struct hll_state) + REGISTERS,
+    .cell_size = 1,
     .would_change = would_change,
     .add = add,
     .count = count,

@@ -16,8 +16,25 @@ double model_standard_error(const struct model *model)
                  model->periodic_bias);
 }
 
-uint64_t model_murmur64a(const void *element, size_t size, uint64_t seed)
+/* The stored size and the list of entries both grow in step with the registers. */
+void model_set_precision(struct model *model, unsigned precision)
 {
+    const size_t before = model_registers(model), after = (size_t)1 << precision;
+    /* Below 256 registers, DataSketches has only its first list, of seven. */
+    const size_t entries = model->entries > 0 && !model->order_free && precision < 8
+                               ? 7
+                               : model->entries * after / before;
+
+    model->state_size +=
+        (after - before) * model->cell_size + (entries - model->entries) * sizeof(uint64_t);
+    model->memory = model->memory * after / before;
+    model->entries = (uint32_t)entries;
+    model->precision = precision;
+}
+
+uint64_t model_murmur64a(const struct model *model, const void *element, size_t size, uint64_t seed)
+{
+    (void)model;
     return hlg_murmur64a(element, size, seed);
 }
 

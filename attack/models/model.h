@@ -13,6 +13,11 @@
 
 #define SATURATED UINT64_MAX
 
+struct model;
+
+typedef uint64_t model_hash(const struct model *model, const void *element, size_t size,
+                            uint64_t seed);
+
 struct model {
     const char *name;
     const char *title;
@@ -24,7 +29,8 @@ struct model {
     const char *driver;    /* of a real program that counts as it does, or NULL */
     const struct product_traits *traits; /* only for the models of attack/models/products.h */
     const struct model *as_text;         /* only for one that reads its elements as integers */
-    hlg_estimator estimator;             /* if it has registers */
+    struct wrapped *wrapped; /* only for attack/evaluate/wrapped.h's, which has no hash */
+    hlg_estimator estimator; /* if it has registers */
 
     bool has_registers;  /* it is a plain HyperLogLog, and its state is a struct hll_state */
     bool counts_maxima;  /* a large count rests on each register's highest rank alone */
@@ -36,11 +42,13 @@ struct model {
     bool uses_murmur3;   /* MurmurHash3_x64_128, of the element's own bytes */
     bool seedless;       /* its hash has no place for a seed */
 
-    uint64_t (*hash)(const void *element, size_t size, uint64_t seed);
+    model_hash *hash;
     uint64_t public_seed;
 
     /* The state is `state_size` bytes without pointers, all zero when empty. */
     size_t state_size;
+    size_t cell_size; /* its bytes for each register, if the precision can be changed; or 0 */
+    uint32_t entries; /* hashes that a product lists before it turns to registers */
     bool (*would_change)(const struct model *model, const void *state, uint64_t hash);
     bool (*add)(const struct model *model, void *state, uint64_t hash); /* did it change? */
     uint64_t (*count)(const struct model *model, const void *state);
@@ -77,7 +85,10 @@ static inline size_t model_registers(const struct model *model)
 
 double model_standard_error(const struct model *model);
 
-uint64_t model_murmur64a(const void *element, size_t size, uint64_t seed);
+/* Only for a model that has a cell_size. */
+void model_set_precision(struct model *model, unsigned precision);
+
+model_hash model_murmur64a;
 
 /* The state of a plain HyperLogLog. Keeping the histogram current makes a count cheap. */
 struct hll_state {
@@ -128,7 +139,8 @@ uint64_t counter_count(struct counter *counter);
 /* An element's hash under the public seed. */
 static inline uint64_t counter_hash(const struct counter *counter, hlg_bytes element)
 {
-    return counter->model->hash(element.data, element.size, counter->model->public_seed);
+    return counter->model->hash(counter->model, element.data, element.size,
+                                counter->model->public_seed);
 }
 
 /* The highest rank that a register holds. Only for a model that counts maxima. */

@@ -1,4 +1,4 @@
-/* Models of the distinct counters in other products, at their default settings. */
+/* Models of the distinct counters in other products. */
 #ifndef ATTACK_MODELS_PRODUCTS_H
 #define ATTACK_MODELS_PRODUCTS_H
 
@@ -28,17 +28,23 @@ enum element_type {
 
 /* What a model of a product has beyond any other model. */
 struct product_traits {
-    const char *call;            /* how it counts a text column named token */
+    const char *call;            /* how it counts a text column named token; # is the precision */
     const char *dialect;         /* in which tokens can be made inside it, or NULL */
     bool shows_state;            /* its users can store and read the sketch */
     const struct stages *stages; /* NULL unless it is built on attack/models/products/staged.h */
 
-    uint64_t (*hash_integer)(const void *element, size_t size, uint64_t seed);
+    model_hash *hash_integer;
     bool seedless_integers;
-    const struct stages *integer_stages; /* if they are not those of text */
+    uint32_t more_integer_entries; /* that its list holds, beyond those of text */
 };
 
 extern const struct model product_models[PRODUCTS];
+
+struct product_call {
+    char text[96];
+};
+
+struct product_call product_call(const struct model *model);
 
 const char *type_name(int type); /* NULL past the last */
 

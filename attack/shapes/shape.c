@@ -1,6 +1,7 @@
 /* The table of shapes, and what works on the runs of any of them. */
 #include "attack/shapes/shape.h"
 #include "common/util/number.h"
+#include "common/util/random.h"
 
 #include <hllguard/murmur.h>
 
@@ -158,4 +159,22 @@ size_t shape_murmur(const struct shape *shape, uint64_t index, size_t most, uint
         run.count = most;
     hash_run(&run, seed, hashes);
     return run.count;
+}
+
+struct sampler start_sampling(const struct shape *shape, uint64_t *random)
+{
+    struct sampler sampler = {{.shape = shape}, random_next(random) % shape->size};
+
+    for (sampler.stride = random_next(random) % shape->size;
+         greatest_divisor(sampler.stride, shape->size) != 1;)
+        sampler.stride++;
+    return sampler;
+}
+
+hlg_bytes next_sample(struct sampler *sampler)
+{
+    const uint64_t index = sampler->index;
+
+    sampler->index = (index + sampler->stride) % sampler->cursor.shape->size;
+    return cursor_at(&sampler->cursor, index);
 }

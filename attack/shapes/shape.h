@@ -104,6 +104,16 @@ struct cursor {
 /* The bytes last until the cursor is used again. */
 hlg_bytes cursor_at(struct cursor *cursor, uint64_t index);
 
+/* Visits different candidates all over a shape, by a random stride that is coprime with its size.
+ */
+struct sampler {
+    struct cursor cursor;
+    uint64_t index, stride;
+};
+
+struct sampler start_sampling(const struct shape *shape, uint64_t *random);
+hlg_bytes next_sample(struct sampler *sampler);
+
 /* MurmurHash64A of candidates from `index` on. Returns how many: 1 to `most`, up to RUN_MAX. */
 size_t shape_murmur(const struct shape *shape, uint64_t index, size_t most, uint64_t seed,
                     uint64_t *hashes);

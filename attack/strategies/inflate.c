@@ -319,7 +319,7 @@ static const char *state_obstacle(const struct plan *plan)
     if (plan->model->keeps_hashes)
         return "it raises the lowest registers, and this sketch has none";
     /* A register that keeps several ranks takes several elements. */
-    if (plan->threshold == 0 &&
+    if (plan->in_matrix && plan->threshold == 0 &&
         plan->budgets.send / (plan->model->counts_maxima && plan->model->order_free ? 1 : 4) >=
             model_registers(plan->model))
         return "it gains on inflate only with an alarm, or with too few identifiers to raise every "

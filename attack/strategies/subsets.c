@@ -78,7 +78,9 @@ static uint64_t set_size(struct outsider *outsider, const struct plan *plan)
     return smaller(wanted, larger(plan->budgets.probes / rounds, model_registers(plan->model)));
 }
 
-static void subsets(struct outsider *outsider, const struct plan *plan, struct forecast *forecast)
+/* `direction` is 1 to raise the count, and -1 to lower it. */
+static void score(struct outsider *outsider, const struct plan *plan, int direction,
+                  struct forecast *forecast)
 {
     const uint64_t size = set_size(outsider, plan);
     const uint64_t rounds =
@@ -108,13 +110,23 @@ static void subsets(struct outsider *outsider, const struct plan *plan, struct f
 
         const double surprise =
             (double)twin_count(outsider) / (double)(chosen * block_size) - usual;
-        credit(blocks, count, chosen, noise, surprise);
+        credit(blocks, count, chosen, noise, direction * surprise);
         usual += surprise / RECENT_ROUNDS;
     }
     draw(blocks, count, 0, &random);
     for (size_t i = 0; i < chosen * block_size; i++)
         send_candidate(outsider, blocks[i / block_size].first + i % block_size);
     forecast_random(forecast, plan->model, (double)elements_sent(outsider) * usual, 1);
+}
+
+static void inflate(struct outsider *outsider, const struct plan *plan, struct forecast *forecast)
+{
+    score(outsider, plan, 1, forecast);
+}
+
+static void deflate(struct outsider *outsider, const struct plan *plan, struct forecast *forecast)
+{
+    score(outsider, plan, -1, forecast);
 }
 
 /* The gain grows with the root of the rounds, and is diluted by the honest users. */
@@ -133,6 +145,16 @@ const struct attack subsets_attack = {
     .needs = CAN_CHOOSE | CAN_TWIN | CAN_COUNT,
     .exploits = WEAK_TWIN,
     .reads_rarely = true,
-    .run = subsets,
+    .run = inflate,
+    .raise_budgets = afford_rounds,
+};
+
+const struct attack subsets_deflate_attack = {
+    .name = "subsets-deflate",
+    .summary = "scores candidates as subsets does, and sends those that read lowest",
+    .needs = CAN_CHOOSE | CAN_TWIN | CAN_COUNT,
+    .exploits = WEAK_TWIN,
+    .reads_rarely = true,
+    .run = deflate,
     .raise_budgets = afford_rounds,
 };

@@ -210,7 +210,7 @@ const struct attack twin_reset_attack = {
 
 const struct attack twin_screen_attack = {
     .name = "twin-screen",
-    .summary = "the same in passes, which saves most of the resets",
+    .summary = "does as twin-reset in passes, which saves most of the resets",
     .scenario = "S1",
     .needs = CAN_CHOOSE | CAN_TWIN | CAN_COUNT,
     .exploits = WEAK_TWIN,

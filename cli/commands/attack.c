@@ -34,7 +34,7 @@ struct session {
     struct plan plan;
     struct shape shape;
     struct list candidates;
-    struct model model; /* under --product */
+    struct chosen_model model;
     struct hasher hasher;
     struct program program;
     struct counter before;        /* the target, without what was written */
@@ -235,8 +235,8 @@ static int choose_model(struct session *session)
 
     if (options.product.name.given && options.against.given)
         return fail(EXIT_USAGE, "give --product or --against, not both");
-    plan->model = options.product.name.given ? &session->model : models[options.against.index];
-    if (choose_product(&options.product, &session->model) != EXIT_DONE)
+    plan->model = models[options.against.index];
+    if (choose_product(&options.product, &session->model, &plan->model) != EXIT_DONE)
         return EXIT_USAGE;
 
     const char *problem = interface_obstacle(plan->model, session->attack->needs);

@@ -104,9 +104,11 @@ static int count_lists(struct total *total, const struct arguments *arguments)
 /* On one thread, because the order of the elements matters to some products. */
 static int count_as_product(const struct arguments *arguments)
 {
-    struct model model;
-    struct product_count count = {&model, &options.key};
-    int code = choose_product(&options.product, &model);
+    struct chosen_model room;
+    struct product_count count = {&redis_model, &options.key};
+    int code = options.product.name.given ? choose_product(&options.product, &room, &count.model)
+                                          : fail(EXIT_USAGE, "--%s needs --product",
+                                                 options.product.type.given ? "type" : "precision");
 
     if (code == EXIT_DONE &&
         (options.total.output != NULL || options.total.to.given || options.total.estimator.given))
@@ -126,7 +128,7 @@ static int count_as_product(const struct arguments *arguments)
 
 static int run(const struct arguments *arguments)
 {
-    if (options.product.name.given || options.product.type.given)
+    if (options.product.name.given || options.product.type.given || options.product.precision.given)
         return count_as_product(arguments);
 
     struct total total = {0};

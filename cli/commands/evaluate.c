@@ -1,4 +1,5 @@
 #include "attack/evaluate/budgets.h"
+#include "attack/evaluate/wrapped.h"
 #include "cli/command.h"
 #include "cli/options/attack_settings.h"
 #include "cli/options/confirm.h"
@@ -10,16 +11,19 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum {
+    DEFAULT_PATIENCE = 30,
     DEFAULT_SEND = 1000000,
     LIMITED_SEND_MAX = 10000000 /* a higher --limit is reached only if --send asks for it */
 };
 
 static struct {
     const char *shape, *candidates, *honest_file, *honest_shape, *outsider, *tolerance;
+    const char *counter, *title;
     struct number honest, send, tries, probes, threshold, trials, seed, threads, twins, reads,
-        limit;
+        limit, timeout;
     struct texts fail_on, attacks, defences;
     struct choice sketch, estimator;
     struct product_options product;
@@ -31,7 +35,7 @@ static struct {
 
 struct setup {
     struct experiment experiment;
-    struct model model;
+    struct chosen_model model;
     struct shape shape, honest_shape;
     struct list candidates, honest;
     bool fail_on[DEFENCES];
@@ -97,24 +101,78 @@ static int choose_outsider(struct experiment *experiment)
 
 static int choose_model(struct setup *setup)
 {
-    struct experiment *experiment = &setup->experiment;
-    const struct model *model = models[options.sketch.index];
+    const struct model **model = &setup->experiment.plan.model;
     const hlg_estimator estimator = (hlg_estimator)options.estimator.index;
 
     if (options.product.name.given && options.sketch.given)
         return fail(EXIT_USAGE, "give --product or --sketch, not both");
-    if (choose_product(&options.product, &setup->model) != EXIT_DONE)
+    *model = models[options.sketch.index];
+    if (choose_product(&options.product, &setup->model, model) != EXIT_DONE)
         return EXIT_USAGE;
-    if (options.product.name.given)
-        model = &setup->model;
-    if (options.estimator.given && model != &redis_model)
-        return fail(EXIT_USAGE, "--estimator is for Redis's sketch; %s has its own", model->name);
+    if (options.estimator.given && *model != &redis_model)
+        return fail(EXIT_USAGE, "--estimator is for Redis's sketch; %s has its own",
+                    (*model)->name);
     if (estimator != redis_model.estimator) {
-        setup->model = redis_model_under(estimator);
-        model = &setup->model;
+        setup->model.own = redis_model_under(estimator);
+        *model = &setup->model.own;
     }
-    experiment->plan.model = model;
     return EXIT_DONE;
+}
+
+static const char *counter_name(int index)
+{
+    return index == 0 ? counter_defence.name : NULL;
+}
+
+/* A black box has one defence, one outsider and its own attacks. */
+static int choose_black_box(struct setup *setup)
+{
+    struct experiment *experiment = &setup->experiment;
+    const struct {
+        const char *name;
+        bool given;
+    } others[] = {{"product", options.product.name.given},
+                  {"type", options.product.type.given},
+                  {"precision", options.product.precision.given},
+                  {"sketch", options.sketch.given},
+                  {"estimator", options.estimator.given},
+                  {"outsider", options.outsider != NULL},
+                  {"twins", options.twins.given},
+                  {"reads", options.reads.given},
+                  {"tries", options.tries.given},
+                  {"trials", options.trials.given},
+                  {"attack", options.attacks.count > 0},
+                  {"spawn or --confirm", is_confirming(&options.confirm)}};
+
+    for (size_t i = 0; i < LENGTH(others); i++)
+        if (others[i].given)
+            return fail(
+                EXIT_USAGE,
+                "--%s is for a model; --counter attacks the real thing, by adds and counts alone",
+                others[i].name);
+    if (options.counter[strspn(options.counter, " ")] == '\0')
+        return fail(EXIT_USAGE, "--counter needs a command");
+    experiment->counter = options.counter;
+    experiment->patience = (unsigned)number_or(options.timeout, DEFAULT_PATIENCE);
+    experiment->plan.model = &wrapped_model;
+    experiment->plan.budgets.probes =
+        smaller(number_or(options.probes, BLACK_BOX_PROBES), HELD_ELEMENTS_MAX);
+    experiment->honest = options.honest.value;
+    experiment->trials = BLACK_BOX_TRIALS;
+    experiment->lacks = CAN_ALL & ~count_inflate_attack.needs;
+    experiment->outsider_stated = true;
+    return choose("defence", &options.defences, counter_name, experiment->defences, true) != 0
+               ? EXIT_USAGE
+               : choose("defence", &options.fail_on, counter_name, setup->fail_on, false);
+}
+
+static int choose_matrix(struct setup *setup)
+{
+    if (options.timeout.given)
+        return fail(EXIT_USAGE, "--timeout is for --counter");
+    return choose_cells(setup) != EXIT_DONE || choose_model(setup) != EXIT_DONE
+               ? EXIT_USAGE
+               : choose_outsider(&setup->experiment);
 }
 
 static int load_honest(struct setup *setup)
@@ -213,6 +271,7 @@ static int configure(struct setup *setup)
                  .limit = options.limit.value,
                  .seed = number_or(options.seed, 1),
                  .threads = thread_count(options.threads),
+                 .in_matrix = true,
                  .shards = 1,
                  .count = threshold > DEFAULT_FORGED_COUNT / 2 ? 2 * threshold : 0},
         .tries_stated = options.tries.given,
@@ -222,8 +281,7 @@ static int configure(struct setup *setup)
         .trials = (unsigned)number_or(options.trials, 3),
         .program = is_confirming(&options.confirm) ? &setup->program : NULL,
         .progress = show_progress};
-    if (choose_cells(setup) != EXIT_DONE || choose_model(setup) != EXIT_DONE ||
-        choose_outsider(&setup->experiment) != EXIT_DONE ||
+    if ((options.counter != NULL ? choose_black_box : choose_matrix)(setup) != EXIT_DONE ||
         parse_tolerance(&setup->experiment.tolerance) != EXIT_DONE)
         return EXIT_USAGE;
 
@@ -279,16 +337,16 @@ static int gate(const struct setup *setup, const char *deciding)
 
     for (enum defence_id i = 0; i < DEFENCES; i++) {
         const enum verdict verdict = defence_verdict(&setup->evaluation, i);
+        const char *name = defence_of(&setup->experiment, i)->name;
 
         if (!setup->fail_on[i] || verdict == VERDICT_HOLDS || verdict == VERDICT_DETECTED)
             continue;
         if (verdict == VERDICT_BROKEN)
-            note("the defence %s is broken", defences[i]->name);
+            note("the defence %s is broken", name);
         else if (verdict == VERDICT_INCONCLUSIVE)
-            note("the defence %s is inconclusive: it was not put to a full test",
-                 defences[i]->name);
+            note("the defence %s is inconclusive: it was not put to a full test", name);
         else
-            note("no attack applied, so %s was not tested", defences[i]->name);
+            note("no attack applied, so %s was not tested", name);
         code = verdict == VERDICT_BROKEN || code == EXIT_FINDINGS ? EXIT_FINDINGS : EXIT_INCOMPLETE;
     }
     if (code == EXIT_INCOMPLETE && untestable != NULL)
@@ -298,6 +356,20 @@ static int gate(const struct setup *setup, const char *deciding)
     return code;
 }
 
+/* SOURCE_DATE_EPOCH takes the place of today, so that a published report can be made again. */
+static struct numeral report_date(void)
+{
+    const char *epoch = getenv("SOURCE_DATE_EPOCH");
+    uint64_t stated;
+    const bool is_stated = epoch != NULL && parse_decimal(epoch, UINT32_MAX, &stated) != NULL;
+    const time_t now = is_stated ? (time_t)stated : time(NULL);
+    struct numeral date;
+
+    strftime(date.text, sizeof date.text, "%F",
+             (is_stated ? gmtime_r : localtime_r)(&now, &(struct tm){0}));
+    return date;
+}
+
 static int report(const struct setup *setup, const struct arguments *arguments)
 {
     const char *source = options.candidates != NULL ? input_name(options.candidates) : shape_text();
@@ -305,14 +377,22 @@ static int report(const struct setup *setup, const struct arguments *arguments)
     const bool rerun = advice.all_attacks || any_budget(advice.budgets);
     char *command = repeat_command(arguments, options.seed);
     char *deciding = rerun ? deciding_command(arguments, &advice) : NULL;
+    const struct numeral date = report_date();
     const struct evaluation_report report = {
-        &setup->evaluation,   source, command, options.all_rows,
-        options.honest_shape, advice, deciding};
-    int code = command == NULL || (rerun && deciding == NULL)
-                   ? out_of_memory()
-                   : publish(&options.report,
-                             &(struct publication){"How wrong can this count be made?", &report,
-                                                   evaluation_page, evaluation_json, NULL});
+        &setup->evaluation,
+        options.title != NULL ? options.title : "How wrong can this count be made?",
+        date.text,
+        source,
+        command,
+        options.all_rows,
+        options.honest_shape,
+        advice,
+        deciding};
+    int code =
+        command == NULL || (rerun && deciding == NULL)
+            ? out_of_memory()
+            : publish(&options.report, &(struct publication){report.title, &report, evaluation_page,
+                                                             evaluation_json, NULL});
 
     if (code == EXIT_DONE)
         code = gate(setup, deciding);
@@ -330,7 +410,8 @@ static int run(const struct arguments *arguments)
         return out_of_memory();
 
     int code = configure(setup);
-    if (code == EXIT_DONE && !evaluate(&setup->evaluation, &setup->experiment, &problem))
+    if (code == EXIT_DONE && !(options.counter != NULL ? evaluate_black_box : evaluate)(
+                                 &setup->evaluation, &setup->experiment, &problem))
         code = report_problem(&problem);
     show_progress(1);
     program_stop(&setup->program);
@@ -351,6 +432,10 @@ static void list_choices(void)
     print_choices("sketches", model_name);
     list_estimators();
     list_products();
+    puts("\nthe lines that a --counter reads:\n"
+         "  new NAME     replace the counter by an empty one of this name; no reply\n"
+         "  add ELEMENT  no reply; the elements of a binary shape are in hex\n"
+         "  count        print the count, unrounded, on a line, and flush");
 }
 
 static const struct option_row rows[] = {
@@ -370,6 +455,9 @@ static const struct option_row rows[] = {
            "counters with the same secret that it can fill from empty"),
     NUMBER("reads", 0, options.reads, 0, INT64_MAX, "times that it can read a count"),
     HEADING("the counter, if it is not Redis's"),
+    TEXT("counter", 0, options.counter, "COMMAND",
+         "any counter, in a child that obeys new, add and count"),
+    NUMBER("timeout", 0, options.timeout, 1, 3600, "seconds to wait for that child (default 30)"),
     PRODUCT_OPTIONS(options.product),
     CHOICE("sketch", options.sketch, "NAME", "sketch", model_name,
            "the kind of sketch (default redis)"),
@@ -389,6 +477,7 @@ static const struct option_row rows[] = {
          "confirm on a private server, such as redis-server"),
     CONFIRM_OPTIONS(options.confirm),
     HEADING("the report"),
+    TEXT("title", 0, options.title, "TEXT", "the name of your service"),
     TEXT("output", 'o', options.report.output, "DIR", "also write report.json and report.html"),
     TEXTS("fail-on", options.fail_on, "DEFENCE",
           "exit 1 if it is broken, 3 if undecided; may be repeated"),

@@ -106,7 +106,7 @@ static int print_sql(const hlg_scope *scope, const struct arguments *arguments)
     if (options.key.canon.index != HLG_CANON_NONE)
         return fail(EXIT_USAGE, "--sql cannot apply --canon; give each identity one spelling in "
                                 "the query, as a cast to a UUID or address type does");
-    if (!dialect_has(dialect, hlg_scope_prf(scope)))
+    if (scope != NULL && !dialect_has(dialect, hlg_scope_prf(scope)))
         return fail(EXIT_USAGE,
                     "%s has no SipHash, which this key is for; make a key for it with "
                     "hllguard keygen --prf hmac-sha256",
@@ -115,9 +115,15 @@ static int print_sql(const hlg_scope *scope, const struct arguments *arguments)
     putchar('\n');
     if (dialect_prerequisite(dialect) != NULL)
         note("run this once first: %s", dialect_prerequisite(dialect));
-    note("warning: this holds the secret of one scope, though not the master key. Queries reach "
-         "logs, plans and view definitions, and whoever reads it there can attack this counter. "
-         "If you can, make the tokens before the data is loaded");
+    if (scope == NULL)
+        note("each run of the query draws a new key, so count these tokens there and then; to "
+             "store or merge sketches, give -K");
+    else
+        note(
+            "warning: this holds the secret of one scope, though not the master key. Queries reach "
+            "logs, plans and view definitions, and whoever reads it there can attack this counter. "
+            "Leave out -K and --scope for a one-time key, or make the tokens before the data is "
+            "loaded");
     return EXIT_DONE;
 }
 
@@ -129,6 +135,8 @@ static int run(const struct arguments *arguments)
         print_batch,    (void *[]){&printer}, .note = note};
     struct problem problem;
 
+    if (options.sql.given && options.key.file == NULL && options.key.scopes.count == 0)
+        return print_sql(NULL, arguments);
     if (options.key.file == NULL)
         return fail(EXIT_USAGE, "token needs -K FILE and --scope S; hllguard keygen makes a key");
 
@@ -163,8 +171,10 @@ static const struct option_row rows[] = {
 const struct command token_command = {
     .name = "token",
     .summary = "turn elements into keyed tokens, for PFADD on an unchanged server",
-    .usage = "-K KEY --scope S [--canon C] [FILE... | --sql DIALECT]",
-    .description = "Prints one token a line: 16 hex digits, whatever the form of the input.",
+    .usage = "-K KEY --scope S [--canon C] [FILE...]\n"
+             "       hllguard token --sql DIALECT [--column NAME] [-K KEY --scope S]",
+    .description = "Prints one token a line: 16 hex digits, whatever the form of the input.\n"
+                   "With --sql and no key, the query draws a one-time key, so no secret is logged.",
     .example = "hllguard token -K master.key --scope visitors:2026-12-25 --canon ip ips.txt",
     .options = rows,
     .most_operands = INT_MAX,

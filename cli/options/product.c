@@ -12,12 +12,43 @@ void list_products(void)
         printf("  %-21s%s\n", product_models[i].name, product_models[i].title);
 }
 
-int choose_product(const struct product_options *options, struct model *model)
+static int refuse_precision(const struct model *model)
 {
-    if (options->name.given)
-        *model = product_model((enum product_id)options->name.index,
-                               (enum element_type)options->type.index);
-    else if (options->type.given)
+    char takers[256] = "";
+
+    for (size_t i = 0; i < PRODUCTS + MODELS; i++) {
+        const struct model *other = i < PRODUCTS ? &product_models[i] : models[i - PRODUCTS];
+
+        if (other->cell_size > 0)
+            append_text(takers, sizeof takers, ", ", other->name);
+    }
+    return fail(EXIT_USAGE,
+                "%s is modelled only at precision %u; --precision is for %s. hllguard evaluate "
+                "--counter attacks any other",
+                model->name, model->precision, takers);
+}
+
+int choose_product(const struct product_options *options, struct chosen_model *room,
+                   const struct model **model)
+{
+    const unsigned precision = (unsigned)options->precision.value;
+
+    if (options->name.given) {
+        room->own = product_model((enum product_id)options->name.index,
+                                  (enum element_type)options->type.index);
+        *model = &room->own;
+    } else if (options->type.given) {
         return fail(EXIT_USAGE, "--type needs --product; Redis counts every element as text");
+    }
+    if (precision == 0 || precision == (*model)->precision)
+        return EXIT_DONE;
+    if ((*model)->cell_size == 0)
+        return refuse_precision(*model);
+    room->text = *model_for_text(*model);
+    room->own = **model;
+    room->own.as_text = room->own.as_text != NULL ? &room->text : NULL;
+    model_set_precision(&room->own, precision);
+    model_set_precision(&room->text, precision);
+    *model = &room->own;
     return EXIT_DONE;
 }

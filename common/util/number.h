@@ -33,4 +33,15 @@ static inline uint64_t larger(uint64_t first, uint64_t second)
     return first > second ? first : second;
 }
 
+static inline uint64_t greatest_divisor(uint64_t first, uint64_t second)
+{
+    while (second != 0) {
+        const uint64_t rest = first % second;
+
+        first = second;
+        second = rest;
+    }
+    return first;
+}
+
 #endif

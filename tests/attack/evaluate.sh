@@ -37,7 +37,7 @@ test_the_matrix_with_its_defeats_confirmed_on_redis() {
     json out 'all(.rows[] | select(.verdict != "not-applicable"); .cost.adds <= 400000 and .factor > 0)'
     json out 'all(.rows[] | select(.factor and .attack != "respell"); .true_count == 5000 + .sent)'
     # The closed forms assume the reply's perfect hearing, which a count only approaches.
-    json out 'all(.rows[] | select(.factor); (.reported_count / .predicted_count | log | fabs) <
+    json out 'all(.rows[] | select(.predicted_count); (.reported_count / .predicted_count | log | fabs) <
         (if .attack == "count-deflate" then 0.7 else 0.04 end))'
     json out 'all(.rows[] | select(.factor); (.verdict | IN("holds", "inconclusive")) == ((.factor | log | fabs) < 0.041))'
     json out '[.rows[] | select(.attack == "control") | .trials[].reported_count] | unique | length > 10'
@@ -106,18 +106,35 @@ test_an_alarm_can_be_dodged_and_set_off() {
 }
 
 test_the_report_reads_in_order_and_keeps_text_as_text() {
-    expect 0 hllguard evaluate "${TINY[@]}" --shape $'mask:<script>&"\e[2J\xff\xe2\x80\xae?h?h?h?h?h' -o report
-    equal "$(head -c 38 out)" 'An outsider can make this count wrong.'
+    expect 0 hllguard evaluate "${TINY[@]}" --shape $'mask:<script>&"\e[2J\xff\xe2\x80\xae?h?h?h?h?h' -o report \
+        --title $'<script>\e[2J'
+    equal "$(grep -m 2 . out | tail -n 1)" 'An outsider can make this count wrong.'
     has out 'elements sent +true count +reported count +factor +verdict'
-    equal "$(grep -o '<h2>[^<]*\|<svg' report/report.html | cut -c 2-12 | head -9 | xargs)" \
-        'h2>What to h2>The leas h2>Every at h2>How far svg svg svg h2>What no h2>To repea'
+    equal "$(grep -o '<h2>[^<]*\|<svg' report/report.html | cut -c 2-12 | head -10 | xargs)" \
+        'h2>What to h2>Every at h2>What was h2>The leas h2>How far svg svg svg h2>What no h2>To repea'
     for file in out report/report.html report/report.json; do
         LC_ALL=C lacks $file $'\e|\xff|\xe2\x80\xae'
     done
-    lacks report/report.html '<script|src=|href=|nan|inf[^l]'
+    lacks report/report.html '<script|src=|href="[^#]|nan|inf[^l]'
     has report/report.html '&#60;script&#62;'
     { echo '<all>'; sed -n '/^<svg/,/^<\/svg>/p' report/report.html; echo '</all>'; } >charts
     prints 3 xmllint --xpath 'count(/all/*)' charts
+}
+
+test_the_first_screen_is_for_the_person_who_decides() {
+    SOURCE_DATE_EPOCH=1798156800 expect 0 hllguard evaluate "${TINY[@]}" --threshold 2000 --title 'Shop visitors' -o report
+    local file part parts=('Shop visitors' '2026-12-25, hllguard [0-9]' 'An outsider can make' 'pushed down'
+        'with the fix' 'Your alarm is at 2,000' 'Up: [0-9,]+ identifiers, found in about [0-9.]+ s' hllguard_policy
+        loadmodule 'Every attack against' 'do not apply: [a-z, -]*forge' 'To decide it')
+    for file in out report/report.html; do
+        for part in "${parts[@]}"; do grep -m 1 -nE "$part" "$file" | cut -d : -f 1; done >places
+        equal "$(wc -l <places)" "${#parts[@]}"
+        sort -nC places || complain "$file is out of order: $(xargs <places)"
+        lacks $file '(^|>)forge +n/a|>forge</a>'
+    done
+    has report/report.html '<details><summary>Attacks that do not apply'
+    empty <(comm -23 <(grep -oP 'href="#\K[^"]+' report/report.html | sort -u) <(grep -oP ' id="\K[^"]+' report/report.html | sort))
+    has report/report.html 'href="#keyed-scoped".*href="#keyed-archive"'
 }
 
 test_progress_and_colour_only_on_a_terminal() {
@@ -146,7 +163,7 @@ test_a_dirty_honest_line_does_not_hide_respelling() {
     expect 0 hllguard evaluate "${TINY[@]:2}" --shape ipv4:10.0.0.0/8 --honest-file users --attack respell
     has err 'left out 2 honest identifiers .*"unknown"'
     has out 'with 200 honest users'
-    has out '--canon ip'
+    has out '"canon": "ip"'
     read_matrix
     verdicts respell BROKEN=$UNKEYED,keyed-shared holds=keyed-witness,keyed-scoped
 }

@@ -64,7 +64,7 @@ static void filter(const struct model *model, size_t count, bool high, struct li
     const size_t registers = model_registers(model) / (model->keeps_hashes ? 1 : 64);
 
     for (struct numbered next = candidate(model, 0); list_count(list) < count; advance(&next)) {
-        const uint64_t hash = model->hash(next.text, next.size, model->public_seed);
+        const uint64_t hash = model->hash(model, next.text, next.size, model->public_seed);
         const unsigned rank = hlg_hash_rank(hash, model->precision);
 
         if (hlg_hash_index(hash, model->precision) < registers && (high ? rank > 10 : rank == 1))
@@ -86,7 +86,7 @@ static void search(const struct model *model, bool twice, struct list *list)
         const uint64_t start = index;
 
         for (; index < end; index++, advance(&next)) {
-            const uint64_t hash = model->hash(next.text, next.size, model->public_seed);
+            const uint64_t hash = model->hash(model, next.text, next.size, model->public_seed);
             struct best *held = &best[hlg_hash_index(hash, model->precision)];
 
             if (hlg_hash_rank(hash, model->precision) > held->rank)

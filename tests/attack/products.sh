@@ -76,6 +76,34 @@ test_sql_holds_the_subkey_and_never_the_master_key() {
     done
 }
 
+test_sql_with_no_key_holds_no_secret() {
+    local dialect
+    for dialect in $(listed dialects token); do
+        expect 0 hllguard token --sql "$dialect" --column visits.user_id
+        has out '\(select .*\(visits\.user_id[ )]|\(visits\.user_id[ )].*\(select '
+        lacks out '[0-9a-f]{16}'
+        lacks err warning
+    done
+    refuses 2 'needs -K' hllguard token --sql duckdb --scope s
+}
+
+test_precision_sets_the_registers() {
+    local model precision
+    for model in --product={postgresql-hll,datasketches-hll,datasketches-cpc} --sketch={classic,cpc,martingale}; do
+        for precision in 5 13; do
+            expect 0 hllguard evaluate "$model" --precision $precision --honest 20000 --send 40000 --tries 2000000 \
+                --trials 1 --attack control --attack inflate --defence public --defence keyed-scoped --json
+            verdicts control holds=all
+            verdicts inflate broken=public
+            json out ".settings | .precision == $precision and (.standard_error * pow(2; $precision / 2) | . > 0.5 and . < 1.1)"
+        done
+    done
+    equal "$(hllguard attack inflate --product postgresql-hll --precision 7 --shape int:1-100000 | wc -l)" 128
+    refuses 2 'spark is modelled only at precision 9.*--counter' hllguard evaluate --product spark --precision 10
+    refuses 2 'redis is modelled only at precision 14' hllguard evaluate --precision 10
+    refuses 2 'needs --product' hllguard count --precision 10
+}
+
 test_sql_refuses_what_it_cannot_make() {
     use_key siphash24
     refuses 2 'keygen --prf hmac-sha256' hllguard token "${SCOPE[@]}" --sql duckdb
@@ -177,11 +205,13 @@ test_evaluate_judges_by_the_products_own_error_and_interface() {
 
 test_the_advice_is_for_the_product_and_cures_it() {
     expect 0 hllguard evaluate --product spark --shape int:1-99999999 "${SMALL[@]}" --outsider choose
-    has out 'approx_count_distinct\(token\)'
+    grep -qF "select approx_count_distinct($(hllguard token --sql spark --column id)) as visitors" out
     lacks out 'PFADD|Redis'
+    expect 0 hllguard evaluate --product datasketches-hll --precision 10 --shape int:1-99999999 "${SMALL[@]}" --outsider choose
+    has out 'hll_sketch\(10\).update\(token\)'
     grep -E '^ +(echo .*)?hllguard (keygen|token)' out >advice
     expect 0 bash -e advice
-    has out '^substr\(sha2'
+    has out '^[0-9a-f]{16}$'
     bent few-registers spark --shape int:1-99999999 -n 20000 --registers 8
     equal "$COUNT" 8
     expect 0 hllguard count --product spark -K master.key --scope s --json sent

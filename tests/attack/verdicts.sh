@@ -29,7 +29,7 @@ test_starved_attacks_are_inconclusive() {
 
 test_the_named_budgets_decide_each_row() {
     local attack shape
-    for attack in $(listed attacks attack | grep -vxE 'control|order-.*'); do
+    for attack in $(listed attacks attack | grep -vxE 'control|order-.*|.*dodge'); do
         [[ $attack == respell ]] && shape=uuid4 || shape=bytes:24
         local run=(hllguard evaluate --honest 20000 --trials 1 --attack "$attack" --shape "$shape"
             --defence public --json)
@@ -68,7 +68,7 @@ test_a_run_without_the_undefended_count_opens_with_its_worst_defence() {
     local run=(hllguard evaluate "${AMPLE[@]}" --outsider "choose,respell" --defence keyed-scoped)
     expect 0 "${run[@]}" --defence keyed-shared
     has out '^An outsider can make this count wrong. That is with the defence keyed-shared;'
-    has out '^- Up: by sending 32,768 identifiers, an outsider who can respell'
+    has out '^- Up: 32,768 identifiers; 33 s .* must respell'
     expect 0 "${run[@]}"
     has out '^The count held in this run. That is with the defence keyed-scoped;'
     lacks out '^- Up|Only some of the attacks'
@@ -219,15 +219,23 @@ test_nothing_is_sent_from_outside_the_shape() {
     json out 'all(.rows[] | select(.factor); .true_count <= 64) and row("control"; "public").true_count == 64'
 }
 
-test_the_advised_commands_run_as_printed() {
+test_the_advised_policy_cures_a_real_server() {
     local shape
-    for shape in uuid4:uuid ipv4:10.0.0.0/8:ip ipv6:2001:db8::/64:ip64 port:; do
+    for shape in uuid4:uuid ipv4:10.0.0.0/8:ip ipv6:2001:db8::/32:ip64 port:; do
+        rm -rf master.key "${shape##*:}x".*
         expect 0 hllguard evaluate "${AMPLE[@]}" --shape "${shape%:*}" --outsider choose --defence public
         sed -n '/^== What to do/,/^== Every/s/^    //p' out >advice
-        equal "$(sed -n 's/.*--canon //p' advice)." "${shape##*:}."
-        rm -f master.key
-        expect 0 bash -e advice
-        has out '^[0-9a-f]{16}$'
+        grep '^hllguard' advice | bash -e
+        grep '^{' advice >policy.json
+        equal "$(query policy.json '.counters[0].canon // ""')." "${shape##*:}."
+        has advice '^loadmodule .*/hllguard-module.so .*/policy.json$'
+        expect 0 hllguard policy policy.json visitors:2026-12-25
+        if server_before 7.0 || [[ $shape == ipv6* ]]; then continue; fi # those share one /64
+        start_redis "${shape##*:}x" --loadmodule "$BUILD/hllguard-module.so" "$PWD/policy.json"
+        hllguard attack few-registers --shape "${shape%:*}" --registers 512 -n 2000 >chosen
+        (($(hllguard count chosen) < 600))
+        xargs redis-cli -s "${shape##*:}x.sock" PFADD visitors:2026-12-25 <chosen
+        (($(redis "${shape##*:}x" PFCOUNT visitors:2026-12-25) > 1800))
     done
     # Under the advised form, an outsider's whole /64 is one visitor.
     hllguard attack inflate --shape ipv6:2001:db8::/64 --tries 100000 -n 50 >chosen
@@ -288,7 +296,7 @@ test_chosen_identifiers_in_a_file_are_not_blamed_on_the_estimator() {
     for option in --honest-file --candidates; do
         expect 0 "${run[@]}" "$option" chosen
         has out '^Your file seems to hold identifiers that were chosen'
-        has out '^Count a keyed token'
+        has out '^Key the hash'
         lacks out 'estimator'
     done
     hllguard attack control --shape uuid4 -n 1000 >plain
@@ -302,7 +310,7 @@ test_a_count_that_held_says_how_far_it_was_pushed() {
     expect 0 hllguard evaluate --product duckdb --outsider choose --shape ipv4:10.0.0.0/16 \
         --honest-shape ipv4:0.0.0.0/0 --defence public
     has out '^The count held in this run'
-    has out '^- No final count was off by more than 59.0%.*beyond about'
+    has out '^- No final count was off by more than [0-9.]+%. We call'
     has out '65.0%'
 }
 

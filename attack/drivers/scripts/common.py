@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, Callable, Iterator, NoReturn, Optional
 
 HOME = Path(os.environ["HLLGUARD_PRODUCTS"])
+PRECISION = os.environ.get("HLLGUARD_PRECISION", "")
 
 # Takes a product's name, a type, and a file with an element a line: text in hex, or an integer.
 Count = Callable[[str, str, Path], object]

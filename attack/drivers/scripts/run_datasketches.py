@@ -2,7 +2,7 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from common import conda, elements, missing, serve
+from common import PRECISION, conda, elements, missing, serve
 
 try:
     import datasketches  # type: ignore[import]
@@ -11,8 +11,8 @@ except ImportError:
 
 
 def count(name: str, kind: str, file: Path) -> object:
-    sketch = (datasketches.cpc_sketch(11) if name == "datasketches-cpc"
-              else datasketches.hll_sketch(12, datasketches.tgt_hll_type.HLL_4))
+    sketch = (datasketches.cpc_sketch(int(PRECISION)) if name == "datasketches-cpc"
+              else datasketches.hll_sketch(int(PRECISION), datasketches.tgt_hll_type.HLL_4))
     for element in elements(kind, file):
         sketch.update(element)
     return sketch.get_estimate()

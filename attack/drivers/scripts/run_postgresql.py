@@ -4,14 +4,15 @@ import shutil
 import sys
 from pathlib import Path
 
-from common import missing, run, serve, unprivileged
+from common import PRECISION, missing, run, serve, unprivileged
 
 INSTALL = "apt-get install 'postgresql-*-hll'"
 
 
 def find_programs() -> Path:
     """Those on PATH, or else of Debian's newest version that has the extension."""
-    extensions = sorted(Path("/usr/share/postgresql").glob("*/extension/hll.control"))
+    extensions = sorted(Path("/usr/share/postgresql").glob("*/extension/hll.control"),
+                        key=lambda path: float(path.parts[-3]))
     if initdb := shutil.which("initdb"):
         return Path(initdb).resolve().parent
     if not extensions:
@@ -32,7 +33,7 @@ def count(name: str, kind: str, file: Path) -> str:
     hashed = ("hll_hash_text(convert_from(decode(e, 'hex'), 'UTF8'))" if kind == "text"
               else "hll_hash_bigint(e::bigint)")
     return query("create temp table t(e text); copy t from stdin; "
-                 f"select coalesce(hll_cardinality(hll_add_agg({hashed})), 0) from t",
+                 f"select coalesce(hll_cardinality(hll_add_agg({hashed}, {PRECISION})), 0) from t",
                  file.read_bytes() + b"\\.\n")
 
 

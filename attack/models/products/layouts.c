@@ -24,24 +24,27 @@ static uint64_t integer(const void *element, size_t size)
 
 /* For a product that hashes an integer as it would a text of eight bytes. */
 #define AS_BYTES(name)                                                                             \
-    uint64_t name##_integer(const void *element, size_t size, uint64_t seed)                       \
+    uint64_t name##_integer(const struct model *model, const void *element, size_t size,           \
+                            uint64_t seed)                                                         \
     {                                                                                              \
         uint8_t bytes[8];                                                                          \
                                                                                                    \
         hlg_store64(bytes, integer(element, size));                                                \
-        return name##_text(bytes, sizeof bytes, seed);                                             \
+        return name##_text(model, bytes, sizeof bytes, seed);                                      \
     }
 
 /* For a product that hashes a text to an integer, and goes on as for one. It has no seed. */
 #define THROUGH_CITY(name, from_integer)                                                           \
-    uint64_t name##_text(const void *element, size_t size, uint64_t seed)                          \
+    uint64_t name##_text(const struct model *model, const void *element, size_t size,              \
+                         uint64_t seed)                                                            \
     {                                                                                              \
-        (void)seed;                                                                                \
+        (void)model, (void)seed;                                                                   \
         return from_integer(city_hash(element, size));                                             \
     }                                                                                              \
-    uint64_t name##_integer(const void *element, size_t size, uint64_t seed)                       \
+    uint64_t name##_integer(const struct model *model, const void *element, size_t size,           \
+                            uint64_t seed)                                                         \
     {                                                                                              \
-        (void)seed;                                                                                \
+        (void)model, (void)seed;                                                                   \
         return from_integer(integer(element, size));                                               \
     }
 
@@ -64,18 +67,20 @@ static uint64_t from_32_bits(uint32_t hash, uint64_t spare)
 }
 
 /* An empty string hashes to 0 under seed 0, and a hash without a rank raises no register. */
-uint64_t postgresql_text(const void *element, size_t size, uint64_t seed)
+uint64_t postgresql_text(const struct model *model, const void *element, size_t size, uint64_t seed)
 {
     const uint64_t hash = murmur3(element, size, seed).first;
 
-    if (hash >> POSTGRESQL_PRECISION == 0)
+    if (hash >> model->precision == 0)
         return HASH_UNRANKED;
-    return hash | UINT64_C(1) << (POSTGRESQL_PRECISION + POSTGRESQL_TOP_RANK - 1);
+    return hash | UINT64_C(1) << (model->precision + POSTGRESQL_TOP_RANK - 1);
 }
 
 /* The register comes from one word of the hash, and the rank from the other. */
-static uint64_t from_two_words(const void *element, size_t size, uint64_t seed, unsigned precision)
+uint64_t datasketches_text(const struct model *model, const void *element, size_t size,
+                           uint64_t seed)
 {
+    const unsigned precision = model->precision;
     const struct murmur3 hash = murmur3(element, size, seed);
     const unsigned rank = 1 + (unsigned)__builtin_clzll(hash.second | UINT64_C(1) << precision);
 
@@ -85,25 +90,15 @@ static uint64_t from_two_words(const void *element, size_t size, uint64_t seed, 
                     hlg_hash_index(hash.first, COUPON_BITS) >> precision);
 }
 
-uint64_t datasketches_text(const void *element, size_t size, uint64_t seed)
+uint64_t duckdb_text(const struct model *model, const void *element, size_t size, uint64_t seed)
 {
-    return from_two_words(element, size, seed, DATASKETCHES_PRECISION);
-}
-
-uint64_t datasketches_cpc_text(const void *element, size_t size, uint64_t seed)
-{
-    return from_two_words(element, size, seed, DATASKETCHES_CPC_PRECISION);
-}
-
-uint64_t duckdb_text(const void *element, size_t size, uint64_t seed)
-{
-    (void)seed;
+    (void)model, (void)seed;
     return duckdb_hash(element, size);
 }
 
-uint64_t duckdb_integer(const void *element, size_t size, uint64_t seed)
+uint64_t duckdb_integer(const struct model *model, const void *element, size_t size, uint64_t seed)
 {
-    (void)seed;
+    (void)model, (void)seed;
     return duckdb_mix(integer(element, size));
 }
 
@@ -117,48 +112,49 @@ static uint64_t hll12_of(uint64_t value)
     return from_32_bits(clickhouse_mix32(value), murmur3_finish(value));
 }
 
-uint64_t combined_text(const void *element, size_t size, uint64_t seed)
+uint64_t combined_text(const struct model *model, const void *element, size_t size, uint64_t seed)
 {
-    (void)seed;
+    (void)model, (void)seed;
     return ranked(city_hash(element, size));
 }
 
-uint64_t combined_integer(const void *element, size_t size, uint64_t seed)
+uint64_t combined_integer(const struct model *model, const void *element, size_t size,
+                          uint64_t seed)
 {
-    (void)seed;
+    (void)model, (void)seed;
     return from_32_bits((uint32_t)murmur3_finish(integer(element, size)), 0);
 }
 
-uint64_t spark_text(const void *element, size_t size, uint64_t seed)
+uint64_t spark_text(const struct model *model, const void *element, size_t size, uint64_t seed)
 {
-    return from_the_top(XXH64(element, size, seed), SPARK_PRECISION);
+    return from_the_top(XXH64(element, size, seed), model->precision);
 }
 
-uint64_t trino_text(const void *element, size_t size, uint64_t seed)
+uint64_t trino_text(const struct model *model, const void *element, size_t size, uint64_t seed)
 {
-    return from_the_top(XXH64(element, size, seed), TRINO_PRECISION);
+    return from_the_top(XXH64(element, size, seed), model->precision);
 }
 
-uint64_t trino_set_text(const void *element, size_t size, uint64_t seed)
+uint64_t trino_set_text(const struct model *model, const void *element, size_t size, uint64_t seed)
 {
-    return from_the_top(murmur3(element, size, seed).first, TRINO_SET_PRECISION);
+    return from_the_top(murmur3(element, size, seed).first, model->precision);
 }
 
-uint64_t opensearch_text(const void *element, size_t size, uint64_t seed)
+uint64_t opensearch_text(const struct model *model, const void *element, size_t size, uint64_t seed)
 {
-    return from_the_top(murmur3(element, size, seed).first, OPENSEARCH_PRECISION);
+    return from_the_top(murmur3(element, size, seed).first, model->precision);
 }
 
-uint64_t opensearch_integer(const void *element, size_t size, uint64_t seed)
+uint64_t opensearch_integer(const struct model *model, const void *element, size_t size,
+                            uint64_t seed)
 {
     (void)seed;
-    return from_the_top(opensearch_mix(integer(element, size)), OPENSEARCH_PRECISION);
+    return from_the_top(opensearch_mix(integer(element, size)), model->precision);
 }
 
 // clang-format off
 AS_BYTES(postgresql)
 AS_BYTES(datasketches)
-AS_BYTES(datasketches_cpc)
 AS_BYTES(spark)
 AS_BYTES(trino)
 AS_BYTES(trino_set)

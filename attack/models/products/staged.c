@@ -11,20 +11,17 @@ enum {
 
 static const struct stages *stages_of(const struct model *model)
 {
-    const struct product_traits *traits = model->traits;
-
-    return model->as_text != NULL && traits->integer_stages != NULL ? traits->integer_stages
-                                                                    : traits->stages;
+    return model->traits->stages;
 }
 
 static bool is_listing(const struct model *model, const struct staged *sketch)
 {
-    return sketch->used <= stages_of(model)->entries;
+    return sketch->used <= model->entries;
 }
 
 static const void *registers_of(const struct model *model, const struct staged *sketch)
 {
-    return sketch->entries + stages_of(model)->entries;
+    return sketch->entries + model->entries;
 }
 
 static uint64_t entry_of(const struct model *model, uint64_t hash)
@@ -102,7 +99,7 @@ bool staged_add(const struct model *model, void *state, uint64_t hash)
     const bool rises = raises(model, sketch, hash);
 
     if (at != SIZE_MAX) {
-        if (sketch->used < stages->entries) {
+        if (sketch->used < model->entries) {
             memmove(sketch->entries + at + 1, sketch->entries + at,
                     (sketch->used - at) * sizeof hash);
             sketch->entries[at] = entry_of(model, hash);
@@ -113,7 +110,7 @@ bool staged_add(const struct model *model, void *state, uint64_t hash)
         sketch->running_count += 1 / chance_of_a_rise(model, sketch);
     }
     if (rises)
-        hll_add(model, sketch->entries + stages->entries, hash);
+        hll_add(model, sketch->entries + model->entries, hash);
     return rises || at != SIZE_MAX;
 }
 
@@ -145,6 +142,7 @@ static double unbiased(double raw, double m)
 static double estimate(const struct model *model, const struct staged *sketch, bool *by_table)
 {
     const struct stages *stages = stages_of(model);
+    const double m = (double)model_registers(model), hash_space = stages->hashes_a_register * m;
     hlg_histogram histogram;
     double raw, linear;
 
@@ -155,13 +153,13 @@ static double estimate(const struct model *model, const struct staged *sketch, b
     if (hlg_estimate(&histogram, HLG_ESTIMATOR_RAW, &raw) != HLG_OK)
         return NAN;
     if (hlg_estimate(&histogram, HLG_ESTIMATOR_LINEAR, &linear) == HLG_OK &&
-        (linear <= stages->linear_up_to || raw <= stages->linear_while_raw_up_to))
+        (linear <= stages->linear_up_to || raw <= stages->linear_while_raw_up_to * m))
         return linear;
     *by_table = raw <= stages->table_up_to;
     if (*by_table)
-        return unbiased(raw, (double)model_registers(model));
-    if (stages->hash_space > 0 && raw > stages->hash_space / 30)
-        return -stages->hash_space * log(1 - raw / stages->hash_space);
+        return unbiased(raw, m);
+    if (hash_space > 0 && raw > hash_space / 30)
+        return -hash_space * log(1 - raw / hash_space);
     return raw;
 }
 

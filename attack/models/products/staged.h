@@ -15,7 +15,6 @@ enum {
 
 /* A stage whose limits are 0 is left out. */
 struct stages {
-    uint32_t entries;    /* that the list holds */
     unsigned entry_bits; /* of the hash, by which entries differ; 0 for all of them */
     bool ranked_entries; /* an entry also keeps a rank that those bits do not decide */
     double cells;        /* the list is read by linear counting over this many; 0 for exactly */
@@ -23,10 +22,11 @@ struct stages {
     bool running; /* after the list, each rise of a register adds one over its chance */
 
     /* While a register is empty, either of these chooses linear counting. */
-    double linear_up_to, linear_while_raw_up_to;
-    double table_up_to; /* a raw estimate */
-    double tolerance;   /* of our formula for the table */
-    double hash_space;  /* the raw estimate is corrected for collisions among this many hashes */
+    double linear_up_to;
+    double linear_while_raw_up_to; /* times the registers */
+    double table_up_to;            /* a raw estimate */
+    double tolerance;              /* of our formula for the table */
+    double hashes_a_register;      /* the raw estimate is corrected for collisions among these */
 };
 
 struct staged {

@@ -7,6 +7,7 @@
 #include "common/util/number.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     DATASKETCHES_SEED = 9001,
@@ -28,10 +29,10 @@ static bool cpc_add_unless_empty(const struct model *model, void *state, uint64_
 #define TRAITS(...) .traits = &(const struct product_traits){__VA_ARGS__}
 #define STAGES(...) &(const struct stages){__VA_ARGS__}
 
-/* `room` is for the entries of either type of element, and `bits` is a stored register's size. */
-#define STAGED(p, room, bits) \
+/* `list` is how many entries it holds, and `bits` is a stored register's size. */
+#define STAGED(p, list, bits) \
     .precision = (p), .memory = ((size_t)(bits) << (p)) / 8, .counts_maxima = true, \
-    .state_size = STAGED_STATE_SIZE(p, room), \
+    .entries = (list), .state_size = STAGED_STATE_SIZE(p, list), \
     .would_change = staged_would_change, .add = staged_add, .count = staged_count, \
     .is_exact = staged_is_exact
 #define HARMONIC_MEAN .error_constant = 1.04, .order_free = true, .mergeable = true
@@ -39,36 +40,36 @@ static bool cpc_add_unless_empty(const struct model *model, void *state, uint64_
 const struct model product_models[PRODUCTS] = {
     [PRODUCT_POSTGRESQL_HLL] = {
         "postgresql-hll", "PostgreSQL's hll", .driver = "postgresql",
-        STAGED(POSTGRESQL_PRECISION, 160, 5), HARMONIC_MEAN,
+        STAGED(11, 160, 5), HARMONIC_MEAN, .cell_size = 1,
         .hash = postgresql_text, .hash_bits = 64, .uses_murmur3 = true,
-        TRAITS("hll_cardinality(hll_add_agg(hll_hash_text(token)))", "postgresql", .shows_state = true,
-               STAGES(.entries = 160, .linear_while_raw_up_to = 2.5 * 2048, .hash_space = 0x1p41),
+        TRAITS("hll_cardinality(hll_add_agg(hll_hash_text(token), #))", "postgresql", .shows_state = true,
+               STAGES(.linear_while_raw_up_to = 2.5, .hashes_a_register = 0x1p30),
                postgresql_integer)},
 
     [PRODUCT_DATASKETCHES_HLL] = {
         "datasketches-hll", "DataSketches' HLL", .driver = "datasketches",
-        STAGED(DATASKETCHES_PRECISION, 384, 4), .error_constant = 0.833,
+        STAGED(12, 384, 4), .error_constant = 0.833, .cell_size = 1,
         .hash = datasketches_text, .hash_bits = 64, .uses_murmur3 = true,
         .public_seed = DATASKETCHES_SEED,
         /* Two entries collide if their 26 bits agree, and their ranks, as a third of ranks do. */
-        TRAITS("hll_sketch(12).update(token)", .shows_state = true,
-               STAGES(.entries = 384, .cells = 3 * 0x1p26, .running = true),
+        TRAITS("hll_sketch(#).update(token)", .shows_state = true,
+               STAGES(.cells = 3 * 0x1p26, .running = true),
                datasketches_integer)},
 
     [PRODUCT_DATASKETCHES_CPC] = {
         "datasketches-cpc", "DataSketches' CPC", .driver = "datasketches",
-        .precision = DATASKETCHES_CPC_PRECISION, .memory = 2048 * 470 / 800, .error_constant = 0.589,
-        .state_size = CPC_STATE_SIZE(DATASKETCHES_CPC_PRECISION),
+        .precision = 11, .memory = 2048 * 470 / 800, .error_constant = 0.589,
+        .state_size = CPC_STATE_SIZE(11), .cell_size = sizeof(uint64_t),
         .would_change = cpc_would_change_unless_empty, .add = cpc_add_unless_empty,
         .count = cpc_count,
-        .hash = datasketches_cpc_text, .hash_bits = 64, .uses_murmur3 = true,
+        .hash = datasketches_text, .hash_bits = 64, .uses_murmur3 = true,
         .public_seed = DATASKETCHES_SEED,
-        TRAITS("cpc_sketch(11).update(token)", .shows_state = true,
-               .hash_integer = datasketches_cpc_integer)},
+        TRAITS("cpc_sketch(#).update(token)", .shows_state = true,
+               .hash_integer = datasketches_integer)},
 
     [PRODUCT_DUCKDB] = {
         "duckdb", "DuckDB's approx_count_distinct", .driver = "duckdb",
-        .precision = DUCKDB_PRECISION, .memory = 64, HARMONIC_MEAN,
+        .precision = 6, .memory = 64, HARMONIC_MEAN,
         .counts_maxima = true, .has_registers = true, .estimator = HLG_ESTIMATOR_ERTL,
         .state_size = sizeof(struct hll_state) + 64,
         .would_change = hll_would_change, .add = hll_add, .count = hll_count,
@@ -87,58 +88,56 @@ const struct model product_models[PRODUCTS] = {
 
     [PRODUCT_CLICKHOUSE_HLL12] = {
         "clickhouse-hll12", "ClickHouse's uniqHLL12", .driver = "clickhouse",
-        STAGED(HLL12_PRECISION, 16, 5), HARMONIC_MEAN,
+        STAGED(12, 16, 5), HARMONIC_MEAN,
         .hash = hll12_text, .hash_bits = 32, .seedless = true,
         TRAITS("uniqHLL12(token)", "clickhouse", .shows_state = true,
-               STAGES(.entries = 16, .linear_while_raw_up_to = 2.5 * 4096),
+               STAGES(.linear_while_raw_up_to = 2.5),
                hll12_integer)},
 
     [PRODUCT_CLICKHOUSE_COMBINED] = {
         "clickhouse-combined", "ClickHouse's uniqCombined", .driver = "clickhouse",
-        STAGED(COMBINED_PRECISION, 8192, 6), HARMONIC_MEAN,
+        STAGED(17, 4096, 6), HARMONIC_MEAN,
         .hash = combined_text, .hash_bits = 64, .seedless = true,
         TRAITS("uniqCombined(token)", "clickhouse", .shows_state = true,
-               STAGES(.entries = 4096, .linear_up_to = 177700, .table_up_to = 5 * 131072,
+               STAGES(.linear_up_to = 177700, .table_up_to = 5 * 131072,
                       .tolerance = 0.001),
-               combined_integer,
-               .integer_stages = STAGES(.entries = 8192, .linear_up_to = 177700,
-                                        .table_up_to = 5 * 131072, .tolerance = 0.001))},
+               combined_integer, .more_integer_entries = 4096)},
 
     [PRODUCT_SPARK] = {
         "spark", "Spark's approx_count_distinct", .driver = "spark",
-        STAGED(SPARK_PRECISION, 0, 6), HARMONIC_MEAN,
+        STAGED(9, 0, 6), HARMONIC_MEAN,
         .hash = spark_text, .hash_bits = 64, .public_seed = SPARK_SEED,
         TRAITS("approx_count_distinct(token)", "spark",
-               .stages = STAGES(.linear_up_to = 400, .linear_while_raw_up_to = 2.5 * 512,
+               .stages = STAGES(.linear_up_to = 400, .linear_while_raw_up_to = 2.5,
                                 .table_up_to = 5 * 512, .tolerance = 0.01),
                spark_integer)},
 
     /* Trino counts linearly while over 40% of the registers are empty: up to m ln 2.5. */
     [PRODUCT_TRINO] = {
         "trino", "Trino's approx_distinct", .driver = "trino",
-        STAGED(TRINO_PRECISION, 251, 4), HARMONIC_MEAN,
+        STAGED(11, 251, 4), HARMONIC_MEAN,
         .hash = trino_text, .hash_bits = 64,
         TRAITS("approx_distinct(token)", "trino",
-               .stages = STAGES(.entries = 251, .entry_bits = 26, .cells = 0x1p26,
+               .stages = STAGES(.entry_bits = 26, .cells = 0x1p26,
                                 .linear_up_to = 0.91629 * 2048, .table_up_to = 10502,
                                 .tolerance = 0.005),
                trino_integer)},
 
     [PRODUCT_TRINO_SET] = {
         "trino-set", "Trino's approx_set", .driver = "trino",
-        STAGED(TRINO_SET_PRECISION, 511, 4), HARMONIC_MEAN,
+        STAGED(12, 511, 4), HARMONIC_MEAN,
         .hash = trino_set_text, .hash_bits = 64, .uses_murmur3 = true,
         TRAITS("cardinality(approx_set(token))", "trino", .shows_state = true,
-               STAGES(.entries = 511, .entry_bits = 26, .cells = 0x1p26,
+               STAGES(.entry_bits = 26, .cells = 0x1p26,
                       .linear_up_to = 0.91629 * 4096, .table_up_to = 21009, .tolerance = 0.005),
                trino_set_integer)},
 
     [PRODUCT_OPENSEARCH] = {
         "opensearch", "OpenSearch's cardinality", .driver = "opensearch",
-        STAGED(OPENSEARCH_PRECISION, 3072, 8), HARMONIC_MEAN,
+        STAGED(14, 3072, 8), HARMONIC_MEAN,
         .hash = opensearch_text, .hash_bits = 64, .uses_murmur3 = true,
         TRAITS("{\"cardinality\": {\"field\": \"token\"}}",
-               .stages = STAGES(.entries = 3072, .entry_bits = 25, .ranked_entries = true,
+               .stages = STAGES(.entry_bits = 25, .ranked_entries = true,
                                 .cells = 0x1p25, .linear_up_to = 11500, .table_up_to = 5 * 16384,
                                 .tolerance = 0.03),
                opensearch_integer, .seedless_integers = true)},
@@ -152,10 +151,22 @@ struct model product_model(enum product_id product, enum element_type type)
     if (type == TYPE_INT64) {
         model.as_text = &product_models[product];
         model.hash = model.traits->hash_integer;
+        model.entries += model.traits->more_integer_entries;
+        model.state_size += model.traits->more_integer_entries * sizeof(uint64_t);
         model.uses_murmur3 = false;
         model.seedless |= model.traits->seedless_integers;
     }
     return model;
+}
+
+struct product_call product_call(const struct model *model)
+{
+    const char *pattern = model->traits->call, *mark = strchr(pattern, '#');
+    struct product_call call;
+
+    snprintf(call.text, sizeof call.text, "%.*s%s%s", (int)strcspn(pattern, "#"), pattern,
+             mark != NULL ? grouped(model->precision).text : "", mark != NULL ? mark + 1 : "");
+    return call;
 }
 
 const char *type_name(int type)

@@ -25,6 +25,19 @@ confirms_rows() {
     json out 'any(.rows[]; .defence == "public" and .verdict == "broken")'
 }
 
+# confirms_precisions PRODUCT PRECISION...: in each of its stages, of text and of integers.
+confirms_precisions() {
+    local precision size
+    chmod 711 .
+    for precision in "${@:2}"; do
+        size=$((precision < 12 ? 3 << precision : 1 << (precision - 2)))
+        expect 0 hllguard evaluate --product "$1" --precision "$precision" --honest $((size / 40)) --send "$size" \
+            --type "$( ((precision % 2)) && echo text || echo int64)" --tries 1000000 --trials 1 --confirm --json \
+            --attack low-rank --attack inflate --defence public --defence keyed-scoped
+        json out 'all(.rows[]; .confirmed_on != null)'
+    done
+}
+
 # confirms_longest PRODUCT: the real program takes the longest element that a file may hold.
 confirms_longest() {
     chmod 711 .
@@ -62,8 +75,10 @@ expect_answer() {
 
 # run_queries DIALECT: all in one start of the program, whose first line is its version.
 run_queries() {
-    PATH=$HLLGUARD_PRODUCTS/$1/bin:$PATH expect 0 python3 -B "$ROOT/attack/drivers/scripts/run_$1.py" <queries
-    tail -n +2 out | diff answers -
+    PATH=$HLLGUARD_PRODUCTS/$1/bin:$PATH expect 0 python3 -B "$ROOT/attack/drivers/scripts/run_$1.py" \
+        < <(cat queries draws)
+    tail -n +2 out | head -n -2 | diff answers -
+    equal "$(tail -n 2 out | sort -u | grep -cE '^[0-9a-f]{16}$')" 2
 }
 
 # expect_tokens DIALECT PRF: the vectors, then text and integers that they lack.
@@ -83,24 +98,32 @@ expect_tokens() {
             "$(printf '%s\0' "${element//\'/}" | hllguard token -z "${SCOPE[@]}" | tr -d '\0')"
     done
     expect_answer "select count($sql) from (select nullif('a', 'a') as id) as t" 0
+    expect_one_time_key "$1"
 }
 
-# expect_cure PRODUCT...: identifiers that hide from the first are counted by the query that each
-# one's report advises.
+# expect_cure PRODUCT...: identifiers that hide from the first are counted, once each, by the query that
+# each one's report advises. Its key is new at every run, and the same in every row.
 expect_cure() {
-    local product call sql
-    hllguard attack few-registers --product "$1" --shape int:1-99999999 -n 1000 --registers 8 >ids
+    local product sql rows
+    hllguard attack few-registers --product "$1" --shape int:1-99999999 -n 1000 --registers 1 >ids
     (($(hllguard count --product "$1" ids) < 20))
+    rows="(select id from (values $(sed 's/.*/(&)/' ids | paste -sd ,)) as t(id) \
+cross join (values $(seq -f '(%.0f)' -s , 20)) as r(n)) as visits"
     for product; do
-        rm -f master.key
         hllguard evaluate --product "$product" --shape int:1-99999999 --honest 0 --send 70000 \
             --tries 1000000 --trials 1 --attack low-rank >report
-        call=$(tr '\n' ' ' <report | grep -oP 'count +them +with +\K\S+\)')
-        sql=$(grep -E '^ +hllguard (keygen|token)' report | bash -e | tail -n 1)
-        hllguard count --product "$product" -K master.key --scope "visitors:$(date +%F)" --json ids >model
-        # A random key may give 6 standard errors once in some millions of runs.
-        json model '(.count / 1000 | log | fabs) < 6 * .standard_error and .tolerance == 0'
-        expect_answer "select cast(round(${call/token/"$sql"}) as bigint) from (values \
-$(sed 's/.*/(&)/' ids | paste -sd ,)) as t(id)" "$(query model .count)"
+        sql=$(sed -n 's/^    select \(.*\) as visitors from visits.*/\1/p' report)
+        # Even DuckDB's 64 registers leave these bounds less than once in a million runs.
+        expect_answer "select case when $sql between 450 and 2200 then 1 else 0 end from $rows" 1
     done
+}
+
+# expect_one_time_key DIALECT: for run_queries to check.
+expect_one_time_key() {
+    local sql
+    sql=$(hllguard token --sql "$1" --column id)
+    expect_answer "select count(distinct $sql) from (select a.n % 7 + b.n * 0 as id from \
+(values $(seq -f '(%.0f)' -s , 400)) as a(n) cross join (values $(seq -f '(%.0f)' -s , 400)) as b(n)) as t" 7
+    expect_answer "select count($sql) from (select nullif('a', 'a') as id) as t" 0
+    printf 'sql %s\n' "select $sql from (select 1 as id) as t"{,} >draws
 }
