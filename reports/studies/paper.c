@@ -68,8 +68,7 @@ static void write_fits(struct page *page, const struct paper *paper)
     page_paragraph(page,
                    "The paper calls each a mean of %d runs. The table sums their squared distances "
                    "from ours, in standard errors, first on that reading and then as if each were "
-                   "one run. The reading that fits gives a sum near the number of figures. "
-                   "docs/accuracy.md says what else was checked.",
+                   "one run. The reading that fits gives a sum near the number of figures.",
                    PAPER_RUNS);
     page_columns(page, "scenario|>figures that vary|>as means|>as single runs");
     for (const struct fit *fit = paper->fits; fit < paper->fits + PAPER_FITS; fit++) {
