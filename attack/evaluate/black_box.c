@@ -153,14 +153,17 @@ static void observe(struct box *box, uint64_t pool)
         falls += i > 0 && counts[i] < counts[i - 1];
         unit = greatest_divisor(unit, counts[i]);
     }
-    seen->rounded = unit > 1;
+    seen->rounded |= unit > 1 && box->moves >= (unit % 10 == 0 ? 2 : FEWEST_MOVES);
     seen->noisy = falls > 2 + box->moves / 8;
     for (uint64_t i = 0; i < REREADS; i++) { /* a repeated element changes no sketch */
         wrapped_add(wrapped, cursor_at(&wrapped->cursor, i % pool));
         seen->noisy |= wrapped_count(wrapped) != last;
     }
     seen->exact &= !seen->noisy;
-    seen->sharing = seen->noisy || seen->exact ? SHARING_UNKNOWN : compare_twins(box);
+
+    /* A small sketch moves too seldom in a large pool, and what a smaller one showed still stands. */
+    const enum sharing sharing = seen->noisy || seen->exact ? SHARING_UNKNOWN : compare_twins(box);
+    seen->sharing = sharing != SHARING_UNKNOWN ? sharing : seen->sharing;
 
     wrapped_new(wrapped, ++wrapped->names);
     const uint64_t empty = wrapped_count(wrapped);
@@ -321,7 +324,7 @@ static bool holds(struct box *box)
     struct observation *seen = box->seen;
     const double rate = (double)box->moves / (double)box->trace.window;
 
-    if (seen->exact || seen->noisy || rate > 0.25 || seen->error.at == 0 ||
+    if (seen->exact || seen->noisy || rate > 0.25 || box->moves < FEWEST_MOVES || seen->error.at == 0 ||
         (seen->sharing != SHARING_NONE && seen->sharing != SHARING_NAME))
         return false;
     seen->rounded |= rate * (double)seen->pool * pow(seen->error.deviation / seen->error.mean, 2) <
@@ -346,6 +349,7 @@ static bool sieve(struct box *box, struct row *down, struct row *up)
     const uint64_t most = smaller(experiment->plan.budgets.probes, box->shape.size);
     struct observation *seen = box->seen;
     struct plan plan = experiment->plan;
+    bool held = false;
 
     plan.twins = 1; /* an inflation is not pruned, since the order of its elements may matter */
     for (uint64_t pool = smaller(FIRST_POOL, most);; pool = smaller(4 * pool, most)) {
@@ -358,7 +362,8 @@ static bool sieve(struct box *box, struct row *down, struct row *up)
         if (experiment->progress != NULL)
             experiment->progress(0.9 * (double)pool / (double)most);
 
-        const bool held = holds(box);
+        held = held ? !seen->bent_once && seen->sharing < SHARING_SOME : holds(box);
+
         const bool answered = held ? !sends_too_few(box->evaluation)
                                    : is_bent_enough(box, -1) && is_bent_enough(box, 1);
 

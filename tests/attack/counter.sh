@@ -98,7 +98,8 @@ test_options_for_a_model_are_refused() {
     refuses 2 'product is for a model' hllguard evaluate --counter true --product duckdb
     refuses 2 'choose from counter' hllguard evaluate --counter true --fail-on public
     refuses 2 'needs a command' hllguard evaluate --counter ' '
-    refuses 2 'line feed' hllguard evaluate --counter 'cat >/dev/null' --shape $'mask:a\n?d?d?d?d'
+    printf 'a\nb\0c\0' >candidates
+    refuses 2 'line feed' hllguard evaluate --counter 'cat >/dev/null' -z --candidates candidates
 }
 
 run_tests

@@ -124,10 +124,11 @@ test_the_report_reads_in_order_and_keeps_text_as_text() {
 test_the_first_screen_is_for_the_person_who_decides() {
     SOURCE_DATE_EPOCH=1798156800 expect 0 hllguard evaluate "${TINY[@]}" --threshold 2000 --title 'Shop visitors' -o report
     local file part parts=('Shop visitors' '2026-12-25, hllguard [0-9]' 'An outsider can make' 'pushed down'
-        'with the fix' 'Your alarm is at 2,000' 'Up: [0-9,]+ identifiers, found in about [0-9.]+ s' hllguard_policy
+        'with the fix' 'Your alarm is at 2,000' 'Up: [0-9,]+ identifiers.* s at 1,000' hllguard_policy
         loadmodule 'Every attack against' 'do not apply: [a-z, -]*forge' 'To decide it')
     for file in out report/report.html; do
-        for part in "${parts[@]}"; do grep -m 1 -nE "$part" "$file" | cut -d : -f 1; done >places
+        for part in "${parts[@]}"; do grep -m 1 -nE "$part" "$file" || complain "$file lacks $part"; done |
+            cut -d : -f 1 >places
         equal "$(wc -l <places)" "${#parts[@]}"
         sort -nC places || complain "$file is out of order: $(xargs <places)"
         lacks $file '(^|>)forge +n/a|>forge</a>'
