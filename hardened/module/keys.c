@@ -5,6 +5,8 @@
 #include "hardened/module/calls.h"
 #include "hardened/policy/bridge.h"
 
+#include <sys/stat.h>
+
 struct keyring *keyring;
 
 static struct files {
@@ -16,7 +18,10 @@ static bool is_clustered;
 static bool read_policy(struct policy *policy, const char *path, struct problem *problem)
 {
     struct problem cause;
+    struct stat status;
 
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) /* a pipe would stop the server */
+        return bad_input(problem, "the policy %s is not a regular file", path);
     if (policy_read(policy, path, &cause) &&
         (!is_clustered || policy_suits_cluster(policy, &cause)))
         return true;

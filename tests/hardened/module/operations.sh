@@ -19,6 +19,7 @@ test_a_bad_policy_or_key_stops_the_server_with_the_reason() {
     does_not_load 'never the key itself' ../policy.json key-file "$(cut -d ' ' -f 3 key | tail -n 1)"
     mkfifo pipe
     does_not_load 'pipe is not a key file' ../policy.json key-file ../pipe
+    does_not_load 'pipe is not a regular file' ../pipe
     : >blank
     does_not_load 'blank has no key in it' ../policy.json key-file ../blank
     head -c -5 key >short
