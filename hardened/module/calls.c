@@ -1,6 +1,5 @@
 #include "hardened/module/calls.h"
 
-#include "hardened/module/name_set.h"
 #include "hardened/policy/mark.h"
 
 #include <errno.h>
@@ -116,46 +115,4 @@ bool call_empty(struct context *context, struct string *key)
 bool call_unlink(struct context *context, struct string *key)
 {
     return succeeded(api.Call(context, "UNLINK", "!s", key));
-}
-
-/*
- * A script can turn replication off, write a temporary key and delete it. A module cannot see that
- * setting, so our write reaches the replicas and the script's deletion does not. We therefore
- * replicate the deletion too. That is harmless if the script's own is replicated after all.
- */
-static struct name_set scripted;
-static bool is_subscribed, is_watching;
-
-static int on_event(struct context *context, int type, const char *event, struct string *key)
-{
-    (void)type;
-    if (is_watching && strcmp(event, "del") == 0 && name_set_has(&scripted, bytes_of(key)) &&
-        (api.GetContextFlags(context) & CONTEXT_SCRIPT) != 0)
-        api.Replicate(context, "UNLINK", "s", key);
-    return SERVER_OK;
-}
-
-static void stop_watching(struct context *context, void *unused)
-{
-    (void)context, (void)unused;
-    memset(&scripted, 0, sizeof scripted);
-    is_watching = false;
-}
-
-enum sender sender_of(struct context *context, const struct string *key)
-{
-    const int flags = api.GetContextFlags(context);
-
-    if ((flags & CONTEXT_REPLICATED) != 0 || api.GetClientId(context) == AOF_CLIENT)
-        return FROM_REPLAY;
-    if ((flags & CONTEXT_SCRIPT) == 0)
-        return FROM_CLIENT;
-    /* Events slow every DEL and EXPIRE a little, so we ask for none until a script needs them. */
-    if (!is_subscribed)
-        api.SubscribeToKeyspaceEvents(context, EVENTS_GENERIC, on_event);
-    if (!is_watching) /* no timer fires before the script ends */
-        api.CreateTimer(context, 100, stop_watching, NULL);
-    is_subscribed = is_watching = true;
-    name_set_add(&scripted, bytes_of(key));
-    return FROM_SCRIPT;
 }

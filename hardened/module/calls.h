@@ -41,15 +41,4 @@ bool call_unlink(struct context *context, struct string *key);
 /* For the filter: tells whether the command in hand is one of these calls. */
 bool call_is_ours(void);
 
-enum sender {
-    FROM_CLIENT,
-    FROM_SCRIPT,
-    /* A primary, the AOF or a slot migration. The command was checked where it began, and its
-     * elements are final. No client can claim this. */
-    FROM_REPLAY
-};
-
-/* A command that may write `key` calls this first. */
-enum sender sender_of(struct context *context, const struct string *key);
-
 #endif

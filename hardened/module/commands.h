@@ -1,4 +1,4 @@
-/* Our commands, the filter that leads to them, and the users whom that would lock out. */
+/* Our commands, the filter that leads to them, and what it must know of senders and users. */
 #ifndef HARDENED_MODULE_COMMANDS_H
 #define HARDENED_MODULE_COMMANDS_H
 
@@ -11,6 +11,22 @@ void filter_start(struct context *context);
 
 /* Tells whether our command's first word stands for CHECKED_PFADD. */
 bool filter_saw_checked(const struct string *word);
+
+enum sender {
+    FROM_CLIENT,
+    FROM_SCRIPT,
+    /* A primary, the AOF or a slot migration. The command was checked where it began, and its
+     * elements are final. No client can claim this. */
+    FROM_REPLAY
+};
+
+/* A command that may write `key` calls this first. */
+enum sender sender_of(struct context *context, const struct string *key);
+
+/* While this is on, the filter says whether the command in hand does nothing but delete. */
+extern struct script_watch {
+    bool is_on, is_deleting;
+} script_watch;
 
 enum native {
     NATIVE_PFADD,

@@ -93,6 +93,10 @@ static void filter(struct pending *pending)
 
     const hlg_bytes name = word_of(pending, 0);
     const char initial = lower(*(const char *)name.data); /* an empty word has its NUL */
+    if (script_watch.is_on)
+        script_watch.is_deleting = spells(name, "del") || spells(name, "unlink") ||
+                                   spells(name, "getdel") || spells(name, "expire") ||
+                                   spells(name, "pexpire");
     if (initial != 'p' && initial != 'r' && initial != 'c' && initial != 'a')
         return;
 

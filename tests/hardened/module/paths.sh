@@ -199,6 +199,17 @@ test_a_scripts_temporary_key_does_not_stay_on_a_replica() {
     says 1 replica EVAL "$script" 1 merged PFMERGE merged day:2
 }
 
+# LMOVE deletes the list that it empties. A replica that heard of that first would have nothing to move.
+test_a_temporary_keys_name_can_be_used_for_other_data() {
+    start_module_listening main
+    start_module replica
+    follow replica main
+    redis main EVAL 'redis.call("pfadd", "work", "alice") redis.call("del", "work")
+        redis.call("lpush", "work", "job") redis.call("lmove", "work", "done", "left", "left")' 0
+    caught_up main replica
+    says job replica LINDEX 'done' 0
+}
+
 test_a_replica_still_loads_from_the_socket() {
     start_module_listening main
     start_module replica --repl-diskless-load swapdb
