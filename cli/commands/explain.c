@@ -189,9 +189,8 @@ static int run(const struct arguments *arguments)
     size_t source_field = 0;
     double rate;
 
-    if ((options.source != NULL &&
-         !format_add_field(&options.input, options.source, FIELD_TEXT, &source_field, &problem)) ||
-        !format_check(&options.input, &problem))
+    if (options.source != NULL &&
+        !format_add_field(&options.input, options.source, FIELD_TEXT, &source_field, &problem))
         return report_problem(&problem);
 
     int code = parse_false_alarm_rate(options.false_alarm_rate, &rate);

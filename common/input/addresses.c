@@ -19,14 +19,10 @@ static bool is_in_family(int family, const char *start, const char *end)
 
 static bool is_port(const char *colon, const char *end)
 {
-    char digits[sizeof "65535"] = "";
-    const size_t size = (size_t)(end - colon);
     uint64_t port;
 
-    if (size < 2 || size > sizeof digits || *colon != ':')
-        return false;
-    memcpy(digits, colon + 1, size - 1);
-    return parse_decimal(digits, UINT16_MAX, &port) == digits + size - 1;
+    return end - colon >= 2 && end - colon <= 6 && colon[0] == ':' && colon[1] != '-' &&
+           parse_int64(colon + 1, (size_t)(end - colon - 1), &port) && port <= UINT16_MAX;
 }
 
 hlg_bytes strip_port(hlg_bytes text)

@@ -5,10 +5,14 @@
 #include "common/util/number.h"
 #include "common/util/table.h"
 
+#include <hllguard/hllguard.h>
+
 #include <ctype.h>
 #include <inttypes.h>
 
-#define UNPARSED "\"%.*s\" does not parse under the canonical form %s"
+#define UNPARSED "\"%.*s\" does not parse under the canonical form %s%s"
+#define WITHOUT_OPTION(element)                                                                    \
+    (strip_port(element).size < (element).size ? " without --strip-port" : "")
 
 /* Many is more than one row in this number. A few lists or rounded numbers already bend a count,
  * whereas a few identifiers with commas are harmless. */
@@ -20,14 +24,14 @@ void count_odd(struct reader *reader, enum oddity oddity, uint64_t line, hlg_byt
                const char *format, ...)
 {
     struct odd_rows *odd = &reader->tally.odd[oddity];
+    const uint64_t hash = hlg_murmur64a(text.data, text.size, 0);
     va_list arguments;
 
-    text.size = (size_t)smaller(text.size, sizeof odd->text - 1);
-    odd->differ = odd->differ || (odd->count > 0 && !is_text(text, odd->text));
+    odd->differ |= odd->count > 0 && hash != odd->hash;
     if (odd->count++ > 0 && line >= odd->line)
         return;
     odd->line = line;
-    snprintf(odd->text, sizeof odd->text, "%.*s", QUOTED(text));
+    odd->hash = hash;
     va_start(arguments, format);
     vsnprintf(odd->cause, sizeof odd->cause, format, arguments);
     va_end(arguments);
@@ -42,26 +46,28 @@ void merge_tally(struct tally *into, const struct tally *from)
         if (theirs->count > 0 && (ours.count == 0 || theirs->line < ours.line))
             into->odd[i] = *theirs;
         into->odd[i].count = ours.count + theirs->count;
-        into->odd[i].differ =
-            ours.differ || theirs->differ ||
-            (ours.count > 0 && theirs->count > 0 && strcmp(ours.text, theirs->text) != 0);
+        into->odd[i].differ = ours.differ || theirs->differ ||
+                              (ours.count > 0 && theirs->count > 0 && ours.hash != theirs->hash);
     }
 }
 
 bool judge_tally(struct reader *reader)
 {
+    const uint64_t rows = reader->tally.rows + reader->tally.odd[ODD_OUTSIDE_PERIOD].count;
+
     for (enum oddity oddity = 0; oddity < ODDITIES; oddity++) {
         const struct odd_rows *odd = &reader->tally.odd[oddity];
         const bool is_line = oddity == ODD_AMBIGUOUS;
         /* One identifier, however often it is repeated, must be in most rows. */
         const uint64_t share = odd->differ ? one_row_in[oddity] : smaller(one_row_in[oddity], 2);
 
-        if (odd->count > 1 && odd->count * share > reader->tally.rows &&
+        if (odd->count > 1 && odd->count * share > rows &&
             !(is_line ? reader->format->skip_invalid : reader->format->verbatim))
             return bad_input(&reader->batch.problem, "%s: line %" PRIu64 ", like %s more: %s%s",
                              reader->batch.source, odd->line, grouped(odd->count - 1).text,
                              odd->cause,
-                             is_line ? "" : ". If these are identifiers, use --verbatim");
+                             is_line ? ". --skip-invalid leaves such lines out"
+                                     : ". If these are identifiers, use --verbatim");
     }
     return true;
 }
@@ -174,7 +180,7 @@ static void examine_early_element(struct reader *reader, hlg_bytes element, uint
     else if (canon != HLG_CANON_NONE && canon != HLG_CANON_FOLD && !reader->format->skip_invalid &&
              hlg_canonical(canon, element.data, element.size, form, sizeof form, &size) != HLG_OK)
         count_odd(reader, ODD_CANON, line, element, UNPARSED ". Check --canon and --column",
-                  QUOTED(element), hlg_canon_name(canon));
+                  QUOTED(element), hlg_canon_name(canon), WITHOUT_OPTION(element));
 }
 
 void examine_element(struct reader *reader, hlg_bytes element, uint64_t line)
@@ -195,6 +201,9 @@ void examine_element(struct reader *reader, hlg_bytes element, uint64_t line)
                   "or N%s",
                   QUOTED(element),
                   reader->format->column == NULL ? "; a table needs --column" : "");
+    else if (reader->input->canon == HLG_CANON_IP64 && has_start(element, "64:ff9b::"))
+        count_odd(reader, ODD_NAT64, line, element,
+                  "ip64 counts all IPv4 clients behind NAT64 as one; ip64-nat tells them apart");
     else if (line <= BATCH_MAX)
         examine_early_element(reader, element, line);
 }
@@ -205,10 +214,11 @@ bool admit_unparsed(struct batch *batch, size_t row, hlg_canon canon)
     const hlg_bytes element = batch->elements[row];
 
     if (reader->format->skip_invalid)
-        return !reject_row(batch, row, UNPARSED, QUOTED(element), hlg_canon_name(canon));
+        return !reject_row(batch, row, UNPARSED, QUOTED(element), hlg_canon_name(canon),
+                           WITHOUT_OPTION(element));
     count_odd(reader, ODD_UNPARSED, batch->lines[row], element,
               UNPARSED ", and is counted as it stands; --skip-invalid would leave it out",
-              QUOTED(element), hlg_canon_name(canon));
+              QUOTED(element), hlg_canon_name(canon), WITHOUT_OPTION(element));
     return true;
 }
 
@@ -231,10 +241,11 @@ static bool is_utf16(hlg_bytes start)
 
 static const char *packer_of(hlg_bytes start)
 {
-    const bool bzip2 = has_start(start, "BZh") && start.size >= 10 &&
-                       memcmp((const char *)start.data + 4, "1AY&SY", 6) == 0;
+    const uint8_t *bytes = start.data;
+    const bool bzip2 = has_start(start, "BZh") && start.size > 14 && bytes[14] < 8 &&
+                       memcmp(bytes + 4, "1AY&SY", 6) == 0;
     /* The magic follows the name of a link, which NULs fill out. */
-    const bool tar = start.size >= 262 && memcmp((const char *)start.data + 256, "\0ustar", 6) == 0;
+    const bool tar = start.size >= 262 && memcmp(bytes + 256, "\0ustar", 6) == 0;
 
     return bzip2                                  ? "bzip2"
            : tar                                  ? "tar"
@@ -245,21 +256,35 @@ static const char *packer_of(hlg_bytes start)
                                                   : NULL;
 }
 
-/* A stored value, raw, in redis-cli's quotes, in hex or in base64. */
-static bool is_sketch(hlg_bytes start)
+/* A stored value: raw, or as text that is one line or is wrapped at one width. */
+static bool is_sketch(hlg_bytes start, size_t width)
 {
     if (has_start(start, "HYLL") || has_start(start, "HLGK"))
         return memchr(start.data, '\0', (size_t)smaller(start.size, 16)) != NULL;
-    return has_start(start, "\"HYLL\\x0") || has_start(start, "48594c4c0") ||
-           has_start(start, "SFlMTAAA") || has_start(start, "SFlMTAEA");
+    return (has_start(start, "\"HYLL\\x0") || has_start(start, "48594c4c0") ||
+            has_start(start, "SFlMTAAA") || has_start(start, "SFlMTAEA")) &&
+           width >= 24 && (start.size <= width + 1 || (width >= 60 && width <= 77));
 }
 
-bool examine_start(struct reader *reader, hlg_bytes start)
+const char *likely_option(const struct reader *reader)
+{
+    const struct row_kind *kind = reader->settings->kind;
+    const char *text = (const char *)reader->block.bytes;
+    const char *option =
+        log_option_for(bytes_between(text, find_byte(text, text + reader->block.size, '\n')));
+
+    return reader->block.number == 0 && kind != NULL && option != NULL &&
+                   strstr(option, kind->name) == NULL &&
+                   !(reader->format->log_format != NULL && *text == '{')
+               ? option
+               : NULL;
+}
+
+bool examine_start(struct reader *reader)
 {
     const struct input_format *format = reader->format;
-    const struct row_kind *kind = reader->settings->kind;
+    const hlg_bytes start = {reader->block.bytes, reader->block.size};
     const char *text = start.data, *end = end_of(start), *feed = find_byte(text, end, '\n');
-    const char *option = log_option_for(bytes_between(text, feed));
 
     if (packer_of(start) != NULL)
         return refuse(reader, FATAL, 0, "it is packed by %s; unpack it, or save it as text",
@@ -269,7 +294,7 @@ bool examine_start(struct reader *reader, hlg_bytes start)
                       format->nul ? ", and if it then has an element a line, leave out -z" : "");
     if (format->verbatim)
         return true;
-    if (!format->nul && is_sketch(start))
+    if (!format->nul && is_sketch(start, (size_t)(feed - text)))
         return refuse(reader, FATAL, 0, "it is a sketch, not a list; hllguard merge counts it");
     if (format->nul && feed < end && find_byte(text, end, '\0') == end)
         return refuse(reader, FATAL, 0,
@@ -278,12 +303,9 @@ bool examine_start(struct reader *reader, hlg_bytes start)
     if (!format->nul && end - feed <= 1 && find_byte(text, feed, '\r') + 2 < feed)
         return refuse(reader, FATAL, 0,
                       "its lines end in a bare CR; convert it with tr '\\r' '\\n'");
-    if (kind != NULL && option != NULL && strstr(option, kind->name) == NULL &&
-        !(format->log_format != NULL && *text == '{'))
-        reader->likely_option = option;
-    /* Spaces do not keep a log's fields apart: an outsider can move them. */
-    if (option != NULL && format->separator != NULL && *format->separator == ' ' &&
-        find_byte(text, feed, '"') < feed)
-        return refuse(reader, FATAL, 0, "its fields are not cells, unless --verbatim says so");
-    return true;
+    return format->separator == NULL || *format->separator != ' ' ||
+           likely_option(reader) == NULL || find_byte(text, feed, '"') == feed ||
+           refuse(reader, FATAL, 0,
+                  "an outsider can move fields that only spaces keep apart (--verbatim reads them "
+                  "anyway)");
 }

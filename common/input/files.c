@@ -3,19 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 const char *input_name(const char *path)
 {
     return strcmp(path, "-") == 0 ? "stdin" : path;
-}
-
-bool is_regular_file(const char *path)
-{
-    struct stat status;
-
-    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 bool open_for_reading(const char *path, int *descriptor, struct problem *problem)

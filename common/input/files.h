@@ -8,9 +8,6 @@
 
 const char *input_name(const char *path);
 
-/* Whether it can be read a second time, as stdin and a pipe cannot. */
-bool is_regular_file(const char *path);
-
 bool open_for_reading(const char *path, int *descriptor, struct problem *problem);
 void close_input(int descriptor);
 

@@ -30,8 +30,8 @@ void stream_open(struct stream *stream, int descriptor);
 void stream_close(struct stream *stream);
 
 /* Returns the number of bytes, which may be 0 before the end. `capacity` is at least
- * PACKED_READ_SIZE. Unlike gzread, it does not wait for
- * a pipe to fill `capacity`, and does not ignore what follows the last member. */
+ * PACKED_READ_SIZE. Unlike gzread, it does not wait for a pipe to fill `capacity`, and does not
+ * ignore what follows the last member. */
 size_t stream_read(struct stream *stream, uint8_t *bytes, size_t capacity);
 
 #endif

@@ -1,11 +1,8 @@
 /* Shares each file among the threads, and says at its end what they found. */
-#include "common/input/input.h"
-
 #include "common/input/files.h"
 #include "common/input/reader.h"
 #include "common/util/number.h"
 #include "common/util/parallel.h"
-#include "common/util/table.h"
 
 #include <sys/stat.h>
 
@@ -22,7 +19,6 @@ struct readers {
     struct line_reader source;
     struct turns turns;
     bool has_rows, has_enough;
-    unsigned absent; /* a bit for each wanted field that no row of any file had */
     unsigned size;
     struct reader readers[];
 };
@@ -68,8 +64,6 @@ static bool conclude(struct readers *all, struct problem *problem)
     for (struct reader *next = leader; next < leader + all->size; next++) {
         if (next->stopped && (stopped == NULL || next->block.number < stopped->block.number))
             stopped = next;
-        all->absent &= next->absent;
-        all->input->taken += next->taken;
         if (next > leader)
             merge_tally(&leader->tally, &next->tally);
     }
@@ -91,13 +85,10 @@ static bool begin_file(struct reader *reader, const char *path)
     const struct row_kind *kind = reader->settings->kind;
 
     reader->batch.source = input_name(path);
-    reader->batch.format = reader->format;
     reader->tally = (struct tally){0};
-    reader->taken = 0;
-    reader->likely_option = NULL;
     if (kind != NULL && (reader->state = calloc(1, kind->state_size)) == NULL)
         return no_memory(&reader->batch.problem);
-    return kind == NULL || kind->open(reader);
+    return kind == NULL || kind->open == NULL || kind->open(reader);
 }
 
 static bool read_file(struct readers *all, const char *path, struct problem *problem)
@@ -120,7 +111,7 @@ static bool read_file(struct readers *all, const char *path, struct problem *pro
         all->turns.next_block = 0;
         line_reader_open(&all->source, descriptor, all->settings.format.nul ? '\0' : '\n');
         parallel_for(in_order ? 1 : all->size, in_order ? 1 : all->size, read_blocks, all);
-        line_reader_close(&all->source);
+        stream_close(&all->source.stream);
         done = conclude(all, problem);
     }
     for (struct reader *reader = all->readers; reader < all->readers + all->size; reader++) {
@@ -133,46 +124,21 @@ static bool read_file(struct readers *all, const char *path, struct problem *pro
     return done;
 }
 
-static bool choose_settings(struct settings *settings, struct problem *problem)
-{
-    static const struct row_kind *const logs[] = {&text_log, &w3c_log, &zeek_log, &json_log};
-    const struct input_format *format = &settings->format;
-    const char *which = format->forwarded;
-
-    settings->kind = format->log_format != NULL ? &text_log
-                     : format->column != NULL   ? &table_rows
-                                                : NULL;
-    for (size_t i = 0; i < LENGTH(logs) && format->log != NULL; i++)
-        if (strcmp(format->log, logs[i]->name) == 0)
-            settings->kind = logs[i];
-    if (format->log != NULL && settings->kind == &table_rows)
-        return bad_input(problem,
-                         "unknown log \"%s\"; choose from combined, w3c, zeek, json, or give "
-                         "the server's own format string to --log-format",
-                         format->log);
-    if (which != NULL)
-        settings->forwarded = strcmp(which, "first") == 0  ? SIZE_MAX
-                              : strcmp(which, "last") == 0 ? 1
-                                                           : ordinal(which, INT32_MAX);
-    if (which != NULL && settings->forwarded == 0)
-        return bad_input(problem, "--forwarded takes first, last, or a number; not \"%s\"", which);
-    return format_check(format, problem) && set_period(settings, problem);
-}
-
 bool read_input(struct input_job *input, struct problem *problem)
 {
     const unsigned size = (unsigned)larger(input->threads, 1);
     struct readers *all = calloc(1, sizeof *all + size * sizeof *all->readers);
 
-    input->taken = input->skipped = input->outside_period = 0;
+    input->skipped = input->outside_period = 0;
     if (all == NULL)
         return no_memory(problem);
     all->input = input;
     all->settings.format = *input->format;
     all->turns = (struct turns){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
-    all->absent = ~0U;
 
     bool done = choose_settings(&all->settings, problem);
+    unsigned absent = (2U << all->settings.format.field_count) - 1;
+    uint64_t taken = 0;
     for (struct reader *reader = all->readers; all->size < size; reader++) {
         reader->input = input;
         reader->settings = &all->settings;
@@ -182,12 +148,16 @@ bool read_input(struct input_job *input, struct problem *problem)
     }
     for (int i = 0; done && !all->has_enough && (i == 0 || i < input->path_count); i++)
         done = read_file(all, input->path_count > 0 ? input->paths[i] : "-", problem);
+    for (unsigned i = 0; i < size; i++) {
+        taken += all->readers[i].taken;
+        absent &= ~all->readers[i].present;
+    }
     /* A count of 0 that comes of a wrong option must not pass for a result. */
-    if (done && input->taken + input->outside_period == 0 && input->skipped > 0)
+    if (done && taken + input->outside_period == 0 && input->skipped > 0)
         done = bad_input(problem, "every element was invalid; check the options for the input");
-    if (done && all->absent != 0 && all->has_rows && !all->has_enough)
+    if (done && all->settings.kind == &json_log && absent != 0 && all->has_rows && !all->has_enough)
         done = bad_input(problem, "no row has a field %s; check its name, and its letter case",
-                         wanted_name(&all->settings.format, (size_t)__builtin_ctz(all->absent)));
+                         wanted_name(&all->settings.format, (size_t)__builtin_ctz(absent)));
     free(all);
     return done;
 }

@@ -2,7 +2,9 @@
 #ifndef COMMON_INPUT_INPUT_H
 #define COMMON_INPUT_INPUT_H
 
-#include "common/input/format.h"
+#include "common/input/bytes.h"
+#include "common/util/list.h"
+#include "common/util/problem.h"
 
 #include <hllguard/key.h>
 
@@ -10,11 +12,34 @@
 
 enum {
     BATCH_MAX = 1024,
-    READERS_MAX = 16
+    READERS_MAX = 16,
+    FIELDS_MAX = 8,
+    WANTED_MAX = 1 + FIELDS_MAX /* the element, and then the fields */
 };
 
-/* Rows that have an identifier and lie in the period. Their bytes last until the handler returns.
- */
+enum field_kind {
+    FIELD_TEXT,
+    FIELD_CLOCK, /* a time, whose date is not needed */
+    FIELD_DATE
+};
+
+/* Each member is the option of that name. Zeroed, it is one element a line. */
+struct input_format {
+    bool hex, nul, no_header, no_footer, no_quotes, ragged, strip_port, skip_invalid, verbatim;
+    const char *column, *separator, *header_line, *log, *log_format, *forwarded;
+    const char *zone, *time, *time_format, *since, *until;
+    struct texts missing;
+
+    const char *fields[FIELDS_MAX];
+    enum field_kind kinds[FIELDS_MAX];
+    size_t field_count;
+};
+
+/* Asks for a further column or log field, named as --column is. `index` is its place in a batch. */
+bool format_add_field(struct input_format *format, const char *name, enum field_kind kind,
+                      size_t *index, struct problem *problem);
+
+/* Rows of the period that have an identifier. Their bytes last until the handler returns. */
 struct batch {
     const char *source; /* the file's name */
     size_t count;       /* may be 0 */
@@ -27,8 +52,6 @@ struct batch {
     bool input_paused; /* a pipe has paused, or has flowed for a second: keep no row waiting */
     bool enough;       /* set by the handler, to end the reading early without a failure */
     struct problem problem;
-    const struct input_format *format;
-    uint64_t skipped;
 };
 
 /* Returns false after filling batch->problem. */
@@ -53,7 +76,6 @@ struct input_job {
     __attribute__((format(printf, 1, 2))) void (*note)(const char *format, ...);
 
     /* Results: numbers of rows in all the files. */
-    uint64_t taken;          /* that the handler accepted */
     uint64_t skipped;        /* as invalid */
     uint64_t outside_period; /* before --since, or from --until on */
 };

@@ -15,6 +15,8 @@ static const char free_names[] =
     "ssl_client_*|ssl_server_name|fastcgi_*|geoip*|jwt_*)";
 static const char number_names[] = "@(status|body_bytes_sent|bytes_sent|request_length)";
 static const char word_names[] = "@(remote_addr|request_method|server_protocol|host|scheme|time_*)";
+/* These words can be empty after a bad request. */
+static const char optional_names[] = "@(host|server_name|request_method|server_protocol)";
 
 /* Apache's letters, each with its variable, or with the prefix for its name in braces. */
 static const char apache_names[] =
@@ -23,6 +25,11 @@ static const char apache_names[] =
     " lremote_ident Lrequest_id mrequest_method n osent_http_ Obytes_sent pserver_port Ppid"
     " qquery_string rrequest Rhandler sstatus Sbytes_transferred ttime_local Trequest_time"
     " uremote_user Uuri vserver_name Vhost x Xconnection_status ";
+
+static bool is_among(const char *names, const struct part *part)
+{
+    return fnmatch(names, part->name, FNM_EXTMATCH) == 0;
+}
 
 /* Past PARTS_MAX the last part is used again, and layout_compile fails. */
 static struct part *add_part(struct layout *layout, enum shape_of_part shape)
@@ -49,8 +56,11 @@ static void add_text(struct layout *layout, char byte)
     if (byte == '"' || byte == '\t') {
         section->bound = byte;
         add_section(layout, section->in_quotes != (byte == '"'));
-    } else if (byte != ' ' || part->text_size == 0 || part->text[part->text_size - 1] != ' ') {
+    } else if (byte == ' ' && part->text_size > 0 && part->text[part->text_size - 1] == ' ') {
+        part->padding++;
+    } else {
         layout->text[layout->text_size++] = byte;
+        part->padding = 0;
         part->text_size++;
     }
 }
@@ -73,10 +83,9 @@ static struct part *add_variable(struct layout *layout, hlg_bytes prefix, hlg_by
     part->spaces = strcmp(part->name, "time_local") == 0;
     if (strcmp(part->name, "remote_ident") == 0)
         part->shape = PART_IDENT;
-    else if (fnmatch(number_names, part->name, FNM_EXTMATCH) == 0)
+    else if (is_among(number_names, part))
         part->shape = PART_NUMBER;
-    else if (fnmatch(free_names, part->name, FNM_EXTMATCH) == 0 ||
-             (is_enclosed && fnmatch(word_names, part->name, FNM_EXTMATCH) != 0))
+    else if (is_among(free_names, part) || (is_enclosed && !is_among(word_names, part)))
         part->shape = PART_FREE;
     return part;
 }
@@ -181,7 +190,7 @@ static void finish_section(struct layout *layout, struct section *section)
         for (size_t at = 0; at < before->text_size; at++)
             if (strchr("[{(]})", before->text[at]) != NULL)
                 bracket = (char)(strchr("[{(", before->text[at]) != NULL ? before->text[at] : '\0');
-        before->before_free = part->shape == PART_FREE;
+        before->before_optional = part->shape == PART_FREE || is_among(optional_names, part);
         part->after_space =
             before->text_size > 0 ? before->text[before->text_size - 1] == ' ' : i == 1;
         if (part->shape == PART_FREE && section->first_free == section->end)

@@ -7,7 +7,8 @@
 #ifndef COMMON_INPUT_LAYOUT_H
 #define COMMON_INPUT_LAYOUT_H
 
-#include "common/input/format.h"
+#include "common/input/bytes.h"
+#include "common/util/problem.h"
 
 enum {
     PARTS_MAX = 256,
@@ -28,11 +29,12 @@ struct part {
     enum shape_of_part shape;
     const char *text; /* in which a space stands for a run of them */
     size_t text_size;
-    bool after_space; /* the text before it ends in one, or the line starts with it */
-    bool before_free; /* the next part is PART_FREE */
-    bool may_be_list; /* of addresses, with a space after each comma */
-    unsigned spaces;  /* inside it, as in a time */
-    unsigned colons;  /* as in $a:$b, it ends at this colon from its word's end */
+    bool after_space;     /* the text before it ends in one, or the line starts with it */
+    bool before_optional; /* the next part may be empty */
+    unsigned padding;     /* the further spaces that the format has at the end of `text` */
+    bool may_be_list;     /* of addresses, with a space after each comma */
+    unsigned spaces;      /* inside it, as in a time */
+    unsigned colons;      /* as in $a:$b, it ends at this colon from its word's end */
     char name[NAME_SIZE];
     bool stops[256];
 };

@@ -11,11 +11,6 @@ void line_reader_open(struct line_reader *reader, int descriptor, uint8_t ending
     reader->lines = reader->blocks = reader->held = 0;
 }
 
-void line_reader_close(struct line_reader *reader)
-{
-    stream_close(&reader->stream);
-}
-
 static uint64_t count_endings(const uint8_t *bytes, size_t size, uint8_t ending)
 {
     const size_t span = 128 * sizeof(byte_vector); /* too little to overflow a byte */

@@ -35,8 +35,8 @@ struct block {
     _Alignas(16) uint8_t bytes[LINE_SIZE_MAX + READ_SIZE + STRIDE];
 };
 
+/* The caller closes the stream. */
 void line_reader_open(struct line_reader *reader, int descriptor, uint8_t ending);
-void line_reader_close(struct line_reader *reader);
 
 /* Returns false once the reader has ended. A block may be empty. */
 bool next_block(struct line_reader *reader, struct block *block);

@@ -26,12 +26,6 @@ struct walk {
     const char *faults[WANTED_MAX]; /* why it is no use, or NULL */
 };
 
-static bool open_json(struct reader *reader)
-{
-    reader->absent = (1U << reader->wanted) - 1;
-    return true;
-}
-
 static int take_key(void *context, const unsigned char *key, size_t size)
 {
     struct reader *reader = context;
@@ -177,9 +171,9 @@ static bool take_json_line(struct reader *reader, hlg_bytes line)
                           walk->faults[i]);
         else if (wants_time(reader->format, i))
             reader->values[i] = without_exponent(reader, reader->values[i]);
-        reader->absent &= ~((unsigned)(walk->found_at[i] != 0) << i);
+        reader->present |= (unsigned)(walk->found_at[i] != 0) << i;
     }
     return take_row(reader, reader->line);
 }
 
-const struct row_kind json_log = {"json", false, sizeof(struct walk), open_json, take_json_line};
+const struct row_kind json_log = {"json", false, sizeof(struct walk), NULL, take_json_line};

@@ -103,14 +103,17 @@ static const char *skip_spaces(const char *at, const char *end)
     return at;
 }
 
-/* Returns what follows the part's text, or NULL. The spaces before a free part may be its own. */
+/* Returns what follows the part's text, or NULL. Further spaces may follow an empty part. */
 static inline const char *match_text(const struct part *part, const char *at, const char *end)
 {
     for (size_t i = 0; i < part->text_size; i++) {
         if (at == end || *at++ != part->text[i])
             return NULL;
-        if (part->text[i] == ' ' && !(part->before_free && i + 1 == part->text_size))
-            at = skip_spaces(at, end);
+        if (part->text[i] == ' ')
+            at = skip_spaces(at, part->before_optional && i + 1 == part->text_size &&
+                                         end - at > part->padding
+                                     ? at + part->padding
+                                     : end);
     }
     return at;
 }
@@ -139,7 +142,7 @@ static bool has_shape(const struct matcher *matcher, const struct part *part, hl
     if (part->shape == PART_IDENT)
         return matcher->is_unusual || is_text(word, "-");
     if (part->shape != PART_NUMBER)
-        return word.size > 0 || !part->after_space;
+        return word.size > 0 || !part->after_space || part[-1].before_optional;
     while (at < end_of(word) && *at >= '0' && *at <= '9')
         at++;
     return (word.size > 0 && at == end_of(word)) || is_text(word, "-");
@@ -295,8 +298,7 @@ static bool has_prefix(const struct matcher *matcher)
             has_address(bytes_between(end, end_of(matcher->values[matcher->user]))));
 }
 
-/* The path is all between the method and the protocol, since a bad request may have spaces in it.
- */
+/* A bad request may have spaces in its path, so that runs from the method to the protocol. */
 static hlg_bytes piece_of(hlg_bytes request, char piece)
 {
     const char *end = end_of(request), *gap = find_byte(request.data, end, ' ');

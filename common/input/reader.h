@@ -21,6 +21,7 @@ enum oddity {
     ODD_CANON,     /* it is among the first, and will not parse under the canonical form */
     ODD_UNPARSED,  /* it did not parse, and was counted as it stands */
     ODD_NULL,      /* it is a common mark for "no value" */
+    ODD_NAT64,     /* it is an IPv4 client, which the canonical form merges with all the others */
     ODD_TITLE,
     ODD_REPEAT, /* of a table's header */
     ODD_JOINED, /* a cell has several lines */
@@ -34,10 +35,15 @@ enum oddity {
 struct tally {
     uint64_t rows;
     struct odd_rows {
-        uint64_t count, line; /* of the first, which the rest describe too */
-        char text[65], cause[CAUSE_SIZE];
-        bool differ; /* not all have that text */
+        uint64_t count, line, hash; /* the line and the cause are the first row's */
+        bool differ;                /* not all have the text of that hash */
+        char cause[CAUSE_SIZE];
     } odd[ODDITIES];
+};
+
+struct moment {
+    struct timestamp written;
+    time_t wall; /* on the service's clock */
 };
 
 /* The options, as all the threads share them. */
@@ -46,10 +52,8 @@ struct settings {
     size_t period_field;         /* that field, or FIELDS_MAX */
     size_t forwarded;            /* for pick_forwarded, or 0 */
     const struct row_kind *kind; /* NULL for a list */
-    struct bound {
-        struct timestamp written; /* with no date if it was not given */
-        time_t wall, instant;     /* on the service's clock, and in UTC */
-    } since, until;
+    uint64_t header_line;        /* as stated, or 0 */
+    struct moment since, until;  /* with no date if they were not given */
 };
 
 struct reader {
@@ -62,18 +66,16 @@ struct reader {
     bool stopped, block_has_nul;
     uint64_t line, taken;
     hlg_bytes whole_line; /* with any byte-order mark and CR, which are text in a quoted cell */
-    const char *likely_option; /* if the first line is like that of another kind of log */
     struct tally tally;
 
     void *state;                  /* the kind's own, zeroed for each file */
     size_t wanted;                /* fields, with the element */
-    unsigned absent;              /* a bit for each of them that no row has had */
+    unsigned present;             /* in JSON, a bit for each of them that some row has had */
     hlg_bytes values[WANTED_MAX]; /* in the block or in `kept`; size 0 is "no value" */
     struct latest_time {          /* most rows have the time of the row before */
         char text[64];
         size_t size;
-        struct timestamp stamp;
-        time_t wall;
+        struct moment moment;
     } latest[FIELDS_MAX];
     size_t kept_size;
     char kept[(WANTED_MAX + 2) * (ELEMENT_MAX + MADE_VALUE_MAX)];
@@ -85,14 +87,29 @@ struct row_kind {
     const char *name;
     bool needs_order; /* a line's meaning depends on the lines before it */
     size_t state_size;
-    bool (*open)(struct reader *reader);
+    bool (*open)(struct reader *reader); /* this, `finish` and `close` may be NULL */
     /* Fills reader->values and calls take_row, or refuses the line, or passes over it. */
     bool (*take_line)(struct reader *reader, hlg_bytes line);
-    bool (*finish)(struct reader *reader); /* this and the next may be NULL */
+    bool (*finish)(struct reader *reader);
     void (*close)(struct reader *reader);
 };
 
 extern const struct row_kind table_rows, text_log, w3c_log, zeek_log, json_log;
+
+static inline const char *wanted_name(const struct input_format *format, size_t index)
+{
+    return index == 0 ? format->column : format->fields[index - 1];
+}
+
+static inline bool wants_time(const struct input_format *format, size_t index)
+{
+    return index > 0 && format->kinds[index - 1] != FIELD_TEXT;
+}
+
+/* settings.c */
+bool choose_settings(struct settings *settings, struct problem *problem);
+/* Reads a whole number from 1 to `highest`. Returns 0 for anything else. */
+size_t ordinal(const char *text, size_t highest);
 
 /* rows.c */
 enum severity {
@@ -105,9 +122,9 @@ enum severity {
 /* `line` is 0 for the file as a whole. */
 __attribute__((format(printf, 4, 5))) bool refuse(struct reader *reader, enum severity severity,
                                                   uint64_t line, const char *format, ...);
+bool is_missing(const struct input_format *format, hlg_bytes value); /* by --missing */
 bool take_block(struct reader *reader);
 bool take_row(struct reader *reader, uint64_t line);
-bool flush_batch(struct reader *reader);
 /* These copy a value to `kept`, which has room for a row after make_room. */
 hlg_bytes keep(struct reader *reader, hlg_bytes value);
 hlg_bytes keep_unescaped(struct reader *reader, hlg_bytes value, const char *escapes);
@@ -118,7 +135,9 @@ __attribute__((format(printf, 5, 6))) void count_odd(struct reader *reader, enum
                                                      uint64_t line, hlg_bytes text,
                                                      const char *format, ...);
 void merge_tally(struct tally *into, const struct tally *from);
-bool examine_start(struct reader *reader, hlg_bytes start);
+/* The option to suggest, if a block starts as another kind of log does; or NULL. */
+const char *likely_option(const struct reader *reader);
+bool examine_start(struct reader *reader);
 void examine_element(struct reader *reader, hlg_bytes element, uint64_t line);
 /* Fails for a doubt about the whole file. */
 bool judge_tally(struct reader *reader);

@@ -10,8 +10,6 @@
 
 bool refuse(struct reader *reader, enum severity severity, uint64_t line, const char *format, ...)
 {
-    const char *option =
-        line <= BATCH_MAX && reader->block.number == 0 ? reader->likely_option : NULL;
     char cause[CAUSE_SIZE], place[32] = "";
     va_list arguments;
 
@@ -24,9 +22,10 @@ bool refuse(struct reader *reader, enum severity severity, uint64_t line, const 
     }
     if (severity == AMBIGUOUS || (severity != FATAL && reader->format->skip_invalid)) {
         count_odd(reader, ODD_SKIPPED, line, bytes_of(""), "%s", cause);
-        reader->batch.skipped++;
         return true;
     }
+
+    const char *option = likely_option(reader);
     if (line > 0)
         snprintf(place, sizeof place, "line %" PRIu64 ": ", line);
     return bad_input(&reader->batch.problem, "%s: %s%s%s%s", reader->batch.source, place, cause,
@@ -49,7 +48,7 @@ bool reject_row(struct batch *batch, size_t row, const char *format, ...)
 }
 
 /* A file's first rows are judged before the handler acts on them. */
-bool flush_batch(struct reader *reader)
+static bool flush_batch(struct reader *reader)
 {
     struct batch *batch = &reader->batch;
     const uint64_t *skipped = &reader->tally.odd[ODD_SKIPPED].count, skipped_before = *skipped;
@@ -90,6 +89,14 @@ hlg_bytes keep_unescaped(struct reader *reader, hlg_bytes value, const char *esc
     return (hlg_bytes){plain, value.size};
 }
 
+bool is_missing(const struct input_format *format, hlg_bytes value)
+{
+    for (size_t i = 0; i < format->missing.count; i++)
+        if (is_text(value, format->missing.items[i]))
+            return true;
+    return false;
+}
+
 static hlg_bytes one_address(const struct reader *reader, hlg_bytes value)
 {
     if (reader->settings->forwarded > 0)
@@ -108,6 +115,8 @@ bool take_row(struct reader *reader, uint64_t line)
         reader->tally.odd[ODD_VALUELESS].count++;
         return true;
     }
+    if (!format->hex && !format->nul && !format->verbatim)
+        examine_element(reader, element, line);
     if (format->field_count > 0 && !take_times(reader, line, &is_wanted))
         return false;
     if (!is_wanted)
@@ -125,8 +134,6 @@ bool take_row(struct reader *reader, uint64_t line)
                            &element.size, NULL) != 0)
             return refuse(reader, INVALID, line,
                           "--hex wants pairs of hex digits, and nothing else");
-    } else if (!format->nul && !format->verbatim) {
-        examine_element(reader, element, line);
     }
     batch->elements[batch->count] = element;
     batch->lines[batch->count++] = line;
@@ -162,20 +169,17 @@ static bool take_line(struct reader *reader, const uint8_t *bytes, size_t size)
     return (is_log && without_spaces(line).size == 0) || kind->take_line(reader, line);
 }
 
-static bool is_plain_list(const struct input_format *format)
-{
-    return !format->nul && !format->hex && format->column == NULL && !format->strip_port &&
-           format->forwarded == NULL && format->missing.count == 0;
-}
-
 /* Takes the lines that end in the block's first `size` bytes, and moves `*rest` past them. After a
  * plain list's first lines, an ordinary one is taken here, with no call and no examination. */
 static bool take_lines(struct reader *reader, size_t size, uint8_t **rest)
 {
     struct batch *batch = &reader->batch;
-    const uint8_t ending = reader->format->nul ? '\0' : '\n';
-    const size_t longest =
-        is_plain_list(reader->format) && !reader->block_has_nul ? ELEMENT_MAX : 0;
+    const struct input_format *format = reader->format;
+    const bool is_plain_list = !format->nul && !format->hex && format->column == NULL &&
+                               !format->strip_port && format->forwarded == NULL &&
+                               format->missing.count == 0;
+    const uint8_t ending = format->nul ? '\0' : '\n';
+    const size_t longest = is_plain_list && !reader->block_has_nul ? ELEMENT_MAX : 0;
     uint8_t *bytes = reader->block.bytes, *start = bytes;
     uint64_t line = reader->line;
     size_t count = batch->count;
@@ -216,8 +220,7 @@ bool take_block(struct reader *reader)
     reader->block_has_nul = !reader->format->nul && memchr(block->bytes, '\0', block->size) != NULL;
     if (block->fault != NULL)
         return refuse(reader, FATAL, 0, "%s", block->fault);
-    if ((reader->line == 0 && !examine_start(reader, (hlg_bytes){block->bytes, block->size})) ||
-        !take_lines(reader, block->size, &rest))
+    if ((reader->line == 0 && !examine_start(reader)) || !take_lines(reader, block->size, &rest))
         return false;
 
     const size_t left = block->size - (size_t)(rest - block->bytes);

@@ -21,7 +21,6 @@ struct row {
 };
 
 struct table {
-    uint64_t header_line;       /* as stated, or 0 */
     size_t columns[WANTED_MAX]; /* from 1; 0 until a name is found */
     struct csv_parser parser;
     bool separator_is_known; /* stated, or to be proved by the column's name */
@@ -88,9 +87,10 @@ static bool take_data(struct reader *reader, const struct row *row)
     const struct table *table = reader->state;
     const struct row *header = &table->header;
     /* Text under a cell that has no name suggests that a title was taken for the header. */
-    const bool is_wider = row->width > (table->header_line != 0 || reader->format->no_header
-                                            ? list_count(&header->cells)
-                                            : header->width);
+    const bool is_wider =
+        row->width > (reader->settings->header_line != 0 || reader->format->no_header
+                          ? list_count(&header->cells)
+                          : header->width);
     const char *other =
         table->separator_is_known ? NULL : other_separator(table, row, table->columns[0]);
 
@@ -118,11 +118,12 @@ static bool look_for_header(struct reader *reader, struct row *row)
 {
     struct table *table = reader->state;
     const struct input_format *format = reader->format;
-    const bool is_header =
-        format->no_header || table->header_line != 0 || find_name(row, format->column, 0) != 0;
+    const bool is_header = format->no_header || reader->settings->header_line != 0 ||
+                           find_name(row, format->column, 0) != 0;
 
-    if (table->header_line != 0 && row->line != table->header_line)
-        return refuse(reader, FATAL, table->header_line, "it is blank, so it is not the header");
+    if (reader->settings->header_line != 0 && row->line != reader->settings->header_line)
+        return refuse(reader, FATAL, reader->settings->header_line,
+                      "it is blank, so it is not the header");
     if (!is_header)
         count_odd(reader, ODD_TITLE, row->line, bytes_of(""), "taken as a title");
     if (is_header || row->width > table->header.width ||
@@ -155,6 +156,7 @@ static bool repeats_header(const struct table *table, const struct row *row)
     return number == 0 && row->width == table->header.width;
 }
 
+/* The tests before fnmatch are only for speed. */
 static bool is_known_footer(const struct row *row)
 {
     static const char footers[] =
@@ -184,7 +186,7 @@ static bool take_filled_row(struct reader *reader, struct row *row)
     if (!format->no_header && repeats_header(table, row))
         count_odd(reader, ODD_REPEAT, row->line, bytes_of(""),
                   "left out, as a repeat of the header");
-    else if (!format->no_header && !format->no_footer && !format->verbatim && is_known_footer(row))
+    else if (!format->no_footer && !format->verbatim && is_known_footer(row))
         swap_rows(row, &table->footer);
     else
         return take_data(reader, row);
@@ -239,7 +241,6 @@ static bool open_table(struct reader *reader)
         return bad_input(problem, "--separator takes one character, or tab; not \"%s\"", separator);
     csv_init(&table->parser, CSV_STRICT | CSV_STRICT_FINI);
     csv_set_delim(&table->parser, (unsigned char)*separator);
-    csv_set_quote(&table->parser, format->no_quotes ? '\0' : '"'); /* no line has a NUL */
     csv_set_space_func(&table->parser, is_nul);
     csv_set_term_func(&table->parser, is_line_feed);
     for (size_t i = 0; i < reader->wanted; i++)
@@ -247,9 +248,8 @@ static bool open_table(struct reader *reader)
             format->no_header)
             return bad_input(problem, "without a header, a column is a number from 1; not \"%s\"",
                              wanted_name(format, i));
-    table->header_line = format->header_line != NULL ? ordinal(format->header_line, INT32_MAX) : 0;
     table->separator_is_known = format->separator != NULL || table->columns[0] == 0;
-    return table->columns[0] == 0 || format->no_header || table->header_line != 0 ||
+    return table->columns[0] == 0 || format->no_header || reader->settings->header_line != 0 ||
            bad_input(problem, "a column's number does not show where the data starts. Give "
                               "--no-header if the first row is data, or else --header-line 1");
 }
@@ -288,20 +288,24 @@ static bool take_table_line(struct reader *reader, hlg_bytes line)
         count_odd(reader, ODD_JOINED, reader->line, bytes_of(""),
                   "a quoted cell runs on to it. If each line is a row, use --no-quotes");
     } else if ((reader->line == 1 && take_stated_separator(reader, line)) ||
-               reader->line < table->header_line || without_spaces(line).size == 0) {
+               reader->line < reader->settings->header_line || without_spaces(line).size == 0) {
         return true;
     } else {
         table->row.line = reader->line;
     }
-    /* A title's prose need not obey CSV's rules for quotes. */
-    if (!table->has_header && !table->in_quotes && !has_start(line, "\"") &&
-        memchr(line.data, table->parser.delim_char, line.size) == NULL) {
-        end_cell((void *)line.data, line.size, reader);
+    /* libcsv is slow, and is needed only for quotes; and a title's prose need not obey its rules.
+     */
+    const char *end = end_of(line), separator = (char)table->parser.delim_char;
+    if (!table->in_quotes && (reader->format->no_quotes || find_byte(line.data, end, '"') == end ||
+                              (!table->has_header && !has_start(line, "\"") &&
+                               find_byte(line.data, end, separator) == end))) {
+        for (const char *at = line.data, *stop; at <= end; at = stop + 1)
+            end_cell((void *)at, (size_t)((stop = find_byte(at, end, separator)) - at), reader);
         end_row('\n', reader);
         return !table->stopped;
     }
-    for (const char *at = line.data; (at = find_byte(at, end_of(line), '"')) < end_of(line); at++)
-        table->in_quotes = !table->in_quotes && !reader->format->no_quotes;
+    for (const char *at = line.data; (at = find_byte(at, end, '"')) < end; at++)
+        table->in_quotes = !table->in_quotes;
     if (table->in_quotes)
         line = bytes_between(line.data, end_of(reader->whole_line));
     if ((table->row_bytes += line.size + 1) > ELEMENT_MAX + 1)
@@ -321,8 +325,9 @@ static bool finish_table(struct reader *reader)
 
     if (table->in_quotes)
         return misquoted(reader);
-    if (!table->has_header && table->header_line != 0)
-        return refuse(reader, FATAL, 0, "it has no header on line %" PRIu64, table->header_line);
+    if (!table->has_header && reader->settings->header_line != 0)
+        return refuse(reader, FATAL, 0, "it has no header on line %" PRIu64,
+                      reader->settings->header_line);
     if (!table->has_header && table->title_rows > 0)
         return no_such_column(reader, reader->format->column);
     return last.size == 0 || is_missing(reader->format, last) ||

@@ -3,10 +3,6 @@
 
 #include <limits.h>
 
-enum {
-    DAY = 24 * 60 * 60
-};
-
 /* The C library takes a name that it does not know for UTC, so the zone's file is checked here. */
 static bool is_installed_zone(const char *name)
 {
@@ -46,38 +42,37 @@ static bool use_zone(const char *name, struct problem *problem)
     return true;
 }
 
-static time_t wall_at(const struct settings *settings, time_t instant)
+/* A time that states no zone is on the service's clock already. */
+static struct moment moment_of(const struct input_format *format, struct timestamp time)
 {
+    const time_t instant = time.wall - time.offset;
     struct tm parts = {0};
 
-    if (settings->format.zone != NULL)
+    if (time.has_offset && format->zone != NULL)
         localtime_r(&instant, &parts);
-    return instant + parts.tm_gmtoff;
+    return (struct moment){time, instant + parts.tm_gmtoff};
 }
 
-/* The first instant at which the service's clock shows `wall` or later. Where daylight saving
- * starts or ends nearby, the offsets of the days before and after each give a candidate. */
-static time_t first_instant(const struct settings *settings, time_t wall)
+/* By the service's clock, which also names its keys; unless both state their zones. */
+static bool is_before(struct moment first, struct moment second)
 {
-    const time_t by_old = wall - (wall_at(settings, wall - DAY) - (wall - DAY));
-    const time_t by_new = wall - (wall_at(settings, wall + DAY) - (wall + DAY));
+    const struct timestamp a = first.written, b = second.written;
 
-    return wall_at(settings, by_old) != wall && wall_at(settings, by_new) == wall ? by_new : by_old;
+    return a.has_offset && b.has_offset ? a.wall - a.offset < b.wall - b.offset
+                                        : first.wall < second.wall;
 }
 
-static bool read_bound(const struct settings *settings, const char *text, struct bound *bound,
+static bool read_bound(const struct input_format *format, const char *text, struct moment *bound,
                        struct problem *problem)
 {
-    struct timestamp *time = &bound->written;
+    struct timestamp time = {0};
 
-    if (text != NULL && (!read_timestamp(bytes_of(text), NULL, time) || !time->has_date))
+    if (text != NULL && (!read_timestamp(bytes_of(text), NULL, &time) || !time.has_date))
         return bad_input(problem,
                          "--since and --until take a time such as 2026-12-25 or "
                          "2026-12-25T18:00; not \"%s\"",
                          text);
-    bound->instant =
-        time->has_offset ? time->wall - time->offset : first_instant(settings, time->wall);
-    bound->wall = time->has_offset ? wall_at(settings, bound->instant) : time->wall;
+    *bound = moment_of(format, time);
     return true;
 }
 
@@ -87,18 +82,13 @@ bool set_period(struct settings *settings, struct problem *problem)
 
     settings->period_field = FIELDS_MAX;
     if ((format->zone != NULL && !use_zone(format->zone, problem)) ||
-        !read_bound(settings, format->since, &settings->since, problem) ||
-        !read_bound(settings, format->until, &settings->until, problem))
+        !read_bound(format, format->since, &settings->since, problem) ||
+        !read_bound(format, format->until, &settings->until, problem))
         return false;
-    if (format->until != NULL && settings->since.instant >= settings->until.instant)
+    if (format->until != NULL && !is_before(settings->since, settings->until))
         return bad_input(problem, "the period is empty; for one day, give the next day to --until");
     return format->time == NULL ||
            format_add_field(format, format->time, FIELD_DATE, &settings->period_field, problem);
-}
-
-static bool is_before(struct timestamp time, const struct bound *bound)
-{
-    return time.has_offset ? time.wall - time.offset < bound->instant : time.wall < bound->wall;
 }
 
 /* Whether one of the two states no zone, and the other is not in UTC. */
@@ -112,22 +102,20 @@ static const char *read_time(struct reader *reader, size_t field, hlg_bytes valu
 {
     const struct input_format *format = reader->format;
     struct latest_time *latest = &reader->latest[field];
-    struct timestamp *time = &latest->stamp;
+    struct timestamp time;
 
     if (same_bytes(value, (hlg_bytes){latest->text, latest->size}))
         return NULL;
     latest->size = 0;
-    if (!read_timestamp(value, format->time_format, time))
+    if (!read_timestamp(value, format->time_format, &time))
         return format->time_format != NULL
                    ? "is not a date, with its year, in the form of --time-format"
                    : "is not a time in a known form (--time-format can describe it, as in "
                      "'%m/%d/%Y %H:%M')";
     /* Without a date, daylight saving is unknown too. */
-    if (!time->has_date &&
-        (format->kinds[field] == FIELD_DATE || (time->has_offset && format->zone)))
+    if (!time.has_date && (format->kinds[field] == FIELD_DATE || (time.has_offset && format->zone)))
         return "has no date";
-    latest->wall =
-        time->has_offset ? wall_at(reader->settings, time->wall - time->offset) : time->wall;
+    latest->moment = moment_of(format, time);
     if (value.size <= sizeof latest->text)
         memcpy(latest->text, value.data, latest->size = value.size);
     return NULL;
@@ -136,7 +124,7 @@ static const char *read_time(struct reader *reader, size_t field, hlg_bytes valu
 bool take_times(struct reader *reader, uint64_t line, bool *is_wanted)
 {
     const struct input_format *format = reader->format;
-    const struct bound *since = &reader->settings->since, *until = &reader->settings->until;
+    const struct moment *since = &reader->settings->since, *until = &reader->settings->until;
 
     *is_wanted = false;
     for (size_t i = 0; i < format->field_count; i++) {
@@ -149,7 +137,8 @@ bool take_times(struct reader *reader, uint64_t line, bool *is_wanted)
             return refuse(reader, INVALID, line, "<%s> has no value", format->fields[i]);
 
         const char *fault = read_time(reader, i, value);
-        const struct timestamp time = reader->latest[i].stamp;
+        const struct moment moment = reader->latest[i].moment;
+        const struct timestamp time = moment.written;
         if (fault != NULL)
             return refuse(reader, INVALID, line, "<%s> is \"%.*s\", which %s", format->fields[i],
                           QUOTED(value), fault);
@@ -161,12 +150,12 @@ bool take_times(struct reader *reader, uint64_t line, bool *is_wanted)
                 "not every time is in UTC, so the day of \"%.*s\" depends on the service's "
                 "zone. Name it, as in --zone Asia/Shanghai, --zone +08:00 or --zone UTC",
                 QUOTED(value));
-        if (is_period && ((format->since != NULL && is_before(time, since)) ||
-                          (format->until != NULL && !is_before(time, until)))) {
+        if (is_period && ((format->since != NULL && is_before(moment, *since)) ||
+                          (format->until != NULL && !is_before(moment, *until)))) {
             reader->tally.odd[ODD_OUTSIDE_PERIOD].count++;
             return true;
         }
-        reader->batch.times[reader->batch.count][i] = reader->latest[i].wall;
+        reader->batch.times[reader->batch.count][i] = moment.wall;
     }
     return *is_wanted = true;
 }

@@ -4,7 +4,6 @@
  */
 #include "hardened/backfill/backfill.h"
 
-#include "common/input/files.h"
 #include "common/util/number.h"
 
 #include <sodium.h>
@@ -212,7 +211,7 @@ static bool can_repeat(const struct input_job *input, off_t *start)
     for (int i = 0; i < input->path_count; i++)
         if (strcmp(input->paths[i], "-") == 0)
             reads_stdin = true;
-        else if (!is_regular_file(input->paths[i]))
+        else if (stat(input->paths[i], &status) != 0 || !S_ISREG(status.st_mode))
             return false;
     return !reads_stdin || (fstat(STDIN_FILENO, &status) == 0 && S_ISREG(status.st_mode) &&
                             (*start = lseek(STDIN_FILENO, 0, SEEK_CUR)) >= 0);
