@@ -3,7 +3,7 @@
 #ifndef FUZZ_LOGS_H
 #define FUZZ_LOGS_H
 
-#include "common/input/logs.h"
+#include "common/input/reader.h"
 #include "fuzz/fuzz.h"
 
 enum {
@@ -34,56 +34,77 @@ static inline hlg_bytes take_until(struct input *input, uint8_t mark)
     return taken;
 }
 
-static inline hlg_bytes text_bytes(const char *text)
-{
-    return (hlg_bytes){text, strlen(text)};
-}
-
 /* For the formats in which a lone hyphen means "no value". */
 static inline hlg_bytes unless_hyphen(hlg_bytes value)
 {
-    return is_text(value, "-") ? text_bytes("") : value;
+    return is_text(value, "-") ? bytes_of("") : value;
 }
 
-/* Any line gives a row, a directive or a reason; and a row has no more bytes than its line. */
+/* A reader with no file. It gets each line in a block of its own, so that a sanitizer sees any
+ * access past the line's end. It is too large to clear, so there is one, and it is used again. */
+static inline struct reader *open_log(const struct input_format *format)
+{
+    static const struct input_job job;
+    static struct settings settings;
+    static struct reader reader;
+
+    settings = (struct settings){*format};
+    REQUIRE(choose_settings(&settings, &reader.batch.problem));
+    reader.input = &job;
+    reader.settings = &settings;
+    reader.format = &settings.format;
+    reader.wanted = 1 + settings.format.field_count;
+    reader.batch.source = "log";
+    reader.line = 0;
+    free(reader.state);
+    REQUIRE((reader.state = calloc(1, settings.kind->state_size)) != NULL);
+    return settings.kind->open == NULL || settings.kind->open(&reader) ? &reader : NULL;
+}
+
+enum outcome {
+    ROW,
+    DIRECTIVE,
+    LEFT_OUT,
+    REFUSED
+};
+
+/* A row must have these values, unless they are NULL. */
+static inline enum outcome read_line(struct reader *log, hlg_bytes text, const hlg_bytes *values)
+{
+    uint8_t *line = exact_block(text.size, text.data, text.size);
+    struct odd_rows *odd = log->tally.odd;
+
+    log->line++;
+    log->batch.count = log->kept_size = odd[ODD_VALUELESS].count = odd[ODD_SKIPPED].count = 0;
+
+    const bool goes_on = log->settings->kind->take_line(log, (hlg_bytes){line, text.size});
+    const bool is_row = log->batch.count + odd[ODD_VALUELESS].count > 0;
+    for (size_t i = 0; is_row && i < log->wanted; i++) {
+        free(exact_block(log->values[i].size, log->values[i].data, log->values[i].size));
+        REQUIRE(log->values[i].size <= text.size + MADE_VALUE_MAX);
+        REQUIRE(values == NULL || same_bytes(log->values[i], values[i]));
+    }
+    free(line);
+    return !goes_on ? REFUSED : is_row ? ROW : odd[ODD_SKIPPED].count > 0 ? LEFT_OUT : DIRECTIVE;
+}
+
 static inline void read_any_log(const struct input_format *format, struct input input)
 {
-    struct log log;
+    struct reader *log = open_log(format);
 
-    REQUIRE(log_open(&log, format) == EXIT_DONE);
-    while (input.size > 0) {
+    while (log != NULL && input.size > 0) {
         const hlg_bytes text = take_until(&input, '\n');
 
-        if (text.size == 0 || memchr(text.data, '\0', text.size) != NULL)
-            continue;
-
-        uint8_t *line = exact_block(text.size, text.data, text.size);
-        log.fault[0] = '\0';
-
-        const enum log_line outcome = log_split(&log, line, text.size);
-        REQUIRE((outcome >= LINE_BAD) == (log.fault[0] != '\0'));
-        for (size_t i = 0; i < log.count && outcome == LINE_ROW; i++) {
-            const hlg_bytes value = log.values[i];
-
-            REQUIRE(value.size <= text.size || value.data == log.spellings[i]);
-            free(exact_block(value.size, value.data, value.size));
-        }
-        free(line);
+        if (without_spaces(text).size > 0 && memchr(text.data, '\0', text.size) == NULL)
+            read_line(log, text, NULL);
     }
-    log_close(&log);
 }
 
 /* The line must be a row with these values; or, if there are none, a directive. It is emptied. */
-static inline void require_line(struct log *log, struct line *line, const hlg_bytes *values)
+static inline void require_line(struct reader *log, struct line *line, const hlg_bytes *values)
 {
-    uint8_t *copy = exact_block(line->size, line->text, line->size);
-
-    REQUIRE(log_split(log, copy, line->size) == (values != NULL ? LINE_ROW : LINE_DIRECTIVE));
-    for (size_t i = 0; values != NULL && i < log->count; i++)
-        REQUIRE(log->values[i].size == values[i].size &&
-                (values[i].size == 0 ||
-                 memcmp(log->values[i].data, values[i].data, values[i].size) == 0));
-    free(copy);
+    REQUIRE(log != NULL && read_line(log, (hlg_bytes){line->text, line->size}, values) ==
+                               (values != NULL ? ROW : DIRECTIVE));
     line->size = 0;
 }
 

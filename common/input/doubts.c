@@ -10,9 +10,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#define UNPARSED "\"%.*s\" does not parse under the canonical form %s%s"
-#define WITHOUT_OPTION(element)                                                                    \
-    (strip_port(element).size < (element).size ? " without --strip-port" : "")
+#define UNPARSED "\"%.*s\" does not parse under the canonical form %s"
 
 /* Many is more than one row in this number. A few lists or rounded numbers already bend a count,
  * whereas a few identifiers with commas are harmless. */
@@ -180,7 +178,7 @@ static void examine_early_element(struct reader *reader, hlg_bytes element, uint
     else if (canon != HLG_CANON_NONE && canon != HLG_CANON_FOLD && !reader->format->skip_invalid &&
              hlg_canonical(canon, element.data, element.size, form, sizeof form, &size) != HLG_OK)
         count_odd(reader, ODD_CANON, line, element, UNPARSED ". Check --canon and --column",
-                  QUOTED(element), hlg_canon_name(canon), WITHOUT_OPTION(element));
+                  QUOTED(element), hlg_canon_name(canon));
 }
 
 void examine_element(struct reader *reader, hlg_bytes element, uint64_t line)
@@ -201,9 +199,6 @@ void examine_element(struct reader *reader, hlg_bytes element, uint64_t line)
                   "or N%s",
                   QUOTED(element),
                   reader->format->column == NULL ? "; a table needs --column" : "");
-    else if (reader->input->canon == HLG_CANON_IP64 && has_start(element, "64:ff9b::"))
-        count_odd(reader, ODD_NAT64, line, element,
-                  "ip64 counts all IPv4 clients behind NAT64 as one; ip64-nat tells them apart");
     else if (line <= BATCH_MAX)
         examine_early_element(reader, element, line);
 }
@@ -214,11 +209,10 @@ bool admit_unparsed(struct batch *batch, size_t row, hlg_canon canon)
     const hlg_bytes element = batch->elements[row];
 
     if (reader->format->skip_invalid)
-        return !reject_row(batch, row, UNPARSED, QUOTED(element), hlg_canon_name(canon),
-                           WITHOUT_OPTION(element));
+        return !reject_row(batch, row, UNPARSED, QUOTED(element), hlg_canon_name(canon));
     count_odd(reader, ODD_UNPARSED, batch->lines[row], element,
-              UNPARSED ", and is counted as it stands; --skip-invalid would leave it out",
-              QUOTED(element), hlg_canon_name(canon), WITHOUT_OPTION(element));
+              UNPARSED "; it counts as it stands, unless --skip-invalid leaves it out",
+              QUOTED(element), hlg_canon_name(canon));
     return true;
 }
 
@@ -262,7 +256,8 @@ static bool is_sketch(hlg_bytes start, size_t width)
     if (has_start(start, "HYLL") || has_start(start, "HLGK"))
         return memchr(start.data, '\0', (size_t)smaller(start.size, 16)) != NULL;
     return (has_start(start, "\"HYLL\\x0") || has_start(start, "48594c4c0") ||
-            has_start(start, "SFlMTAAA") || has_start(start, "SFlMTAEA")) &&
+            has_start(start, "48594C4C0") || has_start(start, "SFlMTAAA") ||
+            has_start(start, "SFlMTAEA")) &&
            width >= 24 && (start.size <= width + 1 || (width >= 60 && width <= 77));
 }
 

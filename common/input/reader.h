@@ -21,7 +21,6 @@ enum oddity {
     ODD_CANON,     /* it is among the first, and will not parse under the canonical form */
     ODD_UNPARSED,  /* it did not parse, and was counted as it stands */
     ODD_NULL,      /* it is a common mark for "no value" */
-    ODD_NAT64,     /* it is an IPv4 client, which the canonical form merges with all the others */
     ODD_TITLE,
     ODD_REPEAT, /* of a table's header */
     ODD_JOINED, /* a cell has several lines */

@@ -3,6 +3,7 @@
  * an outsider's text is never structure: every row of its width is data, except an exact repeat of
  * the header, and a last row that is exactly a known footer.
  */
+#include "common/util/table.h"
 #include "common/input/reader.h"
 
 #include <csv.h>
@@ -156,21 +157,20 @@ static bool repeats_header(const struct table *table, const struct row *row)
     return number == 0 && row->width == table->header.width;
 }
 
-/* The tests before fnmatch are only for speed. */
+/* By its first filled cell: a word such as Total, or a count such as (3 rows). */
 static bool is_known_footer(const struct row *row)
 {
-    static const char footers[] =
-        "@(@(?(grand |sub)total?(s)|sum)?(:)|?(\\()+([0-9]) row?(s)?( affected)?(\\)))";
+    static const char *const words[] = {"total", "totals", "grand total", "subtotal", "sum"};
     hlg_bytes first = cell_of(row, 1);
     char text[32];
 
     for (size_t number = 2; first.size == 0; number++)
         first = cell_of(row, number);
-    if (first.size >= sizeof text || strchr("lLsSmM:w)d", end_of(first)[-1]) == NULL)
-        return false;
-    *(char *)mempcpy(text, first.data, first.size) = '\0';
-    return (strchr("TtSsGg", *text) != NULL || strstr(text, " row") != NULL) &&
-           fnmatch(footers, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    for (size_t i = 0; i < LENGTH(words); i++)
+        if (is_name((hlg_bytes){first.data, first.size - (end_of(first)[-1] == ':')}, words[i]))
+            return true;
+    return has_start(first, "(") && snprintf(text, sizeof text, "%.*s", QUOTED(first)) > 0 &&
+           fnmatch("\\(+([0-9]) row?(s)?( affected))", text, FNM_EXTMATCH) == 0;
 }
 
 static bool take_filled_row(struct reader *reader, struct row *row)

@@ -1,5 +1,5 @@
 /* Any file is read safely in every mode; and its lines are the same as a list and as a column. */
-#include "common/input/elements.h"
+#include "common/input/input.h"
 #include "common/util/table.h"
 #include "fuzz/fuzz.h"
 
@@ -11,12 +11,12 @@ static uint64_t chain(uint64_t digest, const void *element, size_t size)
     return hlg_murmur64a(element, size, digest + 1);
 }
 
-static int take_batch(void *digest, struct batch *batch)
+static bool take_batch(void *digest, struct batch *batch)
 {
     for (size_t i = 0; i < batch->count; i++)
         *(uint64_t *)digest =
             chain(*(uint64_t *)digest, batch->elements[i].data, batch->elements[i].size);
-    return EXIT_DONE;
+    return true;
 }
 
 /* Returns a digest of the elements, in order; UINT64_MAX if the file is refused. */
@@ -29,10 +29,13 @@ static uint64_t read_as(struct input_format format, const void *bytes, size_t si
     REQUIRE(file >= 0 && write(file, bytes, size) == (ssize_t)size);
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
 
-    const int code = read_elements(&format, (char *[]){path}, 1, take_batch, &digest);
+    struct input_job job = {&format, (char *[]){path}, 1, .handle = take_batch,
+                            .contexts = (void *[]){&digest}};
+    struct problem problem;
+    const bool read = read_input(&job, &problem);
     close(file);
-    REQUIRE(code == EXIT_DONE || code == EXIT_USAGE);
-    return code == EXIT_DONE ? digest : UINT64_MAX;
+    REQUIRE(read || problem.cause == CAUSE_INPUT);
+    return read ? digest : UINT64_MAX;
 }
 
 static void check_lines(const uint8_t *data, size_t size)
@@ -54,8 +57,9 @@ static void check_lines(const uint8_t *data, size_t size)
             out = data[i] == '"' ? stpcpy(out, "\"\"") : mempcpy(out, data + i, 1);
         out = stpcpy(out, "\"\r\n");
     }
-    REQUIRE(read_as((struct input_format){0}, data, size) == digest);
-    REQUIRE(read_as((struct input_format){.column = "ID"}, table, (size_t)(out - table)) == digest);
+    REQUIRE(read_as((struct input_format){.verbatim = true}, data, size) == digest);
+    REQUIRE(read_as((struct input_format){.column = "ID", .verbatim = true}, table,
+                    (size_t)(out - table)) == digest);
     free(table);
 }
 
@@ -65,13 +69,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {0},
         {.nul = true},
         {.hex = true, .skip_invalid = true},
-        {.column = "2", .separator = ";", .skip_invalid = true},
-        {.column = "1", .ragged = true, .strip_port = true},
+        {.column = "2", .header_line = "1", .separator = ";", .skip_invalid = true},
+        {.column = "1", .no_header = true, .ragged = true, .strip_port = true, .forwarded = "2"},
+        {.column = "id",
+         .time = "t",
+         .since = "2026-12-25",
+         .no_quotes = true,
+         .skip_invalid = true},
         {.column = "id", .log = "w3c", .skip_invalid = true}};
-    static FILE *silence;
 
-    if (silence == NULL)
-        REQUIRE((stderr = silence = fopen("/dev/null", "w")) != NULL);
     if (size > 1 << 16)
         return 0;
     read_as((struct input_format){.column = "id"}, data, size);
@@ -80,7 +86,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     /* After a plain first line, the file cannot be taken for gzip, UTF-16 or the like. */
     uint8_t *list = exact_block(size + 2, "x\n", 2);
     memcpy(list + 2, data, size);
-    REQUIRE(read_as((struct input_format){.nul = true}, list, size + 2) != UINT64_MAX);
+    REQUIRE(read_as((struct input_format){.nul = true, .verbatim = true}, list, size + 2) !=
+            UINT64_MAX);
     if (memchr(data, '\0', size) != NULL)
         REQUIRE(read_as((struct input_format){0}, list, size + 2) == UINT64_MAX);
     else

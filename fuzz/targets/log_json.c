@@ -1,4 +1,5 @@
-/* A string of any characters, and any 64-bit number, are read back exactly from their paths. */
+/* A string of any characters, and a number of any length, are read back exactly from their paths.
+ * No MSan: it reaches YAJL. */
 #include "fuzz/logs.h"
 
 #include <inttypes.h>
@@ -24,13 +25,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct line line, user, host;
     struct input input = {data, size};
-    struct log log;
-    char number[24];
+    char number[48];
 
     if (size > LOG_INPUT_MAX)
         return 0;
     read_any_log(&format, input);
-    snprintf(number, sizeof number, "%" PRId64, (int64_t)take_number(&input, 8));
+    snprintf(number, sizeof number, "%" PRId64 "1%" PRIu64, (int64_t)(take_number(&input, 8) | 1),
+             (uint64_t)size << 50);
     put(&line, "{\"id\": {\"orig_h\": 0}, \"user\": {\"id\": ");
     put_string(&line, &user, take_until(&input, '\f'));
     put(&line, "}, \"id.orig_h\": ");
@@ -38,10 +39,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     put(&line, ", \"tags\": [null, ");
     put(&line, number);
     put(&line, "]}");
-    REQUIRE(log_open(&log, &format) == EXIT_DONE);
-    require_line(&log, &line,
-                 (hlg_bytes[WANTED_MAX]){
-                     {user.text, user.size}, {host.text, host.size}, text_bytes(number)});
-    log_close(&log);
+    require_line(
+        open_log(&format), &line,
+        (hlg_bytes[WANTED_MAX]){{user.text, user.size}, {host.text, host.size}, bytes_of(number)});
     return 0;
 }

@@ -10,7 +10,7 @@ static const struct header {
 } headers[] = {
     {"\t", "\\x09", "-", "(empty)"}, {",", ",", "NONE", "-"}, {";;", ";\\x3b", "?", "E"}};
 
-static void put_directive(struct log *log, struct line *line, const char *name,
+static void put_directive(struct reader *log, struct line *line, const char *name,
                           const char *separator, const char *value)
 {
     put(line, name);
@@ -35,7 +35,7 @@ static void put_value(struct line *line, const struct header *header, hlg_bytes 
     }
 }
 
-static void check_section(struct log *log, struct input *input)
+static void check_section(struct reader *log, struct input *input)
 {
     const struct header *header = &headers[take_number(input, 1) % LENGTH(headers)];
     const hlg_bytes user = take_until(input, '\f'), host = take_until(input, '\f');
@@ -56,14 +56,11 @@ static void check_section(struct log *log, struct input *input)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct input input = {data, size};
-    struct log log;
 
     if (size > LOG_INPUT_MAX)
         return 0;
     read_any_log(&format, input);
-    REQUIRE(log_open(&log, &format) == EXIT_DONE);
-    while (input.size > 0)
-        check_section(&log, &input);
-    log_close(&log);
+    for (struct reader *log = open_log(&format); input.size > 0;)
+        check_section(log, &input);
     return 0;
 }

@@ -26,10 +26,10 @@ test_count() {
     json out '.skipped == 744 * 256'
     has err 'skipped 190,464 invalid elements, the first on line 65537'
     same_at_any_threads 2 count addresses -K key --scope s --canon ip
-    has err 'line 65537: "10.0.256.0" does not parse'
+    has err 'line 65537, like 190,463 more: "10.0.256.0" does not parse'
     { cat list && printf 'a\0\n' && cat list && printf '\0'; } >broken
     same_at_any_threads 2 count broken
-    has err 'line 100001 has a NUL byte'
+    has err 'line 100001: it has a NUL byte'
 }
 
 test_attack() {
