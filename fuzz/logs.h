@@ -55,7 +55,10 @@ static inline struct reader *open_log(const struct input_format *format)
     reader.format = &settings.format;
     reader.wanted = 1 + settings.format.field_count;
     reader.batch.source = "log";
-    reader.line = 0;
+    reader.line = reader.batch.count = reader.kept_size = 0;
+    reader.tally = (struct tally){0};
+    if (settings.kind == NULL)
+        return &reader;
     free(reader.state);
     REQUIRE((reader.state = calloc(1, settings.kind->state_size)) != NULL);
     return settings.kind->open == NULL || settings.kind->open(&reader) ? &reader : NULL;

@@ -163,6 +163,8 @@ static bool take_reading(struct matcher *matcher)
     for (size_t i = 0; matcher->tries_all && i < matcher->count; i++) {
         const hlg_bytes value = matcher->values[matcher->places[i]];
 
+        if (&matcher->layout.parts[matcher->places[i]] > matcher->last)
+            continue;
         if (!matcher->has_reading)
             matcher->first_reading[i] = value;
         matcher->is_ambiguous |= !same_bytes(value, matcher->first_reading[i]);

@@ -1,7 +1,6 @@
 /* Any file is read safely in every mode; and its lines are the same as a list and as a column. */
-#include "common/input/input.h"
 #include "common/util/table.h"
-#include "fuzz/fuzz.h"
+#include "fuzz/logs.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -20,7 +19,7 @@ static bool take_batch(void *digest, struct batch *batch)
 }
 
 /* Returns a digest of the elements, in order; UINT64_MAX if the file is refused. */
-static uint64_t read_as(struct input_format format, const void *bytes, size_t size)
+static uint64_t read_file(struct input_format format, const void *bytes, size_t size)
 {
     const int file = memfd_create("list", 0);
     char path[32];
@@ -35,6 +34,27 @@ static uint64_t read_as(struct input_format format, const void *bytes, size_t si
     const bool read = read_input(&job, &problem);
     close(file);
     REQUIRE(read || problem.cause == CAUSE_INPUT);
+    return read ? digest : UINT64_MAX;
+}
+
+/* The same, without the cost of a new reader. */
+static uint64_t read_as(struct input_format format, const void *bytes, size_t size)
+{
+    static const struct input_job job = {.handle = take_batch};
+    struct reader *reader = open_log(&format);
+    const struct row_kind *kind = reader->settings->kind;
+    uint64_t digest = 0;
+
+    reader->input = &job;
+    reader->context = &digest;
+    memcpy(reader->block.bytes, bytes, reader->block.size = size);
+
+    const bool read = take_block(reader) &&
+                      (kind == NULL || kind->finish == NULL || kind->finish(reader)) &&
+                      judge_tally(reader);
+    if (kind != NULL && kind->close != NULL)
+        kind->close(reader);
+    reader->context = NULL;
     return read ? digest : UINT64_MAX;
 }
 
@@ -60,6 +80,8 @@ static void check_lines(const uint8_t *data, size_t size)
     REQUIRE(read_as((struct input_format){.verbatim = true}, data, size) == digest);
     REQUIRE(read_as((struct input_format){.column = "ID", .verbatim = true}, table,
                     (size_t)(out - table)) == digest);
+    if (digest % 64 == 0)
+        REQUIRE(read_file((struct input_format){.verbatim = true}, data, size) == digest);
     free(table);
 }
 
