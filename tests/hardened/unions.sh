@@ -137,7 +137,7 @@ test_marks_keep_scopes_apart_and_survive_a_merge() {
     refuses 2 'different scopes' hllguard intersect "$marked" "$other"
     refuses 2 'plain.hll .no mark.' hllguard merge plain.hll "$marked"
     expect 0 hllguard compare "$marked" both.hll
-    has err 'their marks agree'
+    has err 'they share a hash'
     start_redis main
     redis main -x SET a <"$marked"
     redis main -x SET b <"$other"

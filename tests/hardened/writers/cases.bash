@@ -134,7 +134,7 @@ test_a_value_that_moves_is_fed_right_or_refused() {
     { for key in own:b day:7 month:1; do people $key 5000 && echo "PFCOUNT $key"; done
         printf 'PFCOUNT %s\n' 'month:1 day:2' 'uncovered day:2' 'own:b day:7'; } | right
     for key in own:c other:1 ip:1; do people $key 0 10; done | refused 'restore|rename|previous'
-    for key in uncovered uncovered2; do people $key 0 10; done | refused 'cover|no counter'
+    for key in uncovered uncovered2; do people $key 0 10; done | refused counter
     printf 'PFCOUNT %s\n' 'day:7 day:2' 'uncovered2 day:1' | refused 'count people twice'
 }
 
@@ -184,7 +184,7 @@ test_an_element_that_does_not_parse_is_counted_and_reported() {
     begin
     start
     { people ip:a && people ip:a && echo 'PFCOUNT ip:a'; } | right
-    warned 'not parse|unparsed'
+    warned 'not parse|as it stands'
 }
 
 test_a_key_that_never_ends_is_protected_by_a_recount() {
@@ -267,7 +267,7 @@ if [[ $WRITER != add ]]; then
             for key in tag:3 month:1 own:b; do people $key 8000 && echo "PFCOUNT $key"; done; } | right
         counts witness:3 18000
         counts tag-archive:3 18000
-        people week 0 10 | refused 'cover|no counter'
+        people week 0 10 | refused counter
         printf '%s\n' 'PFMERGE week own:a' 'PFMERGE day:1 tag:1' | refused 'count people twice'
     }
 

@@ -7,7 +7,7 @@ const { protect } = require('../../../bindings/node');
 const connect = () => protect(new Redis({ path: 'main.sock' }), 'policy.json');
 
 async function main() {
-  let client = connect();
+  let client = await connect();
   let transaction = null;
   for (const line of fs.readFileSync(0, 'utf8').trimEnd().split('\n')) {
     const [name, ...words] = line.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', ''));
@@ -16,7 +16,7 @@ async function main() {
       if (name === 'POLICY') {
         fs.copyFileSync(words[0], 'policy.json');
         await client.quit();
-        client = connect();
+        client = await connect();
       } else if (name === 'MULTI') {
         transaction = client.multi();
       } else if (name === 'EXEC') {
