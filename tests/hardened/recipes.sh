@@ -58,9 +58,9 @@ test_the_recipe_stops_an_attack_and_its_checks_catch_a_probe() {
     run 2
     run 3
     unset hllguard
-    hllguard attack inflate --shape uuid4 --tries 300000 >attack
-    pfadd logins:2026-12-28 <attack | send
-    counts logins:2026-12-28 "$(wc -l <attack)"
+    hllguard attack inflate --shape uuid4 --tries 300000 >chosen
+    pfadd logins:2026-12-28 <chosen | send
+    counts logins:2026-12-28 "$(wc -l <chosen)"
     cut -f 3 replies >count
     json count '. > 200000'
 
@@ -93,6 +93,15 @@ test_the_procedure_switches_on_rotates_and_rolls_back() {
     start_redis main
     eventually has_loaded main
     WRITER=plain right <last
+}
+
+test_the_backfills_run_as_the_user_that_the_guide_makes() {
+    follow_the_recipe
+    printf '%s\n' time,user 2026-12-28T22:30:00Z,ann 2026-12-28T23:30:00Z,ann >logins.csv
+    echo 1 >ids.txt
+    grep '^ACL SETUSER' "$GUIDE" | sed 's/$/ +hllguard.pfadd ~day:*/' | redis main
+    URI=unix://backfill@$PWD/main.sock REDISCLI_AUTH=PASSWORD run 5
+    equal "$(for key in logins:2026-12-{28,29} day:2026-12-25; do redis main PFCOUNT "$key"; done | xargs)" '1 1 1'
 }
 
 test_the_example_policy_is_valid_and_strict() {
