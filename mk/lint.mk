@@ -20,7 +20,7 @@ lint: ## formatting, clang-tidy, the include rules, and the other languages' lin
 	GO111MODULE=off GOPATH=/usr/share/gocode GOCACHE=$(abspath $(BUILD))/go go vet ./docs/examples/go
 
 lint-python:
-	/usr/bin/python3 -m flake8 --max-line-length 100 bindings/python tests/bindings
+	/usr/bin/python3 -m flake8 --max-line-length 100 bindings/python tests/bindings tests/hardened/writers
 	/usr/bin/python3 -m mypy --strict --cache-dir $(BUILD)/mypy bindings/python/hllguard \
 		bindings/python/bench.py
 

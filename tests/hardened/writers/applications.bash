@@ -9,6 +9,7 @@
 live() {
     local step changes=([4]='k1,plain' [8]=k1+k2 [9]='k2,k1' [13]=k2+plain [14]='plain,k2'
         [18]=plain+k3 [19]='k3,plain' [23]=k3)
+    # shellcheck disable=SC2034 # for policy
     COUNTERS=${HABIT_COUNTERS[$1]}
     begin
     for step in 1 2 3 4; do "habit_$1" $step; done | history
@@ -61,7 +62,7 @@ test_sentry() {
 
 # A value that travels loses its bridge. So issues cannot be merged across a change, and a key that
 # takes such a value in cannot be united with older keys until those leave the window.
-test_sentry_is_refused_but_not_misled_when_it_merges_issues_during_a_change() {
+test_sentry_merging_issues_is_refused_but_not_misled() {
     live sentry
     send <life
     equal "$(grep -c '^PFMERGE ts.*count people twice' replies) of $(grep -c '^PFMERGE ts' life)" '4 of 24'

@@ -55,7 +55,7 @@ test_forty_days_of_a_window_through_a_switch_on_a_rotation_and_a_rollback() {
         if [[ ${steps[day]:-} ]]; then
             if ((day % 2)); then change_to "${steps[day]}"; fi
             people "day:$day" $((day * 500)) 1000
-            change_to $masters
+            change_to "$masters"
             people "day:$day" $((day * 500 + 500)) 2000
             masters=${steps[day]}
             change_to "$masters"
@@ -105,19 +105,19 @@ test_a_harvest_is_useless_in_the_next_life_and_in_another_database() {
     begin
     start
     people own:a 0 1 | send
-    harvest own:a >harvest
+    harvest own:a >best
     local size first
-    size=$(wc -l <harvest) first=$(mark_of main own:a)
-    pfadd own:a <harvest | send
+    size=$(wc -l <best) first=$(mark_of main own:a)
+    pfadd own:a <best | send
     counts own:a 400000
     # One life in 65,536 repeats the first, and then the key is born again.
     for _ in 1 2; do
-        [[ $(mark_of main own:a) != "$first" ]] || { echo 'DEL own:a' && pfadd own:a <harvest; } | send
+        [[ $(mark_of main own:a) != "$first" ]] || { echo 'DEL own:a' && pfadd own:a <best; } | send
     done
     counts own:a "$size"
     for _ in 1 2; do
         redis main -n 1 DEL own:a
-        { [[ $WRITER == add ]] || echo 'SELECT 1'; pfadd own:a <harvest; } | URI=$URI?db=1 send
+        { [[ $WRITER == add ]] || echo 'SELECT 1'; pfadd own:a <best; } | URI="$URI?db=1" send
         redis main -n 1 PFCOUNT own:a >count
         (($(cat count) > 300000)) || break
     done

@@ -8,6 +8,7 @@
 # shellcheck source=tests/hardened/module/module.bash
 . "$(dirname "${BASH_SOURCE[0]}")/../module/module.bash"
 
+: "${WRITER:?}"
 WRITERS=$ROOT/tests/hardened/writers
 
 # Starts both servers, with no writer yet. The master keys k1, k2 and k3 differ in colour.
