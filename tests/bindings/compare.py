@@ -7,7 +7,7 @@ A command answers each line of its input with a line. The words after the first 
 
     key TEXT                     ok; or refused, or later, and the number of the line
     token CANON SCOPE ELEMENT    the key id, and the token or invalid
-    policy TEXT                  ok, and each counter's canon, fresh, window and expiries; or the error
+    policy TEXT                  ok, and the counters' canon, fresh, window and expiries, or why not
     match KEY                    the kind, the counter's index, and each role's name and scope
 """
 import collections

@@ -4,6 +4,9 @@
 
 /** @typedef {string | Buffer} Argument what a client sends: text, as UTF-8, or bytes */
 
+// Looking bytes up here is quicker than asking native code to spell them.
+const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
+
 /** @param {string | Uint8Array} value */
 function toBinary(value) {
   const isAscii = typeof value === 'string' && Buffer.byteLength(value) === value.length;
@@ -37,4 +40,4 @@ function quoted(binary) {
   return `"${printable(binary.slice(0, 200))}${binary.length > 200 ? '...' : ''}"`;
 }
 
-module.exports = { printable, quoted, toArgument, toBinary, toBuffer };
+module.exports = { HEX, printable, quoted, toArgument, toBinary, toBuffer };

@@ -165,8 +165,8 @@ class Guard {
     /** @param {Argument} element */
     const asItStands = (element) => {
       this.stats.skipped++;
-      this.#warnOnce(key, `was given an element that is not ${canon}, which was counted as it stands. ` +
-        'hllguard.stats counts these as skipped');
+      this.#warnOnce(key, `was given an element that is not ${canon}, so that form was skipped, and it was ` +
+        'counted as it stands. hllguard.stats counts these as skipped');
       return verbatim(element);
     };
     return remember(this.#routes, key, {

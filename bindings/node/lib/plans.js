@@ -1,9 +1,9 @@
 // The arguments of the two Lua scripts. The comments that open add.lua and union.lua define them.
 'use strict';
 
-const { createHash, randomInt } = require('node:crypto');
+const { createHash, randomFillSync } = require('node:crypto');
 const { readFileSync } = require('node:fs');
-const { toArgument } = require('./bytes');
+const { HEX, toArgument } = require('./bytes');
 const { FORMS } = require('./canon');
 const { BRIDGE_PREFIX } = require('./match');
 
@@ -14,7 +14,6 @@ const { BRIDGE_PREFIX } = require('./match');
 /** @typedef {{text: string, sha: string}} Script */
 
 const LIFE_SCOPE = '<life>';
-const LIVES = 1 << 16;
 const TAG = /^[^{]*\{([^}]+)\}/;
 // Outsiders choose key names, so a cache bounds both the number that it keeps and their size.
 const CACHED_MAX = 4096;
@@ -50,7 +49,16 @@ function hashTag(key) {
 
 /** @param {number} mark */
 function spell(mark) {
-  return mark.toString(16).padStart(6, '0');
+  return HEX[mark >> 16] + HEX[mark >> 8 & 255] + HEX[mark & 255];
+}
+
+// Random lives, drawn in bulk.
+const lives = new Uint16Array(1024);
+let livesLeft = 0;
+
+function newLife() {
+  if (livesLeft === 0) livesLeft = randomFillSync(lives).length;
+  return lives[--livesLeft];
 }
 
 /** One call of the add script, for any elements. */
@@ -195,7 +203,7 @@ class Planner {
     } else if (!current || this.#isFirstVersion || match.hasScope(role)) {
       adder.plans.push(start + this.#birth(current, match, role) + feeds);
     } else {
-      adder.plans.push(() => start + current.lifeMark(formNumber, randomInt(LIVES)).toString(16) + feeds);
+      adder.plans.push(() => start + spell(current.lifeMark(formNumber, newLife())) + feeds);
     }
     const bridge = this.#bridge(match, role, key);
     if (!bridge) return;

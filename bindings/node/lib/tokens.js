@@ -2,7 +2,7 @@
 'use strict';
 
 const { createHmac, createSecretKey } = require('node:crypto');
-const { quoted, toBinary, toBuffer } = require('./bytes');
+const { HEX, quoted, toBinary, toBuffer } = require('./bytes');
 const { FORMS } = require('./canon');
 
 /** @typedef {(form: Buffer) => string} Tokeniser from a canonical form to its token */
@@ -90,7 +90,9 @@ class MasterKey {
     return (form) => {
       for (let i = 0; i < shortKey.length; i++) shortKey[i] = subkey.charCodeAt(i);
       sodium.crypto_shorthash(tag, form, shortKey); // SipHash-2-4
-      return tag.toString('hex');
+      let token = '';
+      for (let i = 0; i < tag.length; i++) token += HEX[tag[i]];
+      return token;
     };
   }
 }

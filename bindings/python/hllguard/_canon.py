@@ -7,7 +7,9 @@ from __future__ import annotations
 import re
 from binascii import unhexlify
 from socket import AF_INET, AF_INET6, inet_pton
-from typing import Callable
+from typing import Callable, Optional
+
+Form = Callable[[bytes], Optional[bytes]]
 
 _OCTET = rb"(?:[1-9][0-9]{0,2}|0)"
 _DOTTED = rb"%s\.%s\.%s\.%s" % (_OCTET, _OCTET, _OCTET, _OCTET)
@@ -66,6 +68,6 @@ def _fold(element: bytes) -> bytes:
 
 
 # In the order of their numbers, which go into a life's mark.
-FORMS: dict[str, Callable[[bytes], bytes | None]] = {
+FORMS: dict[str, Form] = {
     "none": bytes, "ip": _ip, "ip64": _ip64, "uuid": _uuid, "fold": _fold, "ip64-nat": _ip64,
 }

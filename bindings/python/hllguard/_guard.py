@@ -8,10 +8,10 @@ from typing import Any, Callable, NamedTuple, Sequence, Tuple
 
 from redis.connection import Encoder
 
-from ._canon import FORMS
+from ._canon import FORMS, Form
 from ._errors import PolicyError, RefusedError, quoted
 from ._keyring import Keyring
-from ._plans import ADD, UNION, Adder, Planner, Script, hash_tag, remember
+from ._plans import ADD, UNION, Adder, Planner, Script, Shortcut, hash_tag, remember
 from ._policy import COMPANIONS, Match
 
 ACL_CURE = ("hllguard sends adds and unions as scripts, so the user needs: +eval +evalsha +pfadd "
@@ -110,6 +110,7 @@ class Guard:
         self._encoder = encoder
         self._planner = Planner(keyring, is_cluster)
         self._routes: dict[str | bytes, _Route] = {}
+        self._shortcuts: dict[str | bytes, tuple[Shortcut, Form] | None] = {}
         self._warned: set[object] = set()
         self._refusal: type[RefusedError] = (
             RefusedError if issubclass(RefusedError, errors.ResponseError)
@@ -172,8 +173,9 @@ class Guard:
         if form is not None:
             return form
         self.stats.skipped += 1
-        self._warn_once(route.key, f"was given an element that is not {route.canon}, which was "
-                        "counted as it stands. hllguard.stats counts these as skipped")
+        self._warn_once(route.key, f"was given an element that is not {route.canon}, so that form "
+                        "was skipped, and it was counted as it stands. hllguard.stats counts "
+                        "these as skipped")
         return element
 
     def _add(self, command: Command) -> Call:
@@ -224,6 +226,34 @@ class Guard:
                                 "PFADD. Such an add stays plain, and counts people twice in a "
                                 "keyed sketch; add outside the script, or load the server module",
                                 id(match.counter))
+
+    def shortcut(self, command: Command) -> tuple[Any, ...] | None:
+        """Most adds give one element to a key that began under the current master, and need only
+        one token. Returns the add script's arguments for such a call, which is sent alone. Then
+        count it as keyed, or pass its error to `needs_plan`."""
+        name, key, element = command
+        if name != "PFADD" or type(key) not in _TEXT or self.raw_transactions:
+            return None
+        try:
+            known = self._shortcuts[key]
+        except KeyError:
+            match = self._policy.match(self._encode(key))
+            found = self._planner.shortcut(match)
+            known = remember(self._shortcuts, key, len(key), (found, FORMS[match.counter.canon])
+                             if found and match.counter else None)
+        if known is None:
+            return None
+        encoder = self._encoder
+        form = known[1](element.encode(encoder.encoding, encoder.encoding_errors)
+                        if type(element) is str else self._encode(element))
+        return None if form is None else known[0](form)
+
+    def needs_plan(self, command: Command, error: Exception) -> bool:
+        """Tells whether a shortcut wrote nothing, for a reason that the full plan cures."""
+        if str(error) == "HLLGUARD STALE":
+            remember(self._shortcuts, command[1], len(command[1]), None)
+            return True
+        return isinstance(error, self.errors.NoScriptError)
 
     def plan(self, command: Command) -> Call | None:
         """Returns what to send in place of any command, or None to send it as it is."""

@@ -5,11 +5,11 @@ import hashlib
 import os
 import re
 from importlib import resources
-from typing import Any, NamedTuple, Sequence, TypeVar
+from typing import Any, Callable, NamedTuple, Sequence, Tuple, TypeVar
 
 from ._canon import FORMS
 from ._keyring import Keyring, Master
-from ._policy import BRIDGE_PREFIX, Counter, Match
+from ._policy import BRIDGE_PREFIX, COMPANIONS, Counter, Match
 from ._tokens import MasterKey, Tokeniser
 
 CACHED_MAX = 4096
@@ -20,6 +20,8 @@ _LIFE_SCOPE = b"<life>"
 _FORM_NUMBERS = {canon: number for number, canon in enumerate(FORMS)}
 _ROLE_WORDS = {"counter": b"key", "archive": b"archive", "witness": b"witness"}
 _match_tag = re.compile(rb"[^{]*\{([^}]+)\}").match
+
+Shortcut = Callable[[bytes], Tuple[Any, ...]]  # from one canonical form to the script's arguments
 
 # Random lives, drawn in bulk. A forked process must not draw the same ones as its parent.
 _lives: list[int] = []
@@ -191,6 +193,29 @@ class Planner:
                 adders.append(Adder(counter.canon, current))
                 self._plan_add(adders[-1], match, counter, role, name)
         return adders
+
+    def shortcut(self, match: Match) -> Shortcut | None:
+        """For a key that is one sketch: a partial plan, which has only the feed of a new key."""
+        counter, master = match.counter, self._keyring.current
+        if not (counter and master and match.kind == "counter") or any(
+                role in counter.roles for role in COMPANIONS):
+            return None
+        if not (self._is_first_version or match.has_scope("counter")):
+            number = _FORM_NUMBERS[counter.canon]
+            key, plan = match.key, b"key 0 %%06x life:%d:%d:%d:%d=1 partial" % (
+                master.colour, master.multiplier, master.addend, number)
+            tokenise = self._scope(master, counter.canon, _LIFE_SCOPE).tokenise
+            life_mark = master.life_mark
+            return lambda form: (
+                1, key, plan % life_mark(number, _new_life()), b"1", tokenise(form))
+        bridge = self._bridge(match, "counter", match.key)
+        if bridge and self._keyring.has_several:
+            return None
+        mark = self._birth(master, match, "counter")
+        plan = b"key 0 %s %s=1 partial" % (mark, mark)
+        start = (2, match.key, bridge[0], plan, bridge[1]) if bridge else (1, match.key, plan)
+        tokenise = self._scope(master, counter.canon, match.scope("counter") or b"").tokenise
+        return lambda form: (*start, b"1", tokenise(form))
 
     def _follows(self, destination: Match, source: Match, role: str) -> bool:
         """Tells whether a source's companion may be merged into the destination's."""

@@ -19,6 +19,7 @@ from redis.connection import Encoder
 from ._errors import PolicyError, UnsupportedClientError
 from ._guard import Call, Command, Guard, Stats
 from ._keyring import Keyring, Path
+from ._plans import ADD
 
 _Client = TypeVar("_Client")
 _match_annotation = re.compile(
@@ -199,6 +200,14 @@ def _client_class(base: Any, guard: Guard) -> type:
             raise guard.explain(error) from None
 
     def execute_command(self: Any, *command: Any, **options: Any) -> Any:
+        if len(command) == 3 and (words := guard.shortcut(command)):
+            try:
+                reply = send(self, "EVALSHA", ADD.sha, *words, **options)
+                guard.stats.keyed += 1
+                return reply
+            except errors.ResponseError as error:
+                if not guard.needs_plan(command, error):
+                    raise guard.explain(error) from None
         call = guard.plan(command)
         if call is None:
             return send(self, *command, **options)
@@ -208,6 +217,14 @@ def _client_class(base: Any, guard: Guard) -> type:
         return reply
 
     async def execute_async(self: Any, *command: Any, **options: Any) -> Any:
+        if len(command) == 3 and (words := guard.shortcut(command)):
+            try:
+                reply = await send(self, "EVALSHA", ADD.sha, *words, **options)
+                guard.stats.keyed += 1
+                return reply
+            except errors.ResponseError as error:
+                if not guard.needs_plan(command, error):
+                    raise guard.explain(error) from None
         call = guard.plan(command)
         if call is None:
             return await send(self, *command, **options)

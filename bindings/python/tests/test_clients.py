@@ -180,16 +180,20 @@ class AnyClient:
                          hllguard.Scope(KEY, "tag:t").key_id[:6])
 
     async def test_a_reused_pipeline_that_starts_with_a_deletion(self):
-        pipeline = self.client.pipeline(transaction=False)
+        async def replies(client, name):
+            pipeline = client.pipeline(transaction=False)
+            await done(pipeline.pfadd("visitors:a:1", "192.0.2.1").execute())
+            if inspect.iscoroutine(queued := getattr(pipeline, name)("absent")):
+                await queued
+            return await done(pipeline.get("A").get("B").get("C").execute())
+
         for key in "ABC":
             self.observer.set(key, key)
-        # In recent releases, a cluster's pipeline with asyncio cannot queue an UNLINK in this way.
-        can_unlink = not inspect.iscoroutinefunction(type(pipeline).__base__.unlink)
-        for name in ("delete", "unlink") if can_unlink else ("delete",):
-            await done(pipeline.pfadd("visitors:a:1", "192.0.2.1").execute())
-            getattr(pipeline, name)("absent")
-            replies = await done(pipeline.get("A").get("B").get("C").execute())
-            self.assertEqual(replies, [0, b"A", b"B", b"C"])
+        self.assertEqual(await replies(self.client, "delete"), [0, b"A", b"B", b"C"])
+        # In some releases, a cluster's pipeline does not queue an UNLINK.
+        self.clients.append(await done(self.connect()))
+        self.assertEqual(await replies(self.client, "unlink"),
+                         await replies(self.clients[-1], "unlink"))
 
     async def check_a_refusal_in_a_gather(self):
         adds = [self.client.pfadd(key, "192.0.2.1") for key in ("archive:a:1", "visitors:a:1")]
@@ -233,6 +237,20 @@ class SecondVersion:
         self.holds("hllguard:bridge:days:{a}:2#", None, None, "b", "c")
         self.assertEqual(await done(client.pfcount("days:{a}:1", "days:{a}:2")), 3)
         self.assertEqual(hllguard.stats(client), hllguard.Stats(keyed=1, unprotected=1))
+
+    async def test_a_lone_element_follows_any_mark(self):
+        client = await self.second()
+        await done(client.pfadd("lives:new", "a"))
+        self.observer.pfadd("lives:plain", "a")
+        named = hllguard.Scope(KEY, "lives:named")
+        self.observer.pfadd("lives:named", named.token("a"))
+        self.observer.setrange("lives:named", 5, bytes.fromhex(named.key_id[:6]))
+        for key in ("lives:new", "lives:plain", "lives:named"):
+            replies = [await done(client.pfadd(key, *each)) for each in ("a", "b", "ab", "b")]
+            self.assertEqual(replies, [0, 1, 0, 0], key)
+        self.holds("lives:plain", None, None, "a", "b")
+        self.holds("lives:named", "lives:named", "none", "a", "b")
+        self.assertEqual(hllguard.stats(client), hllguard.Stats(keyed=9, unprotected=4))
 
     async def test_companions_follow_a_merge_in_a_pipeline(self):
         pipeline = (await self.second()).pipeline(transaction=False)
