@@ -7,31 +7,40 @@ const { Redis } = require('ioredis');
 const { createClient } = require('redis');
 const { protect, stats } = require('./index.js');
 
-const ROUNDS = 41;
+const ROUNDS = 21;
 
 /** @typedef {[string, string[]]} Add */
-/** @typedef {{open: () => Promise<any>, add: string, batch: string, run: string, close: string}} Library */
+/** @typedef {{open: (db: number) => Promise<any>, add: string, batch: string, run: string, close: string}} Library */
 
 /** @type {Record<string, Library>} */
 const LIBRARIES = {
   ioredis: {
-    open: async () => new Redis({ path: 'main.sock' }),
+    open: async (db) => new Redis({ path: 'main.sock', db }),
     add: 'pfadd', batch: 'pipeline', run: 'exec', close: 'quit',
   },
   redis: {
-    open: () => createClient({ socket: { path: 'main.sock', tls: false } }).connect(),
+    open: (database) => createClient({ socket: { path: 'main.sock', tls: false }, database }).connect(),
     add: 'pfAdd', batch: 'multi', run: 'execAsPipeline', close: 'close',
   },
 };
 
+const observer = new Redis({ path: 'main.sock' });
+
+async function clocks() {
+  const used = (await observer.info('cpu')).match(/(?<=used_cpu_(sys|user):).*/g) ?? [];
+  const { user, system } = process.cpuUsage();
+  return [user + system, (Number(used[0]) + Number(used[1])) * 1e6];
+}
+
 /**
+ * Returns the CPU time of each add, in the client and in the server.
  * @param {Library} library
  * @param {any} client
  * @param {Add[]} adds
  * @param {number} depth
  */
 async function microseconds({ add, batch, run }, client, adds, depth) {
-  const start = process.cpuUsage();
+  const starts = await clocks();
   for (let first = 0; first < adds.length; first += depth) {
     if (depth === 1) {
       await client[add](...adds[first]);
@@ -41,20 +50,22 @@ async function microseconds({ add, batch, run }, client, adds, depth) {
       await pipeline[run]();
     }
   }
-  const { user, system } = process.cpuUsage(start);
-  return (user + system) / adds.length;
+  return (await clocks()).map((end, side) => (end - starts[side]) / adds.length);
 }
 
 /**
  * @param {string} label
  * @param {string[]} words
  */
-async function measure(label, [name, prf, prefix, ...numbers]) {
+async function measure(label, [name, policy, prf, prefix, ...numbers]) {
   const [keys, depth, width] = numbers.map(Number), library = LIBRARIES[label];
-  const clients = [await library.open(), await library.open()], rounds = [];
-  await protect(clients[0], 'policy.json', { keyFile: `v1-${prf}.key` });
+  const clients = [await library.open(0), await library.open(1)];
+  /** @type {number[][][]} */
+  const rounds = [];
+  await observer.flushall();
+  await protect(clients[0], `${policy}.json`, { keyFile: `v1-${prf}.key` });
   // A round must span several collections, or the median is that of their timing.
-  const count = (depth > 1 ? 20000 : 300) / Math.sqrt(width);
+  const count = (depth > 1 ? 20000 : 1000) / Math.sqrt(width);
   for (let round = 0; round < ROUNDS; round++) {
     const times = [];
     for (const client of clients) {
@@ -67,10 +78,11 @@ async function measure(label, [name, prf, prefix, ...numbers]) {
     }
     rounds.push(times);
   }
-  assert.deepEqual(stats(clients[0]), { keyed: ROUNDS * count, nearMisses: 0, plain: 0, refused: 0, skipped: 0 });
-  const median = rounds.sort((one, other) => one[0] / one[1] - other[0] / other[1])[ROUNDS >> 1];
+  assert.equal(stats(clients[0])[prefix === 'other:' ? 'plain' : 'keyed'], ROUNDS * count);
+  const medians = [0, 1].flatMap((side) => rounds.map(([ours, plain]) => [ours[side], plain[side]])
+    .sort((one, other) => one[0] / one[1] - other[0] / other[1])[ROUNDS >> 1]);
   const { version } = require(`${label}/package.json`);
-  console.log([`${label.replace(/^redis/, 'node-redis')} ${version}, ${name}`, ...median].join('\t'));
+  console.log([`${label.replace(/^redis/, 'node-redis')} ${version}, ${name}`, ...medians].join('\t'));
   await Promise.all(clients.map((client) => client[library.close]()));
 }
 
@@ -79,6 +91,7 @@ async function main() {
   for (const label of Object.keys(LIBRARIES)) {
     for (const line of cases) await measure(label, line.split('\t'));
   }
+  await observer.quit();
 }
 
 main();
