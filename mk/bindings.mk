@@ -15,7 +15,8 @@ WITH_NODE = PATH="$(abspath $(BUILD))/conda/nodejs/bin:$$PATH"
 
 PACKAGES_python += python3-nacl python3-redis
 PACKAGES_packages += python3-pip python3-setuptools python3-wheel
-PACKAGES_bindings += $(PACKAGES_python) $(PACKAGES_packages) python3-cffi python3-venv git
+PACKAGES_bindings += $(PACKAGES_python) $(PACKAGES_packages) $(PACKAGES_examples) \
+	python3-cffi python3-venv git
 PACKAGES_bench += $(PACKAGES_python)
 FETCH_packages += node
 FETCH_bindings += $(NODE_MODULES) $(addprefix $(BUILD)/conda/redis-py-,$(REDIS_PY) $(REDIS_PY_TOO_OLD))
@@ -25,8 +26,8 @@ FETCH_bench += $(NODE_MODULES)
 
 packages: $(WHEEL) $(TARBALL) ## build the Python and Node packages in build/packages/
 
-bindings: ## test those packages with the real clients
-	@$(MAKE) -s $(JOBS) packages module $(REFERENCE)
+bindings: ## test those packages with the real clients, and the Go example
+	@$(MAKE) -s $(JOBS) packages module $(BUILD)/hllguard $(REFERENCE)
 	@$(WITH_NODE) BUILD=$(abspath $(BUILD)) REDIS_PY='$(REDIS_PY)' REDIS_PY_TOO_OLD=$(REDIS_PY_TOO_OLD) \
 		tests/run $(if $(filter command line,$(origin TESTS)),$(TESTS),$(wildcard tests/bindings/*.sh))
 

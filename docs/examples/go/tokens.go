@@ -1,26 +1,21 @@
-// Command tokens makes hllguard's version 1 tokens in Go.
-//
-//	go run tokens.go KEYFILE SCOPE CANON [URL REDISKEY] < elements
-//
-// It prints a token a line or, given a server, adds them with PFADD.
+// Canonical forms, key files, tokens and marks, as docs/formats.md specifies them.
+
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"crypto/hmac"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"log"
+	"hash"
 	"net/netip"
 	"os"
 	"regexp"
 	"strings"
 
 	"github.com/dchest/siphash"
-	"github.com/gomodule/redigo/redis"
 )
 
 const uuid = `([0-9a-f]{32}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})`
@@ -28,6 +23,13 @@ const uuid = `([0-9a-f]{32}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})`
 var (
 	uuidPattern = regexp.MustCompile(`^(?:(?:urn:uuid:)?` + uuid + `|\{` + uuid + `\})$`)
 	keyPattern  = regexp.MustCompile(`(?m)^\x{feff}?hllguard-key-v1 (siphash24|hmac-sha256) ([0-9a-fA-F]{64})\s*$`)
+	portPattern = regexp.MustCompile(`(?s)^(.*\]|[^.]*\..*):[0-9]{1,5}$`)
+	zonePattern = regexp.MustCompile(`%[\w.-]+$`)
+	nat64       = netip.MustParsePrefix("64:ff9b::/96")
+	teredo      = netip.MustParsePrefix("2001::/32")
+
+	// The canonical forms' numbers, which go into a life's mark.
+	forms = map[string]uint32{"none": 0, "ip": 1, "ip64": 2, "uuid": 3, "fold": 4, "ip64-nat": 5}
 )
 
 // lowerASCII differs from bytes.ToLower, which folds other alphabets too.
@@ -41,26 +43,43 @@ func lowerASCII(element []byte) []byte {
 	return lower
 }
 
-func canonical(canon string, element []byte) ([]byte, error) {
+// parseAddress takes off a port, then brackets, then a zone.
+func parseAddress(text string) (netip.Addr, bool) {
+	if match := portPattern.FindStringSubmatch(text); match != nil {
+		text = match[1]
+	}
+	if strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
+		text = text[1 : len(text)-1]
+	}
+	address, err := netip.ParseAddr(zonePattern.ReplaceAllString(text, ""))
+	return address.Unmap(), err == nil && address.Zone() == ""
+}
+
+// canonical returns the element itself if it does not parse.
+func canonical(canon string, element []byte) []byte {
 	switch canon {
-	case "none":
-		return element, nil
 	case "fold":
-		return lowerASCII(bytes.Trim(element, " \t")), nil
+		return lowerASCII(bytes.Trim(element, " \t"))
 	case "uuid":
 		if match := uuidPattern.FindStringSubmatch(string(lowerASCII(element))); match != nil {
-			return hex.DecodeString(strings.ReplaceAll(match[1]+match[2], "-", ""))
+			return must(hex.DecodeString(strings.ReplaceAll(match[1]+match[2], "-", "")))
 		}
-	case "ip", "ip64":
-		if address, err := netip.ParseAddr(string(element)); err == nil && address.Zone() == "" {
-			form := address.Unmap().AsSlice()
-			if canon == "ip64" && len(form) == 16 {
-				form = form[:8]
-			}
-			return form, nil
+	case "ip", "ip64", "ip64-nat":
+		address, parses := parseAddress(string(element))
+		form := address.AsSlice()
+		switch {
+		case !parses:
+			return element
+		case canon == "ip" || address.Is4():
+			return form
+		case nat64.Contains(address):
+			return form[12:]
+		case teredo.Contains(address):
+			return []byte{^form[12], ^form[13], ^form[14], ^form[15]}
 		}
+		return form[:8]
 	}
-	return nil, fmt.Errorf("%q does not parse under %s", element, canon)
+	return element
 }
 
 func hmacSHA256(key, message []byte) []byte {
@@ -69,64 +88,63 @@ func hmacSHA256(key, message []byte) []byte {
 	return mac.Sum(nil)
 }
 
-// Scope holds the secret of one counter and period. Make it once, and keep it.
-type Scope struct {
-	prf, canon string
-	subkey     []byte
+// Master is a master key. A nil *Master stands for a policy's "plain".
+type Master struct {
+	prf    string
+	secret []byte
+	a, b   uint32 // the halves of its fingerprint, which is public
 }
 
-// OpenScope derives a Scope from a key file.
-func OpenScope(keyFile, name, canon string) (*Scope, error) {
-	text, err := os.ReadFile(keyFile)
+// ReadMaster reads a key file.
+func ReadMaster(path string) (*Master, error) {
+	if path == "plain" {
+		return nil, nil
+	}
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	key := keyPattern.FindStringSubmatch(string(text))
-	if key == nil || name == "" {
-		return nil, errors.New("a version 1 key file and a scope are needed")
+	if key == nil {
+		return nil, fmt.Errorf("%s is not a key file", path)
 	}
-	master, err := hex.DecodeString(key[2])
-	label := strings.Join([]string{"hllguard-v1", key[1], canon, "token", name}, "\x00")
-	return &Scope{key[1], canon, hmacSHA256(master, []byte(label))}, err
+	master := &Master{prf: key[1], secret: must(hex.DecodeString(key[2]))}
+	fingerprint := master.derive("id", "none", "hllguard-module")
+	master.a, master.b = binary.BigEndian.Uint32(fingerprint), binary.BigEndian.Uint32(fingerprint[4:])
+	return master, nil
 }
 
-// Token is what to give PFADD in place of the element.
-func (scope *Scope) Token(element []byte) (string, error) {
-	form, err := canonical(scope.canon, element)
-	if err != nil {
-		return "", err
-	}
-	if scope.prf == "hmac-sha256" {
-		return hex.EncodeToString(hmacSHA256(scope.subkey, form)[:8]), nil
-	}
-	hash := siphash.New(scope.subkey[:16])
-	hash.Write(form)
-	return hex.EncodeToString(hash.Sum(nil)), nil
+func (master *Master) derive(purpose, canon, scope string) []byte {
+	label := strings.Join([]string{"hllguard-v1", master.prf, canon, purpose, scope}, "\x00")
+	return hmacSHA256(master.secret, []byte(label))
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
-}
-
-func main() {
-	if len(os.Args) != 4 && len(os.Args) != 6 {
-		log.Fatal("usage: tokens KEYFILE SCOPE CANON [URL REDISKEY] < elements")
-	}
-	scope := must(OpenScope(os.Args[1], os.Args[2], os.Args[3]))
-	emit := func(token string) { fmt.Println(token) }
-	if len(os.Args) == 6 {
-		server := must(redis.DialURL(os.Args[4]))
-		defer server.Close()
-		emit = func(token string) { must(server.Do("PFADD", os.Args[5], token)) }
-	}
-	lines := bufio.NewScanner(os.Stdin)
-	for lines.Scan() {
-		if len(lines.Bytes()) > 0 {
-			emit(must(scope.Token(lines.Bytes())))
+// scopeMarks returns a scope's mark as policies of versions 1 and 2 spell it.
+func (master *Master) scopeMarks(canon, scope string) (string, string) {
+	spell := func(mark uint32) string {
+		if mark == 0 {
+			mark = 1
 		}
+		return fmt.Sprintf("%06x", mark)
 	}
-	must(0, lines.Err())
+	mark := binary.BigEndian.Uint32(master.derive("id", canon, scope)) >> 8
+	return spell(mark), spell(mark % (1 << 23))
+}
+
+func (master *Master) lifeMark(canon string, life uint16) string {
+	check := ((master.a*uint32(life)+master.b)>>27 + forms[canon]) % 32
+	return fmt.Sprintf("%06x", 1<<23|master.b%4<<21|check<<16|uint32(life))
+}
+
+func (master *Master) tokens(canon, scope string, elements [][]byte) (tokens [][]byte) {
+	subkey := master.derive("token", canon, scope)
+	for _, element := range elements {
+		var digest hash.Hash = siphash.New(subkey[:16])
+		if master.prf == "hmac-sha256" {
+			digest = hmac.New(sha256.New, subkey)
+		}
+		digest.Write(canonical(canon, element))
+		tokens = append(tokens, []byte(hex.EncodeToString(digest.Sum(nil)[:8])))
+	}
+	return tokens
 }
