@@ -110,6 +110,7 @@ static void add_to_total(struct total *total, const struct audited *key,
 {
     total->keys++;
     total->without_findings += key->fired == 0;
+    total->accepted += key->fired != 0 && key->fired == key->known;
     for (enum finding_outcome outcome = 0; outcome < OUTCOMES; outcome++) {
         const unsigned newly_fired = fired[outcome] & ~key->known;
 
@@ -170,11 +171,25 @@ static void require_keys(struct audit *audit)
                      scan->pattern);
 }
 
+static uint64_t count_expired(const struct endpoint *endpoint)
+{
+    struct client client;
+    char text[24];
+    uint64_t expired = UINT64_MAX;
+
+    client_open(&client, endpoint);
+    if (client_info(&client, "persistence", "rdb_last_load_keys_expired", text, sizeof text))
+        parse_decimal(text, INT64_MAX, &expired);
+    client_close(&client);
+    return expired;
+}
+
 /* The rules are applied last, when it is known how many keys share the false-alarm rate. */
-static void run(struct audit *audit, const struct endpoint *endpoint, bool live)
+void audit_server(struct audit *audit, const struct endpoint *endpoint, bool live)
 {
     const double started = monotonic_seconds();
 
+    audit->expired = live ? UINT64_MAX : count_expired(endpoint);
     read_keys(audit, endpoint);
     if (live && (audit->policy != NULL || audit->marked > 0))
         check_writers(audit);
@@ -192,25 +207,6 @@ static void run(struct audit *audit, const struct endpoint *endpoint, bool live)
         audit->result = AUDIT_FINDINGS;
     audit->seconds = monotonic_seconds() - started;
     audit->ended = time(NULL);
-}
-
-void audit_server(struct audit *audit, const struct endpoint *endpoint)
-{
-    audit->expired = UINT64_MAX;
-    run(audit, endpoint, true);
-}
-
-void audit_snapshot(struct audit *audit, const struct endpoint *endpoint)
-{
-    struct client client;
-    char expired[24];
-
-    audit->expired = UINT64_MAX;
-    client_open(&client, endpoint);
-    if (client_info(&client, "persistence", "rdb_last_load_keys_expired", expired, sizeof expired))
-        parse_decimal(expired, INT64_MAX, &audit->expired);
-    client_close(&client);
-    run(audit, endpoint, false);
 }
 
 void audit_free(struct audit *audit)

@@ -47,6 +47,7 @@ struct audited_node {
 /* The keys of one counter, with their companions and bridges. A key may have several outcomes. */
 struct total {
     size_t keys, without_findings;
+    size_t accepted; /* keys whose findings are all in the baseline */
     size_t outcomes[OUTCOMES], new_outcomes[OUTCOMES]; /* new: the baseline does not accept it */
     struct cause {
         size_t keys, new_keys;
@@ -122,10 +123,9 @@ static inline const char *audit_counter_name(const struct audit *audit, size_t c
                : NULL;
 }
 
-/* What could not be read is in `scan.problems`. Call audit_free afterwards. */
-void audit_server(struct audit *audit, const struct endpoint *endpoint);
-/* The same for a private server that has loaded an RDB file. */
-void audit_snapshot(struct audit *audit, const struct endpoint *endpoint);
+/* A server that is not `live` is a private one, which has loaded an RDB file. What could not be
+ * read is in `scan.problems`. Call audit_free afterwards. */
+void audit_server(struct audit *audit, const struct endpoint *endpoint, bool live);
 void audit_free(struct audit *audit);
 
 #endif

@@ -10,30 +10,19 @@
 /* Two counts, each taken twice, differ by this share of the count at six standard errors. */
 #define GAP_TOLERANCE 0.1
 
-static char *name_entry(long long database, const char *key_hex)
-{
-    char *name;
-
-    return asprintf(&name, "%lld %s", database, key_hex) >= 0 ? name : NULL;
-}
-
 /* Returns false if this is not an entry of a report's `keys`. */
 static bool take_key(struct baseline *baseline, json_t *key)
 {
-    const char *hex;
-    json_int_t database;
-    json_t *findings;
+    const char *hex = json_string_value(json_object_get(key, "key_hex"));
+    const json_t *database = json_object_get(key, "database"),
+                 *findings = json_object_get(key, "findings");
+    json_t *name = json_array_size(findings) > 0 && hex != NULL
+                       ? json_sprintf("%lld %s", json_integer_value(database), hex)
+                       : NULL;
 
-    if (json_unpack(key, "{s:s, s:I, s:o}", "key_hex", &hex, "database", &database, "findings",
-                    &findings) != 0)
-        return false;
-    if (json_array_size(findings) > 0) {
-        char *name = name_entry(database, hex);
-
-        json_object_set(baseline->keys, name, key);
-        free(name);
-    }
-    return true;
+    json_object_set(baseline->keys, json_string_value(name), key);
+    json_decref(name);
+    return hex != NULL && json_is_integer(database) && json_is_array(findings);
 }
 
 bool baseline_load(struct baseline *baseline, const char *path, struct problem *problem)
@@ -91,14 +80,15 @@ unsigned baseline_accepts(const struct baseline *baseline, unsigned database, hl
                           const struct inspection *inspection)
 {
     char *hex = malloc(2 * key.size + 1);
-    char *name = hex != NULL ? name_entry(database,
-                                          sodium_bin2hex(hex, 2 * key.size + 1, key.data, key.size))
-                             : NULL;
-    const json_t *entry = json_object_get(baseline->keys, name);
+    json_t *name = hex != NULL
+                       ? json_sprintf("%u %s", database,
+                                      sodium_bin2hex(hex, 2 * key.size + 1, key.data, key.size))
+                       : NULL;
+    const json_t *entry = json_object_get(baseline->keys, json_string_value(name));
     const json_t *findings = json_object_get(entry, "findings");
     unsigned accepted = 0;
 
-    free(name);
+    json_decref(name);
     free(hex);
     for (size_t i = 0; i < json_array_size(findings); i++)
         for (enum rule_id rule = 0; rule < RULES; rule++)

@@ -5,6 +5,15 @@
 
 #include "audit/audit.h"
 
+static inline struct policy_match match_of(const struct audit *audit, const struct audited *key)
+{
+    const hlg_bytes name = list_at(&audit->names, key->name);
+    struct policy_match match;
+
+    policy_match(audit->policy, name.data, name.size, &match);
+    return match;
+}
+
 /* Asks each node whether it still keys the adds to its marked keys. */
 void check_writers(struct audit *audit);
 

@@ -149,15 +149,6 @@ static bool is_sought(const struct audit *audit, const struct audited *key, size
            key->inspection.standing.writer == WRITER_NOT_IN_DOUBT;
 }
 
-static struct policy_match match_of(const struct audit *audit, const struct audited *key)
-{
-    const hlg_bytes name = list_at(&audit->names, key->name);
-    struct policy_match match;
-
-    policy_match(audit->policy, name.data, name.size, &match);
-    return match;
-}
-
 static void request_companions(struct checker *checker, struct check *check)
 {
     const struct audit *audit = checker->audit;

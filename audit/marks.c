@@ -18,11 +18,9 @@ static enum keying keying_of_unmarked(const struct audit *audit, const struct po
 /* Returns false if that needs the master keys, and they cannot be read. */
 static bool check_mark(const struct audit *audit, struct audited *key)
 {
-    const hlg_bytes name = list_at(&audit->names, key->name);
+    const struct policy_match match = match_of(audit, key);
     struct standing *standing = &key->inspection.standing;
-    struct policy_match match;
 
-    policy_match(audit->policy, name.data, name.size, &match);
     if (policy_own_role(&match) >= POLICY_EVENTS || !is_filled(key))
         return true;
     if (!is_keyed(key)) {

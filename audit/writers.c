@@ -62,12 +62,12 @@ static bool add_statistics(struct client *client, uint64_t totals[MODULE_STATIST
     const redisReply *info = client_reply(client);
 
     for (size_t i = 0; i < MODULE_STATISTICS; i++) {
-        char label[64];
-        const int size = snprintf(label, sizeof label, "\nhllguard_%s:", module_statistic_names[i]);
-        const char *line = is_reply(info, REDIS_REPLY_STRING) ? strstr(info->str, label) : NULL;
+        char field[64], text[24];
         uint64_t count;
 
-        if (line == NULL || parse_decimal(line + size, INT64_MAX, &count) == NULL)
+        snprintf(field, sizeof field, "hllguard_%s", module_statistic_names[i]);
+        info_field(is_reply(info, REDIS_REPLY_STRING) ? info->str : "", field, text, sizeof text);
+        if (parse_decimal(text, INT64_MAX, &count) == NULL)
             return false;
         totals[i] += count;
     }

@@ -60,47 +60,37 @@ static void write_verdict(struct page *page, const struct audit *audit)
         page_paragraph(page, "Cause: %s", audit->scan.problems[i]);
 }
 
-static void write_counters(struct page *page, const struct audit *audit)
+static void write_row(struct page *page, const char *counter, size_t keys, enum tone tone,
+                      const char *outcome, const char *causes)
 {
-    page_columns(page, "counter|>keys|outcome|>affected|causes");
-    for (size_t i = 0; i < audit->totals.count; i++) {
-        const struct total *total = &audit->totals.items[i];
-        const char *pattern = audit_counter_name(audit, i);
-        size_t rows = 0;
+    page_text(page, counter != NULL ? counter : "(no counter)");
+    page_text(page, grouped(keys).text);
+    page_cell(page, tone, "%s", outcome);
+    page_text(page, causes);
+}
 
-        if (pattern == NULL && total->keys == 0)
-            continue;
-        page_text(page, pattern != NULL ? pattern : "(no counter)");
-        page_text(page, grouped(total->keys).text);
-        for (enum finding_outcome outcome = 0; outcome < OUTCOMES; outcome++) {
-            char causes[1024] = "", cause[64];
+static void write_counter(struct page *page, const char *counter, const struct total *total)
+{
+    for (enum finding_outcome outcome = 0; outcome < OUTCOMES; outcome++) {
+        char causes[1024] = "", cause[64];
 
-            if (total->new_outcomes[outcome] == 0)
-                continue;
-            for (enum rule_id rule = 0; rule < RULES; rule++) {
-                const size_t keys = total->causes[outcome][rule].new_keys;
+        for (enum rule_id rule = 0; rule < RULES; rule++) {
+            const size_t keys = total->causes[outcome][rule].new_keys;
 
-                snprintf(cause, sizeof cause, "%s (%s)", rules[rule]->id, grouped(keys).text);
-                if (keys > 0)
-                    append_text(causes, sizeof causes, ", ", cause);
-            }
-            for (size_t blank = 0; rows > 0 && blank < 2; blank++)
-                page_text(page, "");
-            page_cell(page, outcome == OUTCOME_TAMPERING ? TONE_BAD : TONE_WARNING, "%s",
-                      outcome_labels[outcome]);
-            page_text(page, grouped(total->new_outcomes[outcome]).text);
-            page_text(page, causes);
-            rows++;
+            snprintf(cause, sizeof cause, "%s (%s)", rules[rule]->id, grouped(keys).text);
+            if (keys > 0)
+                append_text(causes, sizeof causes, ", ", cause);
         }
-        if (rows > 0)
-            continue;
-        page_text(page, total->keys == 0                        ? "none was read"
-                        : total->without_findings < total->keys ? "nothing new"
-                                                                : "no finding");
-        page_text(page, "");
-        page_text(page, "");
+        if (total->new_outcomes[outcome] > 0)
+            write_row(page, counter, total->new_outcomes[outcome],
+                      outcome == OUTCOME_TAMPERING ? TONE_BAD : TONE_WARNING,
+                      outcome_labels[outcome], causes);
     }
-    page_table_end(page);
+    if (total->without_findings > 0 || (counter != NULL && total->keys == 0))
+        write_row(page, counter, total->without_findings, TONE_PLAIN,
+                  total->keys > 0 ? "no finding" : "none was read", "");
+    if (total->accepted > 0)
+        write_row(page, counter, total->accepted, TONE_PLAIN, "in the baseline", "");
 }
 
 static void write_policy_totals(struct page *page, const struct audit *audit)
@@ -128,7 +118,7 @@ static void write_totals(struct page *page, const struct audit *audit)
               grouped(scan->matched).text, scan->nodes, plural(scan->nodes));
     if (audit->baseline != NULL)
         page_item(page, "Keys whose findings are all in the baseline, and are not shown: %s.",
-                  grouped(audit->flagged - audit->newly_flagged).text);
+                  grouped(audit->all.accepted).text);
     if (audit->marked > 0)
         page_item(page, "Sketches that are marked as keyed: %s.", grouped(audit->marked).text);
     if (audit->marks == MARKS_IGNORE)
@@ -223,8 +213,12 @@ void audit_page(struct page *page, const void *result)
     const struct audit *audit = result;
 
     write_verdict(page, audit);
-    if (audit->policy != NULL && audit->keys.count > 0)
-        write_counters(page, audit);
+    if (audit->policy != NULL && audit->keys.count > 0) {
+        page_columns(page, "counter|>keys|outcome|causes");
+        for (size_t i = 0; i < audit->totals.count; i++)
+            write_counter(page, audit_counter_name(audit, i), &audit->totals.items[i]);
+        page_table_end(page);
+    }
     write_totals(page, audit);
     write_tampered_keys(page, audit);
     for (enum finding_outcome outcome = OUTCOME_NOT_PROTECTED; outcome < OUTCOMES; outcome++)

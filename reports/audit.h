@@ -10,6 +10,6 @@ struct message audit_unchecked_keys(const struct audit *audit);
 
 /* Each takes a struct audit. */
 page_writer audit_page;
-file_writer audit_json, audit_sarif;
+file_writer audit_json, audit_sarif, audit_metrics;
 
 #endif

@@ -50,22 +50,18 @@ static json_t *outcomes_json(const size_t keys[OUTCOMES])
     return outcomes;
 }
 
-static json_t *total_json(const struct total *total)
-{
-    return json_pack("{s:o, s:o, s:o}", "keys", json_count(total->keys), "outcomes",
-                     outcomes_json(total->outcomes), "new_outcomes",
-                     outcomes_json(total->new_outcomes));
-}
-
 static json_t *counters_json(const struct audit *audit)
 {
     json_t *counters = json_array();
 
     for (size_t i = 0; i < audit->totals.count; i++) {
-        json_t *counter = json_pack("{s:s?}", "counter", audit_counter_name(audit, i));
+        const struct total *total = &audit->totals.items[i];
 
-        json_object_update_new(counter, total_json(&audit->totals.items[i]));
-        json_array_append_new(counters, counter);
+        json_array_append_new(counters, json_pack("{s:s?, s:o, s:o, s:o}", "counter",
+                                                  audit_counter_name(audit, i), "keys",
+                                                  json_count(total->keys), "outcomes",
+                                                  outcomes_json(total->outcomes), "new_outcomes",
+                                                  outcomes_json(total->new_outcomes)));
     }
     return counters;
 }

@@ -62,8 +62,7 @@ static void write_gap(struct page *page, const struct explanation_report *report
     if (!result->differ)
         page_item(page,
                   "No evidence that the log's count was manipulated: for honest traffic the two "
-                  "counts are "
-                  "this far apart with a chance of %.2g.",
+                  "counts are this far apart with a chance of %.2g.",
                   result->chance);
     else if (result->total.public_count == UINT64_MAX)
         page_item(page, "The counts DIFFER: this log saturates the server's sketch, which honest "
@@ -209,8 +208,9 @@ void explanation_page(struct page *page, const void *context)
 
     /* A replay as tokens says nothing more about such a value. */
     if (result->stored.holds_unkeyed) {
-        page_paragraph(page, "NOT PROTECTED: the stored value holds unkeyed identifiers. It is "
-                             "older than the switch to tokens, or a writer skips the policy.");
+        page_paragraph(page,
+                       "NOT PROTECTED: the stored value holds unkeyed identifiers. It began before "
+                       "the switch to tokens or during a rollback, or a writer skips the policy.");
         if (report->key_id != NULL) {
             page_item(page, "It counts %s, and the log's true count is about %s.",
                       grouped(result->stored.count).text, grouped(result->total.recount).text);

@@ -83,8 +83,7 @@ static void add_checkpoint(struct replay *replay)
     replay->next_checkpoint += replay->rows_per_checkpoint;
 }
 
-/* Only an element's first appearance is evidence: a repeat has the same rank, and raises nothing.
- */
+/* Only an element's first appearance is evidence, since a repeat can raise nothing. */
 static bool credit(struct replay *replay, uint64_t hash, hlg_bytes name)
 {
     const unsigned rank = hlg_hash_rank(hash, HLG_REDIS_PRECISION);

@@ -5,7 +5,6 @@
 #include "cli/output/publish.h"
 #include "cli/sketches/snapshot.h"
 #include "common/redis/private_server.h"
-#include "reports/metrics.h"
 
 #include <string.h>
 
@@ -34,13 +33,11 @@ static int read_keys(struct audit *audit)
 
     if (code == EXIT_DONE)
         code = prepare_publication(&options.report, renderings);
-    if (code == EXIT_DONE && options.rdb == NULL) {
-        audit_server(audit, &endpoint);
-    } else if (code == EXIT_DONE) {
-        audit_snapshot(audit, &server.endpoint);
-        if (audit->expired == UINT64_MAX)
-            note("%s does not say how many keys had expired; Redis 7 does", server.version);
-    }
+    if (code == EXIT_DONE)
+        audit_server(audit, options.rdb != NULL ? &server.endpoint : &endpoint,
+                     options.rdb == NULL);
+    if (code == EXIT_DONE && options.rdb != NULL && audit->expired == UINT64_MAX)
+        note("%s does not say how many keys had expired; Redis 7 does", server.version);
     server_stop(&server);
     return code;
 }

@@ -50,7 +50,7 @@ static struct audit audit_while(const char *script)
     assert_true(server_start(&server, binary != NULL ? binary : "redis-server", -1));
     run_script("add('day:1', 1, 500) add('witness:1', 1, 100) redis.call('SET', 'hits:1', 100)");
     meanwhile = script;
-    audit_server(&audit, &server.endpoint);
+    audit_server(&audit, &server.endpoint, true);
     assert_null(meanwhile);
     server_stop(&server);
     policy_free(&policy);

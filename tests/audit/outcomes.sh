@@ -73,12 +73,13 @@ test_keys_from_before_the_switch_are_not_protected_and_a_baseline_accepts_them()
     fill main day:2 0 3000
     outcomes 1 "{$old}"
     has text '^NOT PROTECTED: 3 of 6 keys'
-    has text 'day:<d> 4 not protected 1 unmarked \(1\) site:<s> 1 not protected 1'
+    has text 'day:<d> 1 not protected unmarked \(1\) day:<d> 3 no finding site:<s> 1 not protected'
     lacks text tampering
     json report/report.json '.outcomes == {"tampering": 0, "not-protected": 3, "cannot-be-checked": 0}
         and .module.plain_adds == 1 and .counters[0].counter == "day:<d>" and .counters[0].outcomes["not-protected"] == 1'
     cp report/report.json baseline.json
     outcomes 0 "{$old}" --baseline baseline.json
+    has text 'day:<d> 3 no finding day:<d> 1 in the baseline'
 
     # A writer that the module does not see makes a key after the switch.
     redis main -x SET bare:new <"$VECTORS/values/elem-1000.hll"

@@ -1,6 +1,5 @@
-#include "reports/metrics.h"
-#include "audit/audit.h"
-#include "audit/rule.h"
+/* An audit as Prometheus metrics. No label comes from the server, so their number is fixed. */
+#include "reports/audit.h"
 
 #include <string.h>
 
@@ -29,11 +28,11 @@ static void write_label(FILE *out, const char *name, const char *value)
     fputc('"', out);
 }
 
-/* Each of the two labels is a name and a value. One whose value is NULL is left out. */
-static void sample_by_two(const struct metrics *metrics, const char *const first[2],
-                          const char *const second[2], double value)
+/* A sample has up to two labels of its own. One whose value is NULL is left out. */
+static void sample(const struct metrics *metrics, const char *counter, const char *by,
+                   const char *which, double value)
 {
-    const char *const *const labels[] = {(const char *[]){"audit", metrics->label}, first, second};
+    const char *const labels[][2] = {{"audit", metrics->label}, {"counter", counter}, {by, which}};
     size_t written = 0;
 
     fprintf(metrics->out, PREFIX "%s", metrics->name);
@@ -46,15 +45,10 @@ static void sample_by_two(const struct metrics *metrics, const char *const first
     fprintf(metrics->out, "%s %.15g\n", written > 0 ? "}" : "", value);
 }
 
-static void sample(const struct metrics *metrics, const char *by, const char *which, double value)
-{
-    sample_by_two(metrics, (const char *[]){by, which}, (const char *[]){NULL, NULL}, value);
-}
-
 static void gauge(struct metrics *metrics, const char *name, const char *help, double value)
 {
     begin(metrics, name, help);
-    sample(metrics, NULL, NULL, value);
+    sample(metrics, NULL, NULL, NULL, value);
 }
 
 /* Every rule has a sample, so that a series does not first appear with a finding. */
@@ -66,7 +60,7 @@ static void write_rules(const struct metrics *metrics, const struct audit *audit
         for (enum finding_outcome outcome = 0; outcome < OUTCOMES; outcome++)
             total += only_new ? audit->all.causes[outcome][rule].new_keys
                               : audit->all.causes[outcome][rule].keys;
-        sample(metrics, "rule", rules[rule]->id, (double)total);
+        sample(metrics, NULL, "rule", rules[rule]->id, (double)total);
     }
 }
 
@@ -76,29 +70,19 @@ static void write_outcomes(const struct metrics *metrics, const struct audit *au
         const struct total *total = &audit->totals.items[i];
 
         for (enum finding_outcome outcome = 0; outcome < OUTCOMES; outcome++)
-            sample_by_two(metrics, (const char *[]){"counter", audit_counter_name(audit, i)},
-                          (const char *[]){"outcome", finding_outcome_name(outcome)},
-                          (double)(only_new ? total->new_outcomes : total->outcomes)[outcome]);
+            sample(metrics, audit_counter_name(audit, i), "outcome", finding_outcome_name(outcome),
+                   (double)(only_new ? total->new_outcomes : total->outcomes)[outcome]);
     }
-}
-
-/* They are gauges, since a sum over nodes falls when one of them restarts. */
-static void write_module_statistics(struct metrics *metrics, const struct audit *audit)
-{
-    for (size_t i = 0; i < MODULE_STATISTICS; i++)
-        gauge(metrics, module_statistic_names[i],
-              "The module's count of this name since it was loaded, summed over the nodes.",
-              (double)audit->module_statistics[i]);
 }
 
 static void write_policy_totals(struct metrics *metrics, const struct audit *audit)
 {
     begin(metrics, "policy_sketches", "Sketches by how the policy treats them.");
     for (enum policy_kind kind = 0; kind < LENGTH(audit->kinds); kind++)
-        sample(metrics, "kind", policy_kind_name(kind), (double)audit->kinds[kind]);
+        sample(metrics, NULL, "kind", policy_kind_name(kind), (double)audit->kinds[kind]);
     begin(metrics, "companions", "Keys whose companion of this kind was read and usable.");
     for (size_t i = POLICY_ARCHIVE; i < COMPANIONS_END; i++)
-        sample(metrics, "kind", companions[i].name, (double)audit->found[i]);
+        sample(metrics, NULL, "kind", companions[i].name, (double)audit->found[i]);
     gauge(metrics, "marks_required", "1 if the policy's keys had to be marked.",
           audit->marks_required);
 }
@@ -134,8 +118,11 @@ bool audit_metrics(FILE *out, const void *result)
     write_outcomes(&metrics, audit, false);
     begin(&metrics, "new_keys", "Those of them that the baseline does not accept.");
     write_outcomes(&metrics, audit, true);
-    if (audit->has_module_statistics)
-        write_module_statistics(&metrics, audit);
+    /* These are gauges too, since a sum over nodes falls when one of them restarts. */
+    for (size_t i = 0; audit->has_module_statistics && i < MODULE_STATISTICS; i++)
+        gauge(&metrics, module_statistic_names[i],
+              "The module's count of this name since it was loaded, summed over the nodes.",
+              (double)audit->module_statistics[i]);
     if (audit->policy != NULL)
         write_policy_totals(&metrics, audit);
     return true;
