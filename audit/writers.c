@@ -1,7 +1,8 @@
 /*
  * Adds to a marked key are keyed by the module, or by the add script that the packages send. A
- * replica that was promoted without the module has the same keys as a server that only the packages
- * write, so the keys cannot tell the two apart. But only the second has the script in its cache.
+ * server that lost the module has the same keys as one that only the packages write, but only the
+ * second has the script in its cache. One hllguard add puts it there too, so on a promoted replica,
+ * where the module is most easily forgotten, the script is not taken as a sign.
  */
 #include "audit/checks.h"
 #include "common/util/number.h"
@@ -24,9 +25,7 @@ static const char *const refusals_of_a_write[] = {
  * looks at permissions, so unlike INFO or MODULE LIST this works for a user who may only read. */
 static bool has_module(struct client *client)
 {
-    client_queue(client, "HLLGUARD.PFADD");
-
-    const redisReply *reply = client_reply(client);
+    const redisReply *reply = client_ask(client, "HLLGUARD.PFADD");
 
     for (size_t i = 0; i < LENGTH(refusals_of_a_write); i++)
         if (is_error_reply(reply, refusals_of_a_write[i]))
@@ -46,20 +45,25 @@ static bool has_run_add_script(struct client *client)
     free(script);
     if (!hashed)
         return false;
-    client_queue(client, "SCRIPT EXISTS %s",
-                 sodium_bin2hex(hex, sizeof hex, digest, sizeof digest));
 
-    const redisReply *reply = client_reply(client);
+    const redisReply *reply = client_ask(client, "SCRIPT EXISTS %s",
+                                         sodium_bin2hex(hex, sizeof hex, digest, sizeof digest));
     return is_reply(reply, REDIS_REPLY_ARRAY) && reply->elements == 1 &&
            reply->element[0]->integer == 1;
+}
+
+static bool was_always_primary(struct client *client)
+{
+    char offset[24];
+
+    return client_info(client, "replication", "second_repl_offset", offset, sizeof offset) &&
+           strcmp(offset, "-1") == 0;
 }
 
 /* Returns false if INFO does not show them, as for a user who may not send it. */
 static bool add_statistics(struct client *client, uint64_t totals[MODULE_STATISTICS])
 {
-    client_queue(client, "INFO hllguard");
-
-    const redisReply *info = client_reply(client);
+    const redisReply *info = client_ask(client, "INFO hllguard");
 
     for (size_t i = 0; i < MODULE_STATISTICS; i++) {
         char field[64], text[24];
@@ -94,7 +98,7 @@ void check_writers(struct audit *audit)
         if (node->has_module)
             with_statistics += add_statistics(&client, audit->module_statistics);
         else if (!uses_scripts && audit->marked > 0)
-            uses_scripts = has_run_add_script(&client);
+            uses_scripts = has_run_add_script(&client) && was_always_primary(&client);
         client_close(&client);
     }
     audit->has_module_statistics = with_statistics > 0 && with_statistics == audit->module_nodes;

@@ -57,7 +57,7 @@ static bool no_module(const struct inspection *key, struct finding *finding)
     if (key->standing.writer == WRITER_UNKNOWN)
         return found(finding, OUTCOME_UNCHECKED,
                      "either a server that was promoted or restarted without the module, or one "
-                     "that the packages write, but where SCRIPT EXISTS does not show their script",
+                     "that only the packages write",
                      LOAD_MODULE
                      ". If the packages or the scripts do all the writing, say so with --no-module",
                      seen);

@@ -236,7 +236,7 @@ test_what_cannot_be_explained_is_no_pass() {
     refuses 2 'no column peer' explain log --column user --source peer
     refuses 2 'with --column' explain log --source ip
     refuses 2 'go together' explain log --redis-key day
-    refuses 2 'not a sketch' explain log --sketch-file log
+    refuses 2 'not a Redis HyperLogLog value' explain log --sketch-file log
 }
 
 test_the_audit_points_here() {

@@ -182,6 +182,7 @@ test_a_service_that_only_the_scripts_write() {
     outcomes 0 '{}'
     outcomes 1 '{"day:1": "no-module:not-protected"}' --marks require
     redis main SCRIPT FLUSH
+    redis main EVAL 'return 1' 0 # the application's own script is no sign of ours
     outcomes 3 '{"day:1": "no-module:cannot-be-checked"}'
     has err 'say so with --no-module'
     outcomes 0 '{}' --no-module
