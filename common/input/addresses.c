@@ -1,50 +1,28 @@
 #include "common/input/addresses.h"
 
-#include "common/util/number.h"
+#include <hllguard/key.h>
 
-#include <arpa/inet.h>
-
-static bool is_in_family(int family, const char *start, const char *end)
+bool is_address(hlg_bytes text)
 {
-    char text[INET6_ADDRSTRLEN];
-    struct in6_addr address;
+    uint8_t form[96];
+    size_t size;
 
-    if (family == AF_INET6)
-        end = find_byte(start, end, '%'); /* a zone */
-    if (end - start < 2 || end - start >= INET6_ADDRSTRLEN || find_byte(start, end, '\0') < end)
-        return false;
-    *(char *)mempcpy(text, start, (size_t)(end - start)) = '\0';
-    return inet_pton(family, text, &address) == 1;
-}
-
-static bool is_port(const char *colon, const char *end)
-{
-    uint64_t port;
-
-    return end - colon >= 2 && end - colon <= 6 && colon[0] == ':' && colon[1] != '-' &&
-           parse_int64(colon + 1, (size_t)(end - colon - 1), &port) && port <= UINT16_MAX;
+    return text.size <= sizeof form &&
+           hlg_canonical(HLG_CANON_IP, text.data, text.size, form, sizeof form, &size) == HLG_OK;
 }
 
 hlg_bytes strip_port(hlg_bytes text)
 {
-    const char *start = text.data, *end = end_of(text);
-    const char *stop = find_byte(start, end, has_start(text, "[") ? ']' : ':');
+    const bool bracket = has_start(text, "[");
+    const char *end = end_of(text), *colon = find_byte(text.data, end, ':');
+    const char *stop = bracket ? find_byte(text.data, end, ']') : colon;
+    const bool has_form =
+        bracket ? colon < stop : stop < end && find_byte(stop + 1, end, ':') == end;
 
-    if (stop == end)
-        return text;
-    if (*stop == ':')
-        return is_port(stop, end) && is_in_family(AF_INET, start, stop) ? bytes_between(start, stop)
-                                                                        : text;
-    return (stop + 1 == end || is_port(stop + 1, end)) && is_in_family(AF_INET6, start + 1, stop)
-               ? bytes_between(start + 1, stop)
+    return has_form && is_address(text) &&
+                   (end - stop - bracket < 6 || memcmp(end - 5, "65535", 5) <= 0)
+               ? bytes_between((const char *)text.data + bracket, stop)
                : text;
-}
-
-bool is_address(hlg_bytes text)
-{
-    text = strip_port(text);
-    return is_in_family(AF_INET, text.data, end_of(text)) ||
-           is_in_family(AF_INET6, text.data, end_of(text));
 }
 
 bool has_address(hlg_bytes text)

@@ -163,13 +163,6 @@ static bool take_fields(struct reader *reader, struct splitter row)
     return take_row(reader, reader->line);
 }
 
-static bool open_fields(struct reader *reader)
-{
-    *(struct directives *)reader->state =
-        (struct directives){.separator = "\t", .unset = "-", .empty = "(empty)"};
-    return true;
-}
-
 /* IIS separates the fields by spaces, and CloudFront by tabs. The first one tells which. */
 static bool take_w3c_line(struct reader *reader, hlg_bytes line)
 {
@@ -188,9 +181,12 @@ static bool take_w3c_line(struct reader *reader, hlg_bytes line)
 static bool take_zeek_line(struct reader *reader, hlg_bytes line)
 {
     struct directives *known = reader->state;
-    struct splitter words = {line, has_start(line, "#separator ") ? " " : known->separator};
     hlg_bytes name = line;
 
+    if (*known->separator == '\0')
+        *known = (struct directives){.separator = "\t", .unset = "-", .empty = "(empty)"};
+
+    struct splitter words = {line, has_start(line, "#separator ") ? " " : known->separator};
     if (!has_start(line, "#"))
         return take_fields(reader, words);
     next_field(&words, &name);
@@ -211,7 +207,5 @@ static bool take_zeek_line(struct reader *reader, hlg_bytes line)
     return true;
 }
 
-const struct row_kind w3c_log = {"w3c", true, sizeof(struct directives), open_fields,
-                                 take_w3c_line};
-const struct row_kind zeek_log = {"zeek", true, sizeof(struct directives), open_fields,
-                                  take_zeek_line};
+const struct row_kind w3c_log = {"w3c", true, sizeof(struct directives), NULL, take_w3c_line};
+const struct row_kind zeek_log = {"zeek", true, sizeof(struct directives), NULL, take_zeek_line};

@@ -21,6 +21,7 @@ enum oddity {
     ODD_CANON,     /* it is among the first, and will not parse under the canonical form */
     ODD_UNPARSED,  /* it did not parse, and was counted as it stands */
     ODD_NULL,      /* it is a common mark for "no value" */
+    ODD_PADDED,    /* a table has spaces after its separators */
     ODD_TITLE,
     ODD_REPEAT, /* of a table's header */
     ODD_JOINED, /* a cell has several lines */

@@ -115,6 +115,18 @@ static bool take_data(struct reader *reader, const struct row *row)
     return take_row(reader, row->line);
 }
 
+/* The likeliest header has the name, and another separator; or else it is the widest row. */
+static size_t likeness(const struct reader *reader, const struct row *row)
+{
+    const char *name = reader->format->column;
+
+    return other_separator(reader->state, row, row->width) != NULL &&
+                   memmem(row->cells.bytes.items, row->cells.bytes.count, name, strlen(name)) !=
+                       NULL
+               ? SIZE_MAX
+               : row->width;
+}
+
 static bool look_for_header(struct reader *reader, struct row *row)
 {
     struct table *table = reader->state;
@@ -127,9 +139,7 @@ static bool look_for_header(struct reader *reader, struct row *row)
                       "it is blank, so it is not the header");
     if (!is_header)
         count_odd(reader, ODD_TITLE, row->line, bytes_of(""), "taken as a title");
-    if (is_header || row->width > table->header.width ||
-        memmem(row->cells.bytes.items, row->cells.bytes.count, format->column,
-               strlen(format->column)))
+    if (is_header || likeness(reader, row) > likeness(reader, &table->header))
         swap_rows(row, &table->header);
     if (!is_header)
         return ++table->title_rows < TITLE_ROWS_MAX || no_such_column(reader, format->column);
@@ -144,6 +154,9 @@ static bool look_for_header(struct reader *reader, struct row *row)
         if (*column == 0 || (*column > list_count(&table->header.cells) && !format->ragged))
             return no_such_column(reader, name);
     }
+    if (!format->no_header && has_start(cell_of(&table->header, table->columns[0]), " "))
+        count_odd(reader, ODD_PADDED, table->header.line, bytes_of(""),
+                  "the cells seem to be padded, and their spaces count as part of each identifier");
     table->has_header = true;
     return !format->no_header || take_data(reader, &table->header);
 }

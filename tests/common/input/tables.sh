@@ -48,6 +48,7 @@ id,n\r\r\na,1\r\r\nb,2\r\r\n|--column n|2
 n,user\n1,ann\nTotal,\n|--column user|1
 n,user\n1,ann\n(1 row)\n|--column user|1
 n,user\n1,ann\n  \n2,bo\n|--column user|2
+n, user\n1, ann\n|--column user|1|warning: .*line 1: the cells seem to be padded
 user,n,\nann,1,\nbo,2,\n|--column user|2
 a;b,1\nc,2\n|--column 1 --no-header|2
 ann,A (X11; Linux)\nbo,A (X11; Linux)\n|--column 2 --no-header|1
@@ -60,6 +61,7 @@ test_tables_with_two_readings() {
 ip,status\n192.0.2.2,200\n192.0.2.3,200\n|--column 1|--no-header.*--header-line|--header-line 1|2
 User,,\n,,\ncity,day,user\nParis,1,alice\nParis,1,bob\n|--column user|line 3: the row has 3 cells|--header-line 3|2
 day;user\n1;a\n|--column user|likely cause is the separator|--separator ;|1
+day;user\n1;Lee, B\n|--column user|line 1 has "day;user".*separator|--separator ;|1
 "day";"user"\n1;"a"\n|--column user|likely cause is the separator|--separator ;|1
 day\tuser\n1\ta\n|--column user|try --separator tab|--separator tab|1
 alice;1,50\nbob;2,75\nalice;3,10\n|--column 1 --no-header|two ways|--separator ;|2
