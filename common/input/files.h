@@ -4,8 +4,6 @@
 
 #include "common/util/problem.h"
 
-#include <stddef.h>
-
 const char *input_name(const char *path);
 
 bool open_for_reading(const char *path, int *descriptor, struct problem *problem);

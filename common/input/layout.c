@@ -31,31 +31,24 @@ static bool is_among(const char *names, const struct part *part)
     return fnmatch(names, part->name, FNM_EXTMATCH) == 0;
 }
 
-/* Past PARTS_MAX the last part is used again, and layout_compile fails. */
+/* Once the parts are used up, the last is used again, and layout_compile fails. */
 static struct part *add_part(struct layout *layout, enum shape_of_part shape)
 {
-    layout->part_count += layout->part_count < PARTS_MAX;
-    layout->parts[layout->part_count - 1] = (struct part){shape, layout->text + layout->text_size};
-    layout->sections[layout->section_count - 1].end = layout->part_count;
-    return &layout->parts[layout->part_count - 1];
-}
-
-static void add_section(struct layout *layout, bool in_quotes)
-{
-    layout->section_count += layout->section_count < PARTS_MAX;
-    layout->sections[layout->section_count - 1] =
-        (struct section){layout->part_count, .in_quotes = in_quotes};
-    add_part(layout, PART_TEXT);
+    layout->last += layout->last < &layout->parts[PARTS_MAX - 1];
+    *layout->last = (struct part){shape, layout->text + layout->text_size};
+    return layout->section->last = layout->last;
 }
 
 static void add_text(struct layout *layout, char byte)
 {
-    struct section *section = &layout->sections[layout->section_count - 1];
-    struct part *part = &layout->parts[layout->part_count - 1];
+    struct section *section = layout->section;
+    struct part *part = layout->last;
 
     if (byte == '"' || byte == '\t') {
         section->bound = byte;
-        add_section(layout, section->in_quotes != (byte == '"'));
+        layout->section += section < &layout->sections[PARTS_MAX - 1];
+        layout->section->in_quotes = section->in_quotes != (byte == '"');
+        layout->section->first = add_part(layout, PART_TEXT);
     } else if (byte == ' ' && part->text_size > 0 && part->text[part->text_size - 1] == ' ') {
         part->padding++;
     } else {
@@ -68,9 +61,8 @@ static void add_text(struct layout *layout, char byte)
 /* Variables with no text between them become one, which has no name. */
 static struct part *add_variable(struct layout *layout, hlg_bytes prefix, hlg_bytes name)
 {
-    struct part *part = &layout->parts[layout->part_count - 1];
-    const bool is_enclosed =
-        layout->has_tabs || layout->sections[layout->section_count - 1].in_quotes;
+    struct part *part = layout->last;
+    const bool is_enclosed = layout->has_tabs || layout->section->in_quotes;
 
     if (part->shape != PART_TEXT && part->text_size == 0) {
         *part = (struct part){PART_FREE, part->text};
@@ -179,24 +171,22 @@ static void set_stops(struct part *part, const struct part *end, char bracket)
         part->spaces = 0;
 }
 
-static void finish_section(struct layout *layout, struct section *section)
+static void finish_section(struct section *section, bool starts_line)
 {
     char bracket = '\0';
 
-    section->first_free = section->end;
-    for (size_t i = section->first + 1; i < section->end; i++) {
-        struct part *part = &layout->parts[i], *before = part - 1;
-
+    for (struct part *before = section->first, *part = before + 1; before < section->last;
+         before = part++) {
         for (size_t at = 0; at < before->text_size; at++)
             if (strchr("[{(]})", before->text[at]) != NULL)
                 bracket = (char)(strchr("[{(", before->text[at]) != NULL ? before->text[at] : '\0');
         before->before_optional = part->shape == PART_FREE || is_among(optional_names, part);
-        part->after_space =
-            before->text_size > 0 ? before->text[before->text_size - 1] == ' ' : i == 1;
-        if (part->shape == PART_FREE && section->first_free == section->end)
-            section->first_free = i;
-        set_stops(part, &layout->parts[section->end], bracket);
-        part->may_be_list = part->shape == PART_WORD && i < section->first_free &&
+        part->after_space = before->text_size > 0 ? before->text[before->text_size - 1] == ' '
+                                                  : starts_line && before == section->first;
+        if (part->shape == PART_FREE && section->first_free == NULL)
+            section->first_free = part;
+        set_stops(part, section->last + 1, bracket);
+        part->may_be_list = part->shape == PART_WORD && section->first_free == NULL &&
                             !part->stops[','] && strcmp(part->name, "host") != 0;
     }
 }
@@ -211,7 +201,9 @@ bool layout_compile(struct layout *layout, const char *format, struct problem *p
 
     const char sigil = strchr(text, '$') != NULL ? '$' : '%';
     layout->has_tabs = strchr(text, '\t') != NULL;
-    add_section(layout, false);
+    layout->section = layout->sections;
+    layout->section->first = layout->section->last = layout->last = layout->parts;
+    layout->last->text = layout->text;
     for (const char *at = text, *next; *at != '\0'; at = next) {
         next = at + 1 + (sigil == '%' && at[0] == '%' && at[1] == '%');
         if (*at != sigil || next > at + 1)
@@ -221,20 +213,20 @@ bool layout_compile(struct layout *layout, const char *format, struct problem *p
             return bad_input(problem, "--log-format has no variable that is known at \"%.20s\"",
                              at);
     }
-    if (layout->part_count == PARTS_MAX)
+    if (layout->last == &layout->parts[PARTS_MAX - 1])
         return bad_input(problem, "--log-format has too many fields; leave out the last ones");
-    if (layout->part_count == layout->section_count)
+    if (layout->last - layout->parts == layout->section - layout->sections)
         return bad_input(problem, "--log-format has no variable such as $remote_addr or %%h; put "
                                   "it in single quotes, or the shell removes each $name");
-    for (size_t i = 0; i < layout->section_count; i++)
-        finish_section(layout, &layout->sections[i]);
+    for (struct section *section = layout->sections; section <= layout->section; section++)
+        finish_section(section, section == layout->sections);
     return true;
 }
 
-size_t layout_find(const struct layout *layout, const char *name)
+struct part *layout_find(struct layout *layout, const char *name)
 {
-    for (size_t i = 1; i < layout->part_count; i++)
-        if (*name != '\0' && strcasecmp(layout->parts[i].name, name) == 0)
-            return i;
-    return 0;
+    for (struct part *part = layout->parts; part <= layout->last && *name != '\0'; part++)
+        if (strcasecmp(part->name, name) == 0)
+            return part;
+    return NULL;
 }

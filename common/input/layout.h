@@ -35,29 +35,31 @@ struct part {
     bool may_be_list;     /* of addresses, with a space after each comma */
     unsigned spaces;      /* inside it, as in a time */
     unsigned colons;      /* as in $a:$b, it ends at this colon from its word's end */
+    hlg_bytes value;      /* in the line that is being matched */
     char name[NAME_SIZE];
     bool stops[256];
 };
 
 struct section {
-    size_t first, end; /* its parts */
-    size_t first_free; /* or `end` */
-    char bound;        /* the quote or tab that ends it; 0 for the last */
+    struct part *first, *last;
+    const struct part *first_free; /* or NULL */
+    bool tries_all;                /* a wanted field is an outsider's, or stands after one */
+    char bound;                    /* the quote or tab that ends it; 0 for the last */
     bool in_quotes;
 };
 
 struct layout {
-    size_t part_count, section_count, text_size;
+    size_t text_size;
     bool has_tabs;
-    struct part parts[PARTS_MAX];
-    struct section sections[PARTS_MAX];
+    struct part parts[PARTS_MAX], *last;
+    struct section sections[PARTS_MAX], *section; /* the last of them */
     char text[LAYOUT_TEXT_MAX];
 };
 
 /* `layout` is zeroed. `format` is the string alone, or the directive with its quotes. */
 bool layout_compile(struct layout *layout, const char *format, struct problem *problem);
 
-/* Returns the index of the first part that has this name, or 0. */
-size_t layout_find(const struct layout *layout, const char *name);
+/* Returns the first part that has this name, or NULL. */
+struct part *layout_find(struct layout *layout, const char *name);
 
 #endif

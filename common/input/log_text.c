@@ -23,10 +23,10 @@ static const char aliases[] =
 
 struct matcher {
     struct layout layout;
-    size_t places[WANTED_MAX], count;   /* the part of each wanted field */
-    char pieces[WANTED_MAX];            /* 'm' for the method, 'p' for the path, or 0 */
-    size_t client, user;                /* the parts of remote_addr and remote_user, or 0 */
-    bool needs_all_readings[PARTS_MAX]; /* by section */
+    size_t count;
+    struct part *wanted[WANTED_MAX];
+    char pieces[WANTED_MAX];          /* 'm' for the method, 'p' for the path, or 0 */
+    const struct part *client, *user; /* remote_addr and remote_user, or NULL */
 
     /* The line in hand. Apache may log an ident, and writes an empty user as "". Only a line that
      * fits in no other way is read so, and its user is then one word. */
@@ -34,7 +34,6 @@ struct matcher {
     unsigned tries;
     const char *stopped_at; /* the furthest mismatch */
     const struct part *stopped_in;
-    hlg_bytes values[PARTS_MAX];
 
     /* The section in hand. */
     const struct part *last;
@@ -46,21 +45,21 @@ struct matcher {
 static bool find_field(struct reader *reader, size_t index)
 {
     struct matcher *matcher = reader->state;
-    const struct layout *layout = &matcher->layout;
+    struct layout *layout = &matcher->layout;
     const char *name = wanted_name(reader->format, index), *alias = aliases;
-    size_t *place = &matcher->places[index];
+    struct part *part = layout_find(layout, name + (*name == '$'));
     char key[NAME_SIZE], variable[NAME_SIZE], names[512] = "";
 
     snprintf(key, sizeof key, " %s=", name);
-    for (*place = layout_find(layout, name + (*name == '$'));
-         *place == 0 && (alias = strstr(alias, key)) != NULL;)
+    while (part == NULL && (alias = strstr(alias, key)) != NULL)
         if (sscanf(alias += strlen(key), "%63[^ .].%c", variable, &matcher->pieces[index]) > 0)
-            *place = layout_find(layout, variable);
-    for (size_t i = 1; i < layout->part_count && *place == 0; i++)
-        if (layout_find(layout, layout->parts[i].name) == i)
-            snprintf(strchr(names, '\0'), sizeof names - strlen(names), ", %s",
-                     layout->parts[i].name);
-    return *place != 0 ||
+            part = layout_find(layout, variable);
+    for (struct section *in = layout->sections; part != NULL && in <= layout->section; in++)
+        in->tries_all |= in->first_free != NULL && part >= in->first_free && part <= in->last;
+    for (const struct part *other = layout->parts; part == NULL && other <= layout->last; other++)
+        if (layout_find(layout, other->name) == other)
+            snprintf(strchr(names, '\0'), sizeof names - strlen(names), ", %s", other->name);
+    return (matcher->wanted[index] = part) != NULL ||
            bad_input(
                &reader->batch.problem, "unknown field \"%s\"; choose from %s", name,
                reader->format->log == NULL
@@ -71,7 +70,7 @@ static bool find_field(struct reader *reader, size_t index)
 static bool open_text(struct reader *reader)
 {
     struct matcher *matcher = reader->state;
-    const struct layout *layout = &matcher->layout;
+    struct layout *layout = &matcher->layout;
     const char *format = reader->format->log_format;
 
     /* Unless its last two fields are wanted, the combined format reads the common one too. */
@@ -79,20 +78,13 @@ static bool open_text(struct reader *reader)
         if (strstr(wanted_name(reader->format, i), "agent") ||
             strstr(wanted_name(reader->format, i), "referer"))
             format = COMMON_FORMAT " \"%{Referer}i\" \"%{User-Agent}i\"";
-    if (!layout_compile(&matcher->layout, format != NULL ? format : COMMON_FORMAT,
-                        &reader->batch.problem))
+    if (!layout_compile(layout, format != NULL ? format : COMMON_FORMAT, &reader->batch.problem))
         return false;
     matcher->client = layout_find(layout, "remote_addr");
     matcher->user = layout_find(layout, "remote_user");
-    matcher->count = reader->wanted;
-    for (size_t i = 0; i < reader->wanted; i++) {
-        if (!find_field(reader, i))
+    while (matcher->count < reader->wanted)
+        if (!find_field(reader, matcher->count++))
             return false;
-        for (size_t s = 0; s < layout->section_count; s++)
-            matcher->needs_all_readings[s] |=
-                matcher->places[i] >= layout->sections[s].first_free &&
-                matcher->places[i] < layout->sections[s].end;
-    }
     return true;
 }
 
@@ -161,24 +153,21 @@ static bool mismatch(struct matcher *matcher, const struct part *part, const cha
 static bool take_reading(struct matcher *matcher)
 {
     for (size_t i = 0; matcher->tries_all && i < matcher->count; i++) {
-        const hlg_bytes value = matcher->values[matcher->places[i]];
-
-        if (&matcher->layout.parts[matcher->places[i]] > matcher->last)
-            continue;
         if (!matcher->has_reading)
-            matcher->first_reading[i] = value;
-        matcher->is_ambiguous |= !same_bytes(value, matcher->first_reading[i]);
+            matcher->first_reading[i] = matcher->wanted[i]->value;
+        else if (matcher->wanted[i] <= matcher->last)
+            matcher->is_ambiguous |=
+                !same_bytes(matcher->wanted[i]->value, matcher->first_reading[i]);
     }
     matcher->has_reading = true;
     return !matcher->tries_all || matcher->is_ambiguous;
 }
 
-static bool match_parts(struct matcher *matcher, const struct part *part, const char *at);
+static bool match_parts(struct matcher *matcher, struct part *part, const char *at);
 
 /* NOLINTBEGIN(misc-no-recursion): once for each free part of a section */
-static bool match_free(struct matcher *matcher, const struct part *part, const char *start)
+static bool match_free(struct matcher *matcher, struct part *part, const char *start)
 {
-    const size_t index = (size_t)(part - matcher->layout.parts);
     const char *const end = matcher->end;
     const char *const first = part->after_space ? skip_spaces(start, end) : start;
     const char mark = (char)(part->text_size > 0 ? *part->text : ' ');
@@ -189,33 +178,33 @@ static bool match_free(struct matcher *matcher, const struct part *part, const c
             stop++;
 
         const char *rest = match_text(part, stop, end);
-        matcher->values[index] = bytes_between(first < stop ? first : stop, stop);
+        part->value = bytes_between(first < stop ? first : stop, stop);
         matcher->is_ambiguous |= rest != NULL && ++matcher->tries > TRIES_MAX;
         if (matcher->is_ambiguous || (rest != NULL && match_parts(matcher, part + 1, rest)))
             return true;
-        if (stop == end || (matcher->is_unusual && index == matcher->user && *stop == ' '))
+        if (stop == end || (matcher->is_unusual && part == matcher->user && *stop == ' '))
             return mismatch(matcher, part, start);
     }
 }
 
-static bool match_parts(struct matcher *matcher, const struct part *part, const char *at)
+static bool match_parts(struct matcher *matcher, struct part *part, const char *at)
 {
     const char *const end = matcher->end;
 
     for (const char *rest; part <= matcher->last; part++, at = rest) {
-        hlg_bytes *value = &matcher->values[part - matcher->layout.parts];
+        hlg_bytes *value = &part->value;
 
         if (part->shape == PART_FREE)
             return match_free(matcher, part, at);
-        *value = bytes_between(at, part->shape == PART_TEXT ? at : word_end(part, at, end));
+        *value = bytes_between(at, word_end(part, at, end));
         if (part->colons > 0 && part < matcher->last && is_text(*value, "-")) {
             for (; part->colons > 0 && part < matcher->last; part++) /* a hyphen for all of $a:$b */
-                value[part->colons] = *value;
+                part[1].value = *value;
         } else {
             for (unsigned colons = part->colons; colons > 0 && value->size > 0;)
                 colons -= at[--value->size] == ':';
         }
-        if (part->shape != PART_TEXT && !has_shape(matcher, part, *value))
+        if (!has_shape(matcher, part, *value))
             return mismatch(matcher, part, at);
         if ((rest = match_text(part, end_of(*value), end)) == NULL)
             return mismatch(matcher, part, at);
@@ -242,53 +231,57 @@ static const char *find_bound(const char *start, const char *end, char bound)
 
 /* Matches from `at` to matcher->end. What follows the last section is ignored, unless its free text
  * can take that in. */
-static bool match_section(struct matcher *matcher, size_t index, const char *at, const char *end)
+static bool match_section(struct matcher *matcher, const struct section *section, const char *at,
+                          const char *end)
 {
-    const struct section *section = &matcher->layout.sections[index];
-    const struct part *first = &matcher->layout.parts[section->first];
-    const bool is_last = section->bound == '\0', has_free = section->first_free < section->end;
+    const struct part *user = matcher->user;
+    const bool is_last = section->bound == '\0', has_free = section->first_free != NULL;
     const char bound = (char)(!is_last ? section->bound : matcher->layout.has_tabs ? '\t' : '"');
     const char *stop = is_last && !has_free ? end : find_bound(at, end, bound);
 
-    if (matcher->is_unusual && matcher->user > section->first && matcher->user < section->end &&
+    if (matcher->is_unusual && user != NULL && user > section->first && user <= section->last &&
         end - stop > 2 && stop[0] == '"' && stop[1] == '"' &&
-        match_text(&matcher->layout.parts[matcher->user], stop + 2, end) != NULL)
+        match_text(user, stop + 2, end) != NULL)
         stop = find_bound(stop + 2, end, bound);
+
+    const char *rest = match_text(section->first, at, stop);
+    if (rest == NULL)
+        return mismatch(matcher, section->first, at);
     matcher->end = stop;
-    matcher->last = &matcher->layout.parts[section->end - 1];
-    matcher->tries_all = matcher->needs_all_readings[index];
+    matcher->last = section->last;
+    matcher->tries_all = section->tries_all;
     matcher->has_reading = false;
     matcher->must_reach_end =
         !is_last || (has_free && (stop == end || bound == '\t' || section->in_quotes));
-    match_parts(matcher, first, at);
+    match_parts(matcher, section->first + 1, rest);
     if (!matcher->has_reading && is_last && matcher->must_reach_end) {
         matcher->must_reach_end = false;
-        match_parts(matcher, first, at);
+        match_parts(matcher, section->first + 1, rest);
     }
     for (size_t i = 0; matcher->has_reading && matcher->tries_all && i < matcher->count; i++)
-        matcher->values[matcher->places[i]] = matcher->first_reading[i];
+        matcher->wanted[i]->value = matcher->first_reading[i];
     return matcher->has_reading && (is_last || stop < end || mismatch(matcher, matcher->last, end));
 }
 
 static bool match_line(struct matcher *matcher, hlg_bytes line, bool is_unusual)
 {
-    const char *at = line.data;
+    const struct section *section = matcher->layout.sections;
 
     matcher->is_unusual = is_unusual;
     matcher->is_ambiguous = false;
     matcher->tries = 0;
-    for (size_t i = 0; i < matcher->layout.section_count; i++) {
-        if (!match_section(matcher, i, i == 0 ? at : matcher->end + 1, end_of(line)))
-            return false;
-    }
-    return true;
+    for (const char *at = line.data; match_section(matcher, section, at, end_of(line));
+         at = matcher->end + 1)
+        if (section++->bound == '\0')
+            return true;
+    return false;
 }
 
 /* The client may be a host's name. But if it is like grep's FILE:ADDRESS, or an address follows in
  * the place of the user, the line has a prefix that the layout lacks. */
 static bool has_prefix(const struct matcher *matcher)
 {
-    const hlg_bytes client = matcher->values[matcher->client];
+    const hlg_bytes client = matcher->client->value;
     const char *at = client.data, *end = end_of(client);
 
     while (at < end && *at >= '.' && *at <= '9')
@@ -296,8 +289,9 @@ static bool has_prefix(const struct matcher *matcher)
     if (at == end || has_address(client) || is_text(client, "unix:"))
         return false;
     return (find_byte(at, end, ':') < end && find_byte(client.data, end, '.') < end) ||
-           (matcher->user > matcher->client && matcher->user <= matcher->client + 2 &&
-            has_address(bytes_between(end, end_of(matcher->values[matcher->user]))));
+           (matcher->user != NULL && matcher->user > matcher->client &&
+            matcher->user <= matcher->client + 2 &&
+            has_address(bytes_between(end, end_of(matcher->user->value))));
 }
 
 /* A bad request may have spaces in its path, so that runs from the method to the protocol. */
@@ -340,12 +334,12 @@ static bool take_text_line(struct reader *reader, hlg_bytes line)
         return refuse(reader, AMBIGUOUS, reader->line,
                       "it fits in two ways, because an outsider's text is not in quotes. Give "
                       "--log-format the whole format, or have the server quote the field");
-    if (matcher->client != 0 && has_prefix(matcher))
+    if (matcher->client != NULL && has_prefix(matcher))
         return refuse(reader, AMBIGUOUS, reader->line,
                       "something stands before the address. Give --log-format a format that has "
                       "it; if grep put it there, give grep -h and no -n");
     for (size_t i = 0; i < reader->wanted; i++) {
-        hlg_bytes value = matcher->values[matcher->places[i]];
+        hlg_bytes value = matcher->wanted[i]->value;
 
         if (matcher->pieces[i] != '\0')
             value = piece_of(value, matcher->pieces[i]);
