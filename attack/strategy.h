@@ -75,9 +75,8 @@ struct outsider;
 struct attack {
     const char *name;
     const char *summary;
-    const char *scenario; /* Paterson and Raynal's name for this outsider, or NULL */
-    unsigned needs;       /* capabilities */
-    unsigned exploits;    /* a weakness; 0 for the control */
+    unsigned needs;    /* capabilities */
+    unsigned exploits; /* a weakness; 0 for the control */
     unsigned settings;
     enum batching batching;
     bool offline;      /* it reads no counter, so its choice rests on the public hash alone */

@@ -33,7 +33,7 @@ uint64_t cells_count(const struct cells *kinds, size_t count, double missing, si
         x += step;
     } while (step > x * 1e-12);
     x *= (double)registers;
-    return x < 0x1p63 ? (uint64_t)llround(x) : SATURATED;
+    return round_count(x);
 }
 
 double entropy_of(double some, double all)

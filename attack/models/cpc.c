@@ -7,8 +7,6 @@
 #include "attack/models/cpc.h"
 #include "attack/models/cells.h"
 
-#include <hllguard/murmur.h>
-
 #include <math.h>
 
 enum {
@@ -45,7 +43,7 @@ uint64_t cpc_count(const struct model *model, const void *state)
     const struct cpc *sketch = state;
 
     (void)model;
-    return sketch->estimate < 0x1p63 ? (uint64_t)llround(sketch->estimate) : SATURATED;
+    return round_count(sketch->estimate);
 }
 
 static double entropy(const struct model *model, const void *state)
@@ -68,12 +66,9 @@ const struct model cpc_model = {
     .name = "cpc",
     .title = "CPC",
     .precision = PRECISION,
-    .hash_bits = 64,
     .error_constant = 0.589,                     /* the root of (ln 2) / 2 */
     .memory = ROWS * 470 / 800 + sizeof(double), /* compressed to 4.70 bits a row */
-    .uses_murmur64a = true,
-    .hash = model_murmur64a,
-    .public_seed = HLG_REDIS_SEED,
+    REDIS_HASH,
     .state_size = CPC_STATE_SIZE(PRECISION),
     .cell_size = sizeof(uint64_t),
     .would_change = cpc_would_change,

@@ -8,8 +8,6 @@
 #include "attack/models/cells.h"
 #include "attack/models/model.h"
 
-#include <hllguard/murmur.h>
-
 #include <math.h>
 
 enum {
@@ -108,14 +106,11 @@ const struct model fishmonger_model = {
     .name = "fishmonger",
     .title = "Fishmonger",
     .precision = PRECISION,
-    .hash_bits = 64,
     .error_constant = 0.780,    /* a row's Fisher information is pi^2 / 6 */
     .memory = ROWS * 326 / 800, /* compressed to 3.26 bits a row */
     .order_free = true,
     .mergeable = true,
-    .uses_murmur64a = true,
-    .hash = model_murmur64a,
-    .public_seed = HLG_REDIS_SEED,
+    REDIS_HASH,
     .state_size = sizeof(struct fishmonger),
     .would_change = would_change,
     .add = add,

@@ -1,8 +1,6 @@
 /* Plain HyperLogLog under any of the library's estimators, and Redis's instance of it. */
 #include "attack/models/model.h"
 
-#include <hllguard/murmur.h>
-
 #include <string.h>
 
 bool hll_would_change(const struct model *model, const void *state, uint64_t hash)
@@ -48,7 +46,6 @@ const struct model redis_model = {
     .name = "redis",
     .title = "Redis's HyperLogLog",
     .precision = HLG_REDIS_PRECISION,
-    .hash_bits = 64,
     .error_constant = 1.04,
     .memory = HLG_REDIS_REGISTERS * 6 / 8,
     .counts_maxima = true,
@@ -57,9 +54,7 @@ const struct model redis_model = {
     .has_registers = true,
     .order_free = true,
     .mergeable = true,
-    .uses_murmur64a = true,
-    .hash = model_murmur64a,
-    .public_seed = HLG_REDIS_SEED,
+    REDIS_HASH,
     .state_size = sizeof(struct hll_state) + HLG_REDIS_REGISTERS,
     .would_change = hll_would_change,
     .add = hll_add,

@@ -4,8 +4,6 @@
  */
 #include "attack/models/model.h"
 
-#include <hllguard/murmur.h>
-
 #include <math.h>
 #include <string.h>
 
@@ -73,7 +71,7 @@ static uint64_t count(const struct model *model, const void *state)
         return sketch->used;
 
     const double estimate = (KEPT - 1) * 0x1p64 / (double)sketch->values[KEPT - 1];
-    return estimate < 0x1p63 ? (uint64_t)llround(estimate) : SATURATED;
+    return round_count(estimate);
 }
 
 static bool is_exact(const struct model *model, const void *state)
@@ -86,15 +84,12 @@ const struct model kmv_model = {
     .name = "kmv",
     .title = "k minimum values",
     .precision = PRECISION,
-    .hash_bits = 64,
     .error_constant = 1,
     .memory = KEPT * sizeof(uint64_t),
     .keeps_hashes = true,
     .order_free = true,
     .mergeable = true,
-    .uses_murmur64a = true,
-    .hash = model_murmur64a,
-    .public_seed = HLG_REDIS_SEED,
+    REDIS_HASH,
     .state_size = sizeof(struct kmv),
     .would_change = would_change,
     .add = add,

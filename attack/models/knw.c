@@ -12,8 +12,6 @@
 #include "attack/models/cells.h"
 #include "attack/models/model.h"
 
-#include <hllguard/murmur.h>
-
 #include <math.h>
 
 enum {
@@ -74,7 +72,7 @@ static uint64_t count(const struct model *model, const void *state)
              sketch->base > 0 ? estimate_at(sketch->base - 1, OCCUPIED_MAX) : 0);
 
     (void)model;
-    return estimate < 0x1p63 ? (uint64_t)llround(estimate) : SATURATED;
+    return round_count(estimate);
 }
 
 static double entropy(const struct model *model, const void *state)
@@ -95,15 +93,12 @@ const struct model knw_model = {
     .name = "knw",
     .title = "Kane, Nelson and Woodruff's sketch",
     .precision = PRECISION,
-    .hash_bits = 64,
     .error_constant = 1.26,
     .memory = COUNTERS * 3 / 8 + 1, /* the paper's budget of 3 bits a counter, and the base */
     .counts_maxima = true,
     .order_free = true,
     .mergeable = true,
-    .uses_murmur64a = true,
-    .hash = model_murmur64a,
-    .public_seed = HLG_REDIS_SEED,
+    REDIS_HASH,
     .state_size = sizeof(struct knw),
     .would_change = would_change,
     .add = add,

@@ -9,7 +9,10 @@
 
 #include "common/util/table.h"
 
+#include <hllguard/murmur.h>
 #include <hllguard/sketch.h>
+
+#include <math.h>
 
 #define SATURATED UINT64_MAX
 
@@ -29,8 +32,9 @@ struct model {
     const char *driver;    /* of a real program that counts as it does, or NULL */
     const struct product_traits *traits; /* only for the models of attack/models/products.h */
     const struct model *as_text;         /* only for one that reads its elements as integers */
-    struct wrapped *wrapped; /* only for attack/evaluate/wrapped.h's, which has no hash */
-    hlg_estimator estimator; /* if it has registers */
+    struct wrapped *wrapped;     /* only for attack/evaluate/wrapped.h's, which has no hash */
+    const struct stages *stages; /* only for one that is built on attack/models/staged.h */
+    hlg_estimator estimator;     /* if it has registers */
 
     bool has_registers;  /* it is a plain HyperLogLog, and its state is a struct hll_state */
     bool counts_maxima;  /* a large count rests on each register's highest rank alone */
@@ -89,6 +93,15 @@ double model_standard_error(const struct model *model);
 void model_set_precision(struct model *model, unsigned precision);
 
 model_hash model_murmur64a;
+
+#define REDIS_HASH                                                                                 \
+    .hash = model_murmur64a, .public_seed = HLG_REDIS_SEED, .hash_bits = 64, .uses_murmur64a = true
+
+/* An estimate as a count. One that is too large, or NaN, is SATURATED. */
+static inline uint64_t round_count(double estimate)
+{
+    return estimate < 0x1p63 ? (uint64_t)llround(estimate) : SATURATED;
+}
 
 /* The state of a plain HyperLogLog. Keeping the histogram current makes a count cheap. */
 struct hll_state {

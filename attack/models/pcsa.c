@@ -4,8 +4,6 @@
  */
 #include "attack/models/model.h"
 
-#include <hllguard/murmur.h>
-
 #include <math.h>
 
 enum {
@@ -55,14 +53,11 @@ const struct model pcsa_model = {
     .name = "pcsa",
     .title = "PCSA",
     .precision = PRECISION,
-    .hash_bits = 64,
     .error_constant = 0.78,
     .memory = BITMAPS * BITS / 8,
     .order_free = true,
     .mergeable = true,
-    .uses_murmur64a = true,
-    .hash = model_murmur64a,
-    .public_seed = HLG_REDIS_SEED,
+    REDIS_HASH,
     .state_size = BITMAPS * sizeof(uint32_t),
     .would_change = would_change,
     .add = add,

@@ -28,10 +28,9 @@ enum element_type {
 
 /* What a model of a product has beyond any other model. */
 struct product_traits {
-    const char *call;            /* how it counts a text column named token; # is the precision */
-    const char *dialect;         /* in which tokens can be made inside it, or NULL */
-    bool shows_state;            /* its users can store and read the sketch */
-    const struct stages *stages; /* NULL unless it is built on attack/models/products/staged.h */
+    const char *call;    /* how it counts a text column named token; # is the precision */
+    const char *dialect; /* in which tokens can be made inside it, or NULL */
+    bool shows_state;    /* its users can store and read the sketch */
 
     model_hash *hash_integer;
     bool seedless_integers;

@@ -5,8 +5,6 @@
 #include "attack/models/cells.h"
 #include "attack/models/model.h"
 
-#include <hllguard/murmur.h>
-
 enum {
     PRECISION = 14,
     REGISTERS = 1 << PRECISION,
@@ -88,14 +86,11 @@ const struct model ultraloglog_model = {
     .name = "ultraloglog",
     .title = "UltraLogLog",
     .precision = PRECISION,
-    .hash_bits = 64,
     .error_constant = 0.761,
     .memory = REGISTERS,
     .order_free = true,
     .mergeable = true,
-    .uses_murmur64a = true,
-    .hash = model_murmur64a,
-    .public_seed = HLG_REDIS_SEED,
+    REDIS_HASH,
     .state_size = sizeof(struct ultraloglog),
     .would_change = would_change,
     .add = add,

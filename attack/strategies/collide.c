@@ -188,7 +188,6 @@ static void collide(struct outsider *outsider, const struct plan *plan, struct f
 const struct attack collide_attack = {
     .name = "collide",
     .summary = "sends strings that share one hash under every seed",
-    .scenario = "S2",
     .needs = CAN_CHOOSE,
     .exploits = WEAK_COLLISIONS,
     .settings = SETTING_PREFIX_LENGTH | SETTING_SHARD,

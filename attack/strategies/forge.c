@@ -286,7 +286,6 @@ static void forge(struct outsider *outsider, const struct plan *plan, struct for
 const struct attack forge_attack = {
     .name = "forge",
     .summary = "runs the hash backwards to set any count",
-    .scenario = "S2",
     .needs = CAN_CHOOSE,
     .exploits = WEAK_INVERTIBLE,
     .settings = SETTING_COUNT | SETTING_SHARD,

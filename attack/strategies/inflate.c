@@ -330,7 +330,6 @@ static const char *state_obstacle(const struct plan *plan)
 const struct attack inflate_attack = {
     .name = "inflate",
     .summary = "searches for the highest-ranking candidate of each register",
-    .scenario = "S2",
     .needs = CAN_CHOOSE,
     .exploits = WEAK_KNOWN_HASH,
     .settings = SETTING_SHARD,
@@ -343,7 +342,6 @@ const struct attack inflate_attack = {
 const struct attack state_inflate_attack = {
     .name = "state-inflate",
     .summary = "reads the stored value, and raises the lowest registers first",
-    .scenario = "S4",
     .needs = CAN_CHOOSE | CAN_REGISTERS,
     .exploits = WEAK_KNOWN_HASH,
     .best_first = true,

@@ -144,17 +144,18 @@ static void summarise(struct figure *figure, run_results *results, unsigned tria
 {
     static const char *const names[] = {"kept", "count", "resets"};
     const struct setup *setup = &setups[number];
+    const unsigned needs = setup->attack->needs;
+    const char *scenario = needs & CAN_TWIN ? "S1" : needs & CAN_REGISTERS ? "S4" : "S2";
     const unsigned runs = setup->sample > 0 ? trials : 1;
     double squares = 0;
 
-    *figure = (struct figure){.scenario = setup->attack->scenario,
+    *figure = (struct figure){.scenario = scenario,
                               .quantity = names[quantity],
                               .random = setup->sample > 0,
                               .published = setup->published[quantity]};
     snprintf(figure->experiment, sizeof figure->experiment, "%s, %s %s, %c=%u%s",
-             setup->model->name, setup->attack->scenario, setup->attack->name,
-             setup->registers > 0 ? 'B' : 't', setup->registers + setup->t,
-             setup->sample % POOL > 0 ? ", 250,000 candidates" : "");
+             setup->model->name, scenario, setup->attack->name, setup->registers > 0 ? 'B' : 't',
+             setup->registers + setup->t, setup->sample % POOL > 0 ? ", 250,000 candidates" : "");
     for (unsigned run = 0; run < runs; run++)
         figure->ours += results[run][number][quantity];
     figure->ours /= runs;

@@ -1,8 +1,7 @@
 #include "attack/studies/accuracy.h"
+#include "attack/studies/comparison.h"
 #include "attack/studies/detection.h"
 #include "attack/studies/paper.h"
-#include "attack/studies/products.h"
-#include "attack/studies/sketches.h"
 #include "cli/command.h"
 #include "cli/output/publish.h"
 #include "reports/studies/studies.h"
@@ -42,12 +41,12 @@ static const struct kind {
      study_paper, paper_page, paper_json},
     {"accuracy", "How wrong is an honest count?", ACCURACY_TRIALS, 50, sizeof(struct accuracy),
      study_accuracy, accuracy_page, accuracy_json, csv},
-    {"sketches", "Would another sketch or estimator be safer?", SKETCHES_TRIALS, 10,
-     sizeof(struct sketches), study_sketches, sketches_page, sketches_json},
+    {"sketches", "Would another sketch or estimator be safer?", COMPARISON_TRIALS, 10,
+     sizeof(struct comparison_study), study_sketches, sketches_page, sketches_json},
     {"detection", "What does the audit catch?", DETECTION_TRIALS, 2, sizeof(struct detection),
      study_detection, detection_page, detection_json},
-    {"products", "How wrong can each product's count be made?", PRODUCTS_TRIALS, 10,
-     sizeof(struct product_study), study_products, products_page, products_json},
+    {"products", "How wrong can each product's count be made?", COMPARISON_TRIALS, 10,
+     sizeof(struct comparison_study), study_products, products_page, products_json},
     {0},
 };
 

@@ -1,5 +1,5 @@
 #include "attack/models/simulate.h"
-#include "attack/studies/sketches.h"
+#include "attack/studies/comparison.h"
 #include "tests/support/trial.h"
 
 static const struct model *const others[] = {&pcsa_model,       &hllpp_model, &ultraloglog_model,

@@ -2,7 +2,7 @@
 #include "attack/models/products.h"
 #include "attack/models/products/hashes.h"
 #include "attack/strategies/murmur3_pair.h"
-#include "attack/studies/sketches.h"
+#include "attack/studies/comparison.h"
 #include "common/util/list.h"
 #include "common/util/number.h"
 #include "tests/support/check.h"

@@ -1,7 +1,7 @@
 #include "attack/models/products/layouts.h"
 #include "attack/models/products/hashes.h"
 #include "attack/models/products/sample.h"
-#include "attack/models/products/staged.h"
+#include "attack/models/staged.h"
 #include "common/util/number.h"
 
 #include <hllguard/murmur.h>

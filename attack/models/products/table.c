@@ -3,7 +3,7 @@
 #include "attack/models/products.h"
 #include "attack/models/products/layouts.h"
 #include "attack/models/products/sample.h"
-#include "attack/models/products/staged.h"
+#include "attack/models/staged.h"
 #include "common/util/number.h"
 
 #include <math.h>
@@ -27,34 +27,25 @@ static bool cpc_add_unless_empty(const struct model *model, void *state, uint64_
 
 // clang-format off
 #define TRAITS(...) .traits = &(const struct product_traits){__VA_ARGS__}
-#define STAGES(...) &(const struct stages){__VA_ARGS__}
-
-/* `list` is how many entries it holds, and `bits` is a stored register's size. */
-#define STAGED(p, list, bits) \
-    .precision = (p), .memory = ((size_t)(bits) << (p)) / 8, .counts_maxima = true, \
-    .entries = (list), .state_size = STAGED_STATE_SIZE(p, list), \
-    .would_change = staged_would_change, .add = staged_add, .count = staged_count, \
-    .is_exact = staged_is_exact
-#define HARMONIC_MEAN .error_constant = 1.04, .order_free = true, .mergeable = true
 
 const struct model product_models[PRODUCTS] = {
     [PRODUCT_POSTGRESQL_HLL] = {
         "postgresql-hll", "PostgreSQL's hll", .driver = "postgresql",
-        STAGED(11, 160, 5), HARMONIC_MEAN, .cell_size = 1,
+        STAGED(11, 160, 5, .linear_while_raw_up_to = 2.5, .hashes_a_register = 0x1p30),
+        HARMONIC_MEAN, .cell_size = 1,
         .hash = postgresql_text, .hash_bits = 64, .uses_murmur3 = true,
         TRAITS("hll_cardinality(hll_add_agg(hll_hash_text(token), #))", "postgresql", .shows_state = true,
-               STAGES(.linear_while_raw_up_to = 2.5, .hashes_a_register = 0x1p30),
-               postgresql_integer)},
+               .hash_integer = postgresql_integer)},
 
     [PRODUCT_DATASKETCHES_HLL] = {
         "datasketches-hll", "DataSketches' HLL", .driver = "datasketches",
-        STAGED(12, 384, 4), .error_constant = 0.833, .cell_size = 1,
+        /* Two entries collide if their 26 bits agree, and their ranks, as a third of ranks do. */
+        STAGED(12, 384, 4, .cells = 3 * 0x1p26, .running = true),
+        .error_constant = 0.833, .counts_maxima = true, .cell_size = 1,
         .hash = datasketches_text, .hash_bits = 64, .uses_murmur3 = true,
         .public_seed = DATASKETCHES_SEED,
-        /* Two entries collide if their 26 bits agree, and their ranks, as a third of ranks do. */
         TRAITS("hll_sketch(#).update(token)", .shows_state = true,
-               STAGES(.cells = 3 * 0x1p26, .running = true),
-               datasketches_integer)},
+               .hash_integer = datasketches_integer)},
 
     [PRODUCT_DATASKETCHES_CPC] = {
         "datasketches-cpc", "DataSketches' CPC", .driver = "datasketches",
@@ -70,7 +61,7 @@ const struct model product_models[PRODUCTS] = {
     [PRODUCT_DUCKDB] = {
         "duckdb", "DuckDB's approx_count_distinct", .driver = "duckdb",
         .precision = 6, .memory = 64, HARMONIC_MEAN,
-        .counts_maxima = true, .has_registers = true, .estimator = HLG_ESTIMATOR_ERTL,
+        .has_registers = true, .estimator = HLG_ESTIMATOR_ERTL,
         .state_size = sizeof(struct hll_state) + 64,
         .would_change = hll_would_change, .add = hll_add, .count = hll_count,
         .hash = duckdb_text, .hash_bits = 64, .seedless = true,
@@ -88,59 +79,51 @@ const struct model product_models[PRODUCTS] = {
 
     [PRODUCT_CLICKHOUSE_HLL12] = {
         "clickhouse-hll12", "ClickHouse's uniqHLL12", .driver = "clickhouse",
-        STAGED(12, 16, 5), HARMONIC_MEAN,
-        .hash = hll12_text, .hash_bits = 32, .seedless = true,
+        STAGED(12, 16, 5, .linear_while_raw_up_to = 2.5),
+        HARMONIC_MEAN, .hash = hll12_text, .hash_bits = 32, .seedless = true,
         TRAITS("uniqHLL12(token)", "clickhouse", .shows_state = true,
-               STAGES(.linear_while_raw_up_to = 2.5),
-               hll12_integer)},
+               .hash_integer = hll12_integer)},
 
     [PRODUCT_CLICKHOUSE_COMBINED] = {
         "clickhouse-combined", "ClickHouse's uniqCombined", .driver = "clickhouse",
-        STAGED(17, 4096, 6), HARMONIC_MEAN,
-        .hash = combined_text, .hash_bits = 64, .seedless = true,
+        STAGED(17, 4096, 6, .linear_up_to = 177700, .table_up_to = 5 * 131072,
+               .tolerance = 0.001),
+        HARMONIC_MEAN, .hash = combined_text, .hash_bits = 64, .seedless = true,
         TRAITS("uniqCombined(token)", "clickhouse", .shows_state = true,
-               STAGES(.linear_up_to = 177700, .table_up_to = 5 * 131072,
-                      .tolerance = 0.001),
-               combined_integer, .more_integer_entries = 4096)},
+               .hash_integer = combined_integer, .more_integer_entries = 4096)},
 
     [PRODUCT_SPARK] = {
         "spark", "Spark's approx_count_distinct", .driver = "spark",
-        STAGED(9, 0, 6), HARMONIC_MEAN,
-        .hash = spark_text, .hash_bits = 64, .public_seed = SPARK_SEED,
-        TRAITS("approx_count_distinct(token)", "spark",
-               .stages = STAGES(.linear_up_to = 400, .linear_while_raw_up_to = 2.5,
-                                .table_up_to = 5 * 512, .tolerance = 0.01),
-               spark_integer)},
+        STAGED(9, 0, 6, .linear_up_to = 400, .linear_while_raw_up_to = 2.5,
+               .table_up_to = 5 * 512, .tolerance = 0.01),
+        HARMONIC_MEAN, .hash = spark_text, .hash_bits = 64, .public_seed = SPARK_SEED,
+        TRAITS("approx_count_distinct(token)", "spark", .hash_integer = spark_integer)},
 
     /* Trino counts linearly while over 40% of the registers are empty: up to m ln 2.5. */
     [PRODUCT_TRINO] = {
         "trino", "Trino's approx_distinct", .driver = "trino",
-        STAGED(11, 251, 4), HARMONIC_MEAN,
-        .hash = trino_text, .hash_bits = 64,
-        TRAITS("approx_distinct(token)", "trino",
-               .stages = STAGES(.entry_bits = 26, .cells = 0x1p26,
-                                .linear_up_to = 0.91629 * 2048, .table_up_to = 10502,
-                                .tolerance = 0.005),
-               trino_integer)},
+        STAGED(11, 251, 4, .entry_bits = 26, .cells = 0x1p26,
+               .linear_up_to = 0.91629 * 2048, .table_up_to = 10502,
+               .tolerance = 0.005),
+        HARMONIC_MEAN, .hash = trino_text, .hash_bits = 64,
+        TRAITS("approx_distinct(token)", "trino", .hash_integer = trino_integer)},
 
     [PRODUCT_TRINO_SET] = {
         "trino-set", "Trino's approx_set", .driver = "trino",
-        STAGED(12, 511, 4), HARMONIC_MEAN,
-        .hash = trino_set_text, .hash_bits = 64, .uses_murmur3 = true,
+        STAGED(12, 511, 4, .entry_bits = 26, .cells = 0x1p26,
+               .linear_up_to = 0.91629 * 4096, .table_up_to = 21009, .tolerance = 0.005),
+        HARMONIC_MEAN, .hash = trino_set_text, .hash_bits = 64, .uses_murmur3 = true,
         TRAITS("cardinality(approx_set(token))", "trino", .shows_state = true,
-               STAGES(.entry_bits = 26, .cells = 0x1p26,
-                      .linear_up_to = 0.91629 * 4096, .table_up_to = 21009, .tolerance = 0.005),
-               trino_set_integer)},
+               .hash_integer = trino_set_integer)},
 
     [PRODUCT_OPENSEARCH] = {
         "opensearch", "OpenSearch's cardinality", .driver = "opensearch",
-        STAGED(14, 3072, 8), HARMONIC_MEAN,
-        .hash = opensearch_text, .hash_bits = 64, .uses_murmur3 = true,
+        STAGED(14, 3072, 8, .entry_bits = 25, .ranked_entries = true,
+               .cells = 0x1p25, .linear_up_to = 11500, .table_up_to = 5 * 16384,
+               .tolerance = 0.03),
+        HARMONIC_MEAN, .hash = opensearch_text, .hash_bits = 64, .uses_murmur3 = true,
         TRAITS("{\"cardinality\": {\"field\": \"token\"}}",
-               .stages = STAGES(.entry_bits = 25, .ranked_entries = true,
-                                .cells = 0x1p25, .linear_up_to = 11500, .table_up_to = 5 * 16384,
-                                .tolerance = 0.03),
-               opensearch_integer, .seedless_integers = true)},
+               .hash_integer = opensearch_integer, .seedless_integers = true)},
 };
 // clang-format on
 

@@ -2,8 +2,8 @@
  * The HyperLogLog that most products have, which passes through stages as it fills: a list of
  * entries, linear counting, the raw estimate less a bias from a table, and the raw estimate.
  */
-#ifndef ATTACK_MODELS_PRODUCTS_STAGED_H
-#define ATTACK_MODELS_PRODUCTS_STAGED_H
+#ifndef ATTACK_MODELS_STAGED_H
+#define ATTACK_MODELS_STAGED_H
 
 #include "attack/models/model.h"
 
@@ -36,9 +36,17 @@ struct staged {
     uint64_t entries[];
 };
 
-#define STAGED_STATE_SIZE(precision, entries)                                                      \
-    (sizeof(struct staged) + (entries) * sizeof(uint64_t) + sizeof(struct hll_state) +             \
-     ((size_t)1 << (precision)))
+/* A model's fields, from its precision, the entries of its list, a stored register's bits, and its
+ * stages. */
+#define STAGED(p, list, bits, ...)                                                                 \
+    .precision = (p), .entries = (list), .memory = ((size_t)(bits) << (p)) / 8,                    \
+    .stages = &(const struct stages){__VA_ARGS__},                                                 \
+    .state_size =                                                                                  \
+        sizeof(struct staged) + (list) * sizeof(uint64_t) + sizeof(struct hll_state) + (1 << (p)), \
+    .would_change = staged_would_change, .add = staged_add, .count = staged_count,                 \
+    .is_exact = staged_is_exact
+#define HARMONIC_MEAN                                                                              \
+    .error_constant = 1.04, .counts_maxima = true, .order_free = true, .mergeable = true
 
 bool staged_would_change(const struct model *model, const void *state, uint64_t hash);
 bool staged_is_exact(const struct model *model, const void *state);

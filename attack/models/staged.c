@@ -1,4 +1,4 @@
-#include "attack/models/products/staged.h"
+#include "attack/models/staged.h"
 #include "attack/models/products.h"
 
 #include <math.h>
@@ -8,11 +8,6 @@ enum {
     NEWTON_STEPS = 5,
     RANKS_THAT_MATTER = 32
 };
-
-static const struct stages *stages_of(const struct model *model)
-{
-    return model->traits->stages;
-}
 
 static bool is_listing(const struct model *model, const struct staged *sketch)
 {
@@ -26,7 +21,7 @@ static const void *registers_of(const struct model *model, const struct staged *
 
 static uint64_t entry_of(const struct model *model, uint64_t hash)
 {
-    const struct stages *stages = stages_of(model);
+    const struct stages *stages = model->stages;
     const uint64_t ranking = hash >> model->precision << model->precision;
 
     if (stages->entry_bits == 0)
@@ -69,12 +64,12 @@ bool staged_would_change(const struct model *model, const void *state, uint64_t 
 
 bool staged_is_exact(const struct model *model, const void *state)
 {
-    return is_listing(model, state) && stages_of(model)->entry_bits == 0;
+    return is_listing(model, state) && model->stages->entry_bits == 0;
 }
 
 static double count_list(const struct model *model, const struct staged *sketch)
 {
-    const double cells = stages_of(model)->cells, used = (double)sketch->used;
+    const double cells = model->stages->cells, used = (double)sketch->used;
 
     return cells > 0 ? -cells * log1p(-used / cells) : used;
 }
@@ -93,7 +88,7 @@ static double chance_of_a_rise(const struct model *model, const struct staged *s
 /* The registers are kept from the start. They are what the entries would convert to. */
 bool staged_add(const struct model *model, void *state, uint64_t hash)
 {
-    const struct stages *stages = stages_of(model);
+    const struct stages *stages = model->stages;
     struct staged *sketch = state;
     const size_t at = place_of(model, sketch, hash);
     const bool rises = raises(model, sketch, hash);
@@ -141,7 +136,7 @@ static double unbiased(double raw, double m)
 /* Returns NaN where the product has no count either. */
 static double estimate(const struct model *model, const struct staged *sketch, bool *by_table)
 {
-    const struct stages *stages = stages_of(model);
+    const struct stages *stages = model->stages;
     const double m = (double)model_registers(model), hash_space = stages->hashes_a_register * m;
     hlg_histogram histogram;
     double raw, linear;
@@ -165,10 +160,7 @@ static double estimate(const struct model *model, const struct staged *sketch, b
 
 uint64_t staged_count(const struct model *model, const void *state)
 {
-    bool by_table;
-    const double count = estimate(model, state, &by_table);
-
-    return count < 0x1p63 ? (uint64_t)llround(count) : SATURATED;
+    return round_count(estimate(model, state, &(bool){false}));
 }
 
 double counter_tolerance(const struct counter *counter)
@@ -176,7 +168,27 @@ double counter_tolerance(const struct counter *counter)
     const struct model *model = counter->model;
     bool by_table = false;
 
-    if (model->count == staged_count)
+    if (model->stages != NULL)
         estimate(model, counter->state, &by_table);
-    return by_table ? stages_of(model)->tolerance : 0;
+    return by_table ? model->stages->tolerance : 0;
 }
+
+/* Heule, Nunkesser and Hall (2013). Its entries take as much room as its registers would. */
+const struct model hllpp_model = {
+    .name = "hll++",
+    .title = "HyperLogLog++",
+    REDIS_HASH,
+    STAGED(14, 3072, 6, .entry_bits = 25, .cells = 0x1p25, .linear_up_to = 11500,
+           .table_up_to = 5 * 16384),
+    HARMONIC_MEAN,
+};
+
+/* The martingale, or HIP, estimator of Cohen and of Ting (2014). It cannot be merged. */
+const struct model martingale_model = {
+    .name = "martingale",
+    .title = "HyperLogLog with the martingale estimator",
+    REDIS_HASH,
+    STAGED(14, 0, 6, .running = true),
+    .error_constant = 0.833,
+    .cell_size = 1,
+};
