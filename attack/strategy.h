@@ -89,8 +89,8 @@ struct attack {
     void (*run)(struct outsider *outsider, const struct plan *plan, struct forecast *forecast);
     /* Returns why the attack cannot be used with this plan, or NULL. May itself be NULL. */
     const char *(*obstacle)(const struct plan *plan);
-    /* Raises budgets that are ample for most attacks to what this one takes. May be NULL. */
-    void (*raise_budgets)(const struct plan *plan, uint64_t honest, struct budgets *ample);
+    /* Changes budgets that are ample for most attacks to what this one takes. May be NULL. */
+    void (*adjust_budgets)(const struct plan *plan, uint64_t honest, struct budgets *ample);
 };
 
 /* Each returns false once the strategy should stop: the budget is spent, or something failed.

@@ -99,7 +99,9 @@ static void write_unused(struct page *page, const struct evaluation_report *repo
     if (*names.text == '\0')
         return;
 
-    const bool explained = report->all_rows || page->medium == MEDIUM_HTML;
+    const bool explained =
+        report->all_rows || page->medium == MEDIUM_HTML ||
+        (evaluation->experiment->counter == NULL && leaves_out_attacks(evaluation->experiment));
     extend(&names, explained ? "." : ". --all-rows says why.");
     page_fold(page, names.text);
     for (size_t i = 0; i < evaluation->row_count && explained; i += columns)

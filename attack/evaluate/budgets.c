@@ -45,8 +45,8 @@ struct budgets ample_budgets(const struct evaluation *evaluation, const struct a
 
     if (attack == NULL)
         return ample;
-    if (attack->raise_budgets != NULL)
-        attack->raise_budgets(plan, evaluation->honest, &ample);
+    if (attack->adjust_budgets != NULL)
+        attack->adjust_budgets(plan, evaluation->honest, &ample);
     ample.tries = attack->exploits == WEAK_KNOWN_HASH ? ample.tries : 0;
     ample.probes = attack->needs & CAN_TWIN ? ample.probes : 0;
     return ample;

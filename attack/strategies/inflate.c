@@ -314,17 +314,27 @@ static void state_inflate(struct outsider *outsider, const struct plan *plan,
         inflate_target(outsider, plan, target, forecast);
 }
 
+/* A register that keeps several ranks takes several elements. */
+static uint64_t enough_for_all(const struct model *model)
+{
+    return model_registers(model) * (model->counts_maxima && model->order_free ? 1 : 4);
+}
+
 static const char *state_obstacle(const struct plan *plan)
 {
     if (plan->model->keeps_hashes)
         return "it raises the lowest registers, and this sketch has none";
-    /* A register that keeps several ranks takes several elements. */
     if (plan->in_matrix && plan->threshold == 0 &&
-        plan->budgets.send / (plan->model->counts_maxima && plan->model->order_free ? 1 : 4) >=
-            model_registers(plan->model))
+        plan->budgets.send >= enough_for_all(plan->model))
         return "it gains on inflate only with an alarm, or with too few identifiers to raise every "
                "register";
     return NULL;
+}
+
+static void need_fewer(const struct plan *plan, uint64_t honest, struct budgets *ample)
+{
+    (void)honest;
+    ample->send = smaller(ample->send, enough_for_all(plan->model) - 1);
 }
 
 const struct attack inflate_attack = {
@@ -347,4 +357,5 @@ const struct attack state_inflate_attack = {
     .best_first = true,
     .run = state_inflate,
     .obstacle = state_obstacle,
+    .adjust_budgets = need_fewer,
 };

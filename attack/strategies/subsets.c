@@ -146,7 +146,7 @@ const struct attack subsets_attack = {
     .exploits = WEAK_TWIN,
     .reads_rarely = true,
     .run = inflate,
-    .raise_budgets = afford_rounds,
+    .adjust_budgets = afford_rounds,
 };
 
 const struct attack subsets_deflate_attack = {
@@ -156,5 +156,5 @@ const struct attack subsets_deflate_attack = {
     .exploits = WEAK_TWIN,
     .reads_rarely = true,
     .run = deflate,
-    .raise_budgets = afford_rounds,
+    .adjust_budgets = afford_rounds,
 };

@@ -203,7 +203,7 @@ const struct attack twin_reset_attack = {
     .exploits = WEAK_TWIN,
     .settings = SETTING_REGISTERS,
     .run = twin_reset_each,
-    .raise_budgets = afford_replays,
+    .adjust_budgets = afford_replays,
     .obstacle = twin_obstacle,
 };
 
@@ -214,7 +214,7 @@ const struct attack twin_screen_attack = {
     .exploits = WEAK_TWIN,
     .settings = SETTING_REGISTERS,
     .run = twin_screen,
-    .raise_budgets = afford_passes,
+    .adjust_budgets = afford_passes,
     .obstacle = twin_obstacle,
 };
 
@@ -225,6 +225,6 @@ const struct attack twin_dodge_attack = {
     .exploits = WEAK_TWIN,
     .settings = SETTING_THRESHOLD,
     .run = twin_dodge,
-    .raise_budgets = afford_passes,
+    .adjust_budgets = afford_passes,
     .obstacle = twin_obstacle,
 };

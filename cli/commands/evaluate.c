@@ -1,17 +1,14 @@
-#include "attack/evaluate/budgets.h"
 #include "attack/evaluate/wrapped.h"
 #include "cli/command.h"
 #include "cli/options/attack_settings.h"
 #include "cli/options/confirm.h"
 #include "cli/options/element_list.h"
 #include "cli/options/input.h"
-#include "cli/output/publish.h"
+#include "cli/output/evaluation.h"
 #include "common/input/files.h"
-#include "reports/evaluation.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     DEFAULT_PATIENCE = 30,
@@ -297,110 +294,6 @@ static int configure(struct setup *setup)
     return code == EXIT_DONE ? start_confirming(&options.confirm, model, &setup->program) : code;
 }
 
-/* The value may follow an equals sign. */
-static bool is_option(const char *word, const char *option)
-{
-    return strcspn(word, "=") == strlen(option) && strncmp(word, option, strlen(option)) == 0;
-}
-
-/* The user's command, changed as the advice asks. The caller frees it. */
-static char *deciding_command(const struct arguments *arguments, const struct advice *advice)
-{
-    const struct budgets budgets = advice->budgets;
-    struct arguments kept = {.words = calloc((size_t)arguments->word_count, sizeof *kept.words)};
-    char *start = NULL, *whole = NULL;
-
-    for (int i = 0; kept.words != NULL && i < arguments->word_count; i++) {
-        char *word = arguments->words[i];
-
-        if ((advice->all_attacks && is_option(word, "--attack")) ||
-            (budgets.send > 0 && is_option(word, "--send")) ||
-            (budgets.tries > 0 && is_option(word, "--tries")) ||
-            (budgets.probes > 0 && is_option(word, "--probes")))
-            i += strchr(word, '=') == NULL;
-        else
-            kept.words[kept.word_count++] = word;
-    }
-    if (kept.words != NULL && (start = repeat_command(&kept, options.seed)) != NULL &&
-        asprintf(&whole, "%s%s%s", start, any_budget(budgets) ? " " : "",
-                 budget_options(budgets).text) < 0)
-        whole = NULL;
-    free(start);
-    free(kept.words);
-    return whole;
-}
-
-static int gate(const struct setup *setup, const char *deciding)
-{
-    const char *untestable = untestable_advice(&setup->experiment);
-    int code = EXIT_DONE;
-
-    for (enum defence_id i = 0; i < DEFENCES; i++) {
-        const enum verdict verdict = defence_verdict(&setup->evaluation, i);
-        const char *name = defence_of(&setup->experiment, i)->name;
-
-        if (!setup->fail_on[i] || verdict == VERDICT_HOLDS || verdict == VERDICT_DETECTED)
-            continue;
-        if (verdict == VERDICT_BROKEN)
-            note("the defence %s is broken", name);
-        else if (verdict == VERDICT_INCONCLUSIVE)
-            note("the defence %s is inconclusive: it was not put to a full test", name);
-        else
-            note("no attack applied, so %s was not tested", name);
-        code = verdict == VERDICT_BROKEN || code == EXIT_FINDINGS ? EXIT_FINDINGS : EXIT_INCOMPLETE;
-    }
-    if (code == EXIT_INCOMPLETE && untestable != NULL)
-        note("%s", untestable);
-    if (code == EXIT_INCOMPLETE && deciding != NULL)
-        note("to decide it, run: %s", deciding);
-    return code;
-}
-
-/* SOURCE_DATE_EPOCH takes the place of today, so that a published report can be made again. */
-static struct numeral report_date(void)
-{
-    const char *epoch = getenv("SOURCE_DATE_EPOCH");
-    uint64_t stated;
-    const bool is_stated = epoch != NULL && parse_decimal(epoch, UINT32_MAX, &stated) != NULL;
-    const time_t now = is_stated ? (time_t)stated : time(NULL);
-    struct numeral date;
-
-    strftime(date.text, sizeof date.text, "%F",
-             (is_stated ? gmtime_r : localtime_r)(&now, &(struct tm){0}));
-    return date;
-}
-
-static int report(const struct setup *setup, const struct arguments *arguments)
-{
-    const char *source = options.candidates != NULL ? input_name(options.candidates) : shape_text();
-    const struct advice advice = advise(&setup->evaluation);
-    const bool rerun = advice.all_attacks || any_budget(advice.budgets);
-    char *command = repeat_command(arguments, options.seed);
-    char *deciding = rerun ? deciding_command(arguments, &advice) : NULL;
-    const struct numeral date = report_date();
-    const struct evaluation_report report = {
-        &setup->evaluation,
-        options.title != NULL ? options.title : "How wrong can this count be made?",
-        date.text,
-        source,
-        command,
-        options.all_rows,
-        options.honest_shape,
-        advice,
-        deciding};
-    int code =
-        command == NULL || (rerun && deciding == NULL)
-            ? out_of_memory()
-            : publish(&options.report, &(struct publication){report.title, &report, evaluation_page,
-                                                             evaluation_json, NULL});
-
-    if (code == EXIT_DONE)
-        code = gate(setup, deciding);
-    free(command);
-    free(deciding);
-    return code;
-}
-
 static int run(const struct arguments *arguments)
 {
     struct setup *setup = calloc(1, sizeof *setup);
@@ -416,7 +309,12 @@ static int run(const struct arguments *arguments)
     show_progress(1);
     program_stop(&setup->program);
     if (code == EXIT_DONE)
-        code = report(setup, arguments);
+        code = publish_evaluation(
+            &setup->evaluation,
+            &(struct evaluation_request){
+                arguments, &options.report, options.seed,
+                options.candidates != NULL ? input_name(options.candidates) : shape_text(),
+                options.title, options.honest_shape, options.all_rows, setup->fail_on});
     evaluation_free(&setup->evaluation);
     list_free(&setup->candidates);
     list_free(&setup->honest);
@@ -495,7 +393,8 @@ const struct command evaluate_command = {
     .description =
         "Simulates honest users and an outsider who chooses identifiers (default shape:\n"
         "uuid4), and reports the true and the reported count under each defence. It\n"
-        "touches no server but the private one that --spawn or --confirm starts.",
+        "touches no server but the private one that --spawn or --confirm starts.\n"
+        "With --counter, it attacks whatever counter your command wraps.",
     .example =
         "hllguard evaluate --shape ipv4:10.0.0.0/8 --send 20000 --spawn redis-server -o report",
     .options = rows,

@@ -16,13 +16,13 @@ test_every_attack_writes_distinct_lines_and_predicts_their_count() {
         forge) pool=(--shape 'mask:?b?b?b?b?b?b?b?b' --count 400) ;;
         dodge | twin-dodge) pool=(--shape uuid4 --probes 500000 --tries 100000 --threshold 400) ;;
         state-dodge) pool=(--shape uuid4 --sketch "$VECTORS/values/elem-1000.hll" --threshold 1400) ;;
-        below-* | state-*) pool=(--shape uuid4 --sketch "$VECTORS/values/elem-1000.hll") ;;
+        below-* | state-* | hide) pool=(--shape uuid4 --sketch "$VECTORS/values/elem-1000.hll") ;;
         *) pool=(--shape uuid4 --probes 50000 --tries 100000) ;;
         esac
         expect 0 hllguard attack "$attack" "${pool[@]}" -n 500
         equal "$(LC_ALL=C sort -u out | wc -l)" "$(wc -l <out)"
         (($(wc -l <out) <= 500 && $(wc -l <out) > 390))
-        [[ $attack != below-* && $attack != state-* ]] || elements 0 1000 >>out
+        [[ ${pool[*]} != *--sketch* ]] || elements 0 1000 >>out
         has err "predicted count: $(hllguard count out)\$"
     done
 }
