@@ -35,7 +35,7 @@ static inline bool is_refusal(enum action action)
 /* A script whose reply has the first bytes of each key, or an error in its place. */
 #define LOOK_SCRIPT                                                                                \
     "local heads = {} for i, key in ipairs(KEYS) do "                                              \
-    "heads[i] = redis.pcall('GETRANGE', key, 0, 63) end return heads"
+    "heads[i] = redis.pcall('GETRANGE', key, 0, 255) end return heads"
 
 /* Takes that reply. Returns false if it is anything else, after failing the client. */
 bool plan_make(struct plan *plan, const struct family *family, struct client *client,

@@ -48,6 +48,11 @@ bool bridge_key(hlg_bytes name, hlg_bytes *key)
     return wrapped ? !has_tag(*key) : bytes[PREFIX_SIZE] == ':' && has_tag(*key);
 }
 
+static unsigned word_at(const uint8_t *bytes)
+{
+    return (unsigned)bytes[0] << 16 | (unsigned)bytes[1] << 8 | bytes[2];
+}
+
 unsigned bridge_seal(const void *value, size_t size)
 {
     uint8_t head[HEAD_SIZE] = {0};
@@ -55,8 +60,9 @@ unsigned bridge_seal(const void *value, size_t size)
 
     if (size > 0)
         memcpy(head, value, size < HEAD_SIZE ? size : HEAD_SIZE);
-    for (const uint8_t *word = head + BODY_OFFSET; word < head + HEAD_SIZE; word += 3)
-        seal = (seal * SEAL_MULTIPLIER + (unsigned)(word[0] << 16 | word[1] << 8 | word[2])) %
+    /* Two words fit in 64 bits before they must be reduced. */
+    for (const uint8_t *words = head + BODY_OFFSET; words < head + HEAD_SIZE; words += 6)
+        seal = ((seal * SEAL_MULTIPLIER + word_at(words)) * SEAL_MULTIPLIER + word_at(words + 3)) %
                SEAL_MODULUS;
     return (unsigned)seal;
 }

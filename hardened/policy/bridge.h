@@ -5,6 +5,7 @@
  * union can span a change of masters. It is made only at its key's birth, and so is whole or
  * absent. Its bytes 5 to 7 hold its mark XOR a seal, which is a checksum of the start of the key's
  * body. Once RENAME, SET or RESTORE replaces the key, the bridge has a mark that nothing else has.
+ * The seal covers 320 dense registers or at least 80 sparse ones, so only a near copy can pass.
  */
 #ifndef HARDENED_POLICY_BRIDGE_H
 #define HARDENED_POLICY_BRIDGE_H

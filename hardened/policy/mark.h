@@ -17,7 +17,7 @@ enum {
     MARK_SIZE = 3,
     MARK_TOP_BIT = 1 << 23, /* set in a life's mark, and clear in a scope's from version 2 on */
     BODY_OFFSET = 16,
-    HEAD_SIZE = 64 /* the bytes at the start of a value that writers read */
+    HEAD_SIZE = 256 /* the start of a value, which holds all that a bridge's seal covers */
 };
 
 /* Prints a mark as the first six digits of a key id are printed. */
@@ -35,8 +35,7 @@ struct head {
     unsigned mark; /* MARK_NONE unless the state is HEAD_FILLED */
 };
 
-/* `value` is NULL for an absent key, and otherwise the value or at least its first HEAD_SIZE bytes.
- */
+/* `value` is NULL for an absent key, and otherwise the value or at least its first 19 bytes. */
 struct head head_read(const void *value, size_t size);
 
 /* Tells whether the next add gives birth to the sketch. */

@@ -87,8 +87,8 @@ local call, find, match = redis.call, string.find, string.match
 local size = tonumber(args[#keys + 1])
 
 local function seal(head)
-  local sum, words = 1, {struct.unpack('>I3I3I3I3I3I3I3I3I3I3I3I3I3I3I3I3', head .. ('\0'):rep(64), 17)}
-  for i = 1, 16 do
+  local sum, words = 1, {struct.unpack('>' .. ('I3'):rep(80), head .. ('\0'):rep(256), 17)}
+  for i = 1, 80 do
     sum = (sum * 65599 + words[i]) % 16777213
   end
   return sum
@@ -102,7 +102,7 @@ end
 local function inspect(key, plan, owner)
   local role, ttl, birth = match(plan, '^(.)%a* (%d+) (%w+)')
   local ended = role == 'b' and ttl == '0'
-  local head = ended and '' or (role == 'k' and call or redis.pcall)('GETRANGE', key, '0', '63')
+  local head = ended and '' or (role == 'k' and call or redis.pcall)('GETRANGE', key, '0', '255')
   head = head.err and '?' or head
   local born = head == '' or #head == 18 and match(head, '^HYLL\1.*\127\255$')
   local mark = not born and match(head, '^HYLL[%z\1]...........') and struct.unpack('>I3', head, 6)
@@ -158,7 +158,7 @@ local function feed(sketch)
     end
   end
   if sketch.role == 'b' and (sketch.born or owner.changed > 0) then
-    stamp(key, bit.bxor(sketch.mark, seal(call('GETRANGE', owner.key, '0', '63'))))
+    stamp(key, bit.bxor(sketch.mark, seal(call('GETRANGE', owner.key, '0', '255'))))
   end
   if sketch.ttl ~= '0' and not sketch.born then
     call('EXPIRE', key, sketch.ttl)

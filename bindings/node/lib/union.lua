@@ -27,8 +27,8 @@ local call = redis.call
 local KEYS_MAX = 7900
 
 local function seal(head)
-  local sum, words = 1, {struct.unpack('>I3I3I3I3I3I3I3I3I3I3I3I3I3I3I3I3', head .. ('\0'):rep(64), 17)}
-  for i = 1, 16 do
+  local sum, words = 1, {struct.unpack('>' .. ('I3'):rep(80), head .. ('\0'):rep(256), 17)}
+  for i = 1, 80 do
     sum = (sum * 65599 + words[i]) % 16777213
   end
   return sum
@@ -45,7 +45,7 @@ end
 -- Only a sketch that is not empty gets a mark. One that cannot be read is damaged.
 local function inspect(key, plan, owner)
   local role, ttl, given = plan:match('^(%a+) (%d+) (%w+)')
-  local head = (role == 'key' and call or redis.pcall)('GETRANGE', key, '0', '63')
+  local head = (role == 'key' and call or redis.pcall)('GETRANGE', key, '0', '255')
   head = head.err and '?' or head
   local sketch = {key = key, role = role, ttl = ttl, given = tonumber(given, 16), head = head}
   if not head:match('^HYLL[%z\1]...........') then
@@ -137,7 +137,7 @@ local function merge(target, members, mark, keys)
       call('DEL', bridge.key)
     end
     if sources and attempt(merge_keys, bridge, sources) then
-      stamp(bridge.key, bit.bxor(older, seal(call('GETRANGE', target.key, '0', '63'))))
+      stamp(bridge.key, bit.bxor(older, seal(call('GETRANGE', target.key, '0', '255'))))
     elseif sources then
       call('DEL', bridge.key)
     end

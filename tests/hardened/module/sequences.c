@@ -82,7 +82,7 @@ static void read_keys(void)
             value->mark = word_at(reply, 5);
             value->is_dense = reply->str[4] == 0;
             memcpy(value->registers, hlg_sketch_registers(sketch), REGISTERS);
-            for (size_t offset = 16; offset < 64; offset += 3)
+            for (size_t offset = 16; offset < 256; offset += 3)
                 value->seal =
                     (unsigned)((value->seal * 65599ULL + word_at(reply, offset)) % 16777213);
         }

@@ -100,7 +100,7 @@ TEST(heads_seals_and_the_names_of_bridges)
 {
     static const char *const states[] = {"absent", "empty", "filled", "unknown", "other"};
     const json_t *row;
-    uint8_t room[128];
+    uint8_t room[2 * HEAD_SIZE];
     hlg_bytes key;
     size_t size;
 
@@ -135,7 +135,7 @@ TEST(a_union_reads_the_mark_that_every_member_has)
 
     EACH(row, section("unions"))
     {
-        struct member members[8];
+        struct member members[8] = {0};
         size_t count = 0, clash[2];
         unsigned common;
 

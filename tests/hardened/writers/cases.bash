@@ -92,6 +92,21 @@ test_a_bridge_is_whole_or_absent() {
     { echo 'DEL day:3' && people day:3 50000 && echo 'PFCOUNT day:1 day:3'; } | right
 }
 
+# A seal covers only the start of its key, and one such copy in 200 is the same there. These are not.
+test_a_bridge_does_not_outlive_a_larger_copy_of_its_key() {
+    local day
+    begin
+    people day:0 0 1 | history
+    start
+    for day in {2..7}; do
+        people "day:$day" $((day * 10000)) 3000
+        echo "COPY day:$day month:$day"
+        people "month:$day" $((day * 10000 + 3000)) 300
+        echo "RENAME month:$day day:$day"
+    done | send
+    printf 'PFCOUNT day:0 day:%s\n' {2..7} | refused 'count people twice'
+}
+
 # The most that an outsider can learn from a key is which element has the top rank in each register.
 harvest() {
     local mark
