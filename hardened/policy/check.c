@@ -149,7 +149,7 @@ static bool check_scopes(struct place earlier, struct place later, struct overla
     if (has_default_scope(earlier) && has_default_scope(later))
         return true;
     /* Counters share a scope on purpose, for unions across them; so do archives, and witnesses. */
-    if (earlier.role == later.role && (later.role != POLICY_COUNTER || (both_given)) &&
+    if (earlier.role == later.role && (later.role != POLICY_COUNTER || both_given) &&
         pattern_equal(earlier.scope, later.scope))
         return true;
     return !pattern_overlap(search, earlier.scope, false, later.scope) ||
@@ -201,7 +201,8 @@ bool policy_check(const struct policy *policy, struct problem *problem)
 
 /* Braces are a real hash tag unless they are empty, follow an earlier pair, or hold such a word. */
 #define VARIABLE_WORDS                                                                             \
-    "day|date|hour|minute|week|month|year|time|timestamp|epoch|today|period|site|host|tenant|id"
+    "day|date|hour|minute|week|month|year|time|timestamp|epoch|today|period|site|host|tenant|id|"  \
+    "[ymdh_.-]*yy[ymdh_.-]*"
 #define TEMPLATE                                                                                   \
     "[$#][{][^<>{}]*[}]|[{](([a-z0-9]*[_.])*(" VARIABLE_WORDS "))?[}]|[}][^{]*[{][a-z_]+[}]|"      \
     "%[ymhsjuvwg]|%[df]([^0-9a-f]|$)"

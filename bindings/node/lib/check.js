@@ -12,7 +12,8 @@ const { OverlapSearch } = require('./overlap');
 
 const STEPS_MAX = 10_000_000;
 // Braces are a real hash tag unless they are empty, follow an earlier pair, or hold such a word.
-const VARIABLE_WORDS = 'day|date|hour|minute|week|month|year|time|timestamp|epoch|today|period|site|host|tenant|id';
+const VARIABLE_WORDS = 'day|date|hour|minute|week|month|year|time|timestamp|epoch|today|period|site|host|tenant|id|' +
+  '[ymdh_.-]*yy[ymdh_.-]*';
 const TEMPLATE = new RegExp(`[$#][{][^<>{}]*[}]|[{](([a-z0-9]*[_.])*(${VARIABLE_WORDS}))?[}]|[}][^{]*[{][a-z_]+[}]|` +
   '%[ymhsjuvwg]|%[df](?![0-9a-f])', 'i');
 

@@ -18,7 +18,7 @@ _NAME_FIELDS = {"counter": "keys", "archive": "archive.key", "witness": "witness
 _SCOPE_FIELDS = {"counter": "scope", "archive": "archive.scope", "witness": "witness.scope"}
 # Braces are a real hash tag unless they are empty, follow an earlier pair, or hold such a word.
 _VARIABLE_WORDS = (rb"day|date|hour|minute|week|month|year|time|timestamp|epoch|today|period|site"
-                   rb"|host|tenant|id")
+                   rb"|host|tenant|id|[ymdh_.-]*yy[ymdh_.-]*")
 _TEMPLATE = re.compile(
     rb"(?i)[$#]\{[^<>{}]*\}|\{(([a-z0-9]*[_.])*(" + _VARIABLE_WORDS + rb"))?\}|\}[^{]*\{[a-z_]+\}"
     rb"|%[ymhsjuvwg]|%[df](?![0-9a-f])")
