@@ -113,10 +113,11 @@ int read_bridge(struct key_reader *server, struct term *term)
     struct term bridge = {0};
     int code = EXIT_DONE;
 
-    if (!array_reserve(&bridge.name, key.size + BRIDGE_GROWTH_MAX + 1))
+    bridge.name.capacity = key.size + BRIDGE_GROWTH_MAX + 1;
+    bridge.name.items = calloc(bridge.name.capacity, 1);
+    if (bridge.name.items == NULL)
         return out_of_memory();
     bridge.name.count = bridge_name(key, bridge.name.items, bridge.name.capacity);
-    bridge.name.items[bridge.name.count] = '\0';
     for (int tries = 0; tries < BRIDGE_TRIES && code == EXIT_DONE; tries++) {
         const unsigned seal = seal_of(term);
 

@@ -59,9 +59,14 @@ struct search {
 
 static void try_marks(struct search *search)
 {
+    size_t clash[2];
+    unsigned mark;
+
     for (size_t i = 0; i < search->count; i++)
         search->members[i] = term_member(&search->reader->policy, &search->terms[i]);
-    search->found = union_mark(search->members, search->count, &search->mark, search->clash);
+    search->found = union_mark(search->members, search->count, &mark, clash);
+    search->mark = mark;
+    memcpy(search->clash, clash, sizeof clash);
 }
 
 /* With a policy, only keys that can have bridges are asked for theirs, so a user needs no more. */
@@ -201,8 +206,7 @@ static const char *cure_for_clash(const struct search *search)
     if (policy->version == 1 &&
         (STORED_MARK(marks[0]) == MARK_NONE) != (STORED_MARK(marks[1]) == MARK_NONE))
         return "so their union could count people twice. If the unmarked one holds tokens, "
-               "hllguard "
-               "adopt marks it";
+               "hllguard adopt marks it";
     if (match.kind == POLICY_WITNESS)
         return "so their union would count people twice. Witnesses have no bridges: check the keys "
                "of each scope and master key apart";
