@@ -20,6 +20,17 @@ element is one line; CRLF, a byte-order mark and empty lines change nothing.
 There is no default server. Attacks and malformed values go only to a private
 server that *hllguard* starts.
 
+# INPUT
+
+*--column* reads a column of CSV or TSV, or with *--log* or *--log-format* a
+field of a log. A column given by number needs *--no-header* or *--header-line*.
+*--log-format* takes the string of nginx's log_format or Apache's LogFormat, and
+its fields have nginx's names, such as remote_addr. Any file may be gzip.
+
+A doubt about a whole file, such as a log that is read as a list, is an error
+that names the deciding option. *--verbatim* overrides it. Times with another
+offset than UTC's need *--zone*.
+
 # COMMANDS
 
 @COMMANDS@
@@ -51,6 +62,9 @@ server that *hllguard* starts.
 
 *NO_COLOR*
 	Turns colour off.
+
+*TZDIR*
+	Where *--zone* finds its names, in place of /usr/share/zoneinfo.
 
 *TMPDIR*
 	Where a private server keeps its socket.

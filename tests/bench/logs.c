@@ -14,6 +14,10 @@ enum {
     " \"https://www.example.org/\" \"Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 "    \
     "Firefox/128.0\""
 
+#define NGINX_COMBINED                                                                             \
+    "$remote_addr - $remote_user [$time_local] \"$request\" $status $body_bytes_sent "             \
+    "\"$http_referer\" \"$http_user_agent\""
+
 enum layout {
     COMBINED,
     COMMON,
@@ -45,12 +49,17 @@ static void race_awk(const char *hllguard, const char *path)
 {
     const char *words[][10] = {
         {hllguard, "count", path, "--log", "combined", "--column", "ip", "--threads", "1"},
+        {hllguard, "count", path, "--log-format", NGINX_COMBINED, "--column", "ip", "--threads",
+         "1"},
         {"awk", "{print $1}", path}};
-    struct rival rivals[] = {{time_program, words[0]}, {time_program, words[1]}};
+    struct rival rivals[] = {
+        {time_program, words[0]}, {time_program, words[1]}, {time_program, words[2]}};
 
     write_log(path, COMBINED, 1000000);
-    contest(rivals, 2, 10);
-    report_ratio("count, 1 M combined", rivals[0].best, "awk", rivals[1].best, TIMES_SLOWER, 1);
+    contest(rivals, 3, 10);
+    report_ratio("count, 1 M combined", rivals[0].best, "awk", rivals[2].best, TIMES_SLOWER, 1);
+    report_ratio("count, 1 M by --log-format", rivals[1].best, "awk", rivals[2].best, TIMES_SLOWER,
+                 1);
 }
 
 static void race_count(const char *hllguard, const char *path, const char *folder,

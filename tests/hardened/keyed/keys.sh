@@ -93,7 +93,7 @@ test_an_element_that_does_not_parse() {
     use_key
     printf '192.0.2.1\n\n::ffff:192.0.2.1\nhost\e[2J\n::1\n?\n' >list
     prints 4 hllguard count "${SCOPE[@]}" --canon ip list
-    has err 'counted 2 elements as they stand.*line 4, "host.x1b.2J"'
+    has err 'line 4, like 1 more: "host.x1b.2J" does not parse.*counts as it stands'
     prints 2 hllguard count "${SCOPE[@]}" --canon ip --skip-invalid list
     has err 'skipped 2 invalid elements, the first on line 4'
     expect 0 hllguard token "${SCOPE[@]}" --canon ip --skip-invalid list
