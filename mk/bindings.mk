@@ -3,6 +3,7 @@
 # Releases of redis-py to test beside Debian's, from conda-forge, and one that must be refused.
 REDIS_PY := 5.3.0 6.4.0 7.4.0
 REDIS_PY_TOO_OLD := 3.5.3
+OLDEST_SERVER := redis-server-6.2.6
 NODE_MODULES := bindings/node/node_modules/.package-lock.json
 REFERENCE := $(BUILD)/tests/bindings/reference
 WHEEL := $(BUILD)/packages/hllguard-$(VERSION)-py3-none-any.whl
@@ -18,6 +19,7 @@ PACKAGES_packages += python3-pip python3-setuptools python3-wheel
 PACKAGES_bindings += $(PACKAGES_python) $(PACKAGES_packages) $(PACKAGES_examples) \
 	python3-cffi python3-venv git
 PACKAGES_bench += $(PACKAGES_python)
+CONDA_bindings += $(OLDEST_SERVER)
 FETCH_packages += node
 FETCH_bindings += $(NODE_MODULES) $(addprefix $(BUILD)/conda/redis-py-,$(REDIS_PY) $(REDIS_PY_TOO_OLD))
 FETCH_bench += $(NODE_MODULES)
@@ -29,6 +31,7 @@ packages: $(WHEEL) $(TARBALL) ## build the Python and Node packages in build/pac
 bindings: ## test those packages with the real clients, and the Go example
 	@$(MAKE) -s $(JOBS) packages module $(BUILD)/hllguard $(REFERENCE)
 	@$(WITH_NODE) BUILD=$(abspath $(BUILD)) REDIS_PY='$(REDIS_PY)' REDIS_PY_TOO_OLD=$(REDIS_PY_TOO_OLD) \
+		OLDEST_SERVER=$(OLDEST_SERVER) \
 		tests/run $(if $(filter command line,$(origin TESTS)),$(TESTS),$(wildcard tests/bindings/*.sh))
 
 # setuptools writes beside its sources, so it is given a copy.

@@ -24,7 +24,7 @@ use_policies() {
 # main.sock is a plain server, and module.sock one with the module and the version 2 policy.
 start_servers() {
     use_policies
-    start_redis module --loadmodule "$MODULE" "$PWD/policy-v2.json"
+    REDIS_SERVER=redis-server start_redis module --loadmodule "$MODULE" "$PWD/policy-v2.json"
     start_listening main --port
     export PORT
 }

@@ -39,6 +39,11 @@ test_each_release_of_the_clients() {
     passes node-redis.js
 }
 
+test_the_oldest_server() {
+    REDIS_SERVER=$BUILD/conda/bin/${OLDEST_SERVER:?} start_all
+    passes ioredis.js
+}
+
 test_a_clone_installs_with_types_and_runs_the_readme() {
     mkdir linked
     git clone --quiet "$ROOT" clone

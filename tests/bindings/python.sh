@@ -47,6 +47,11 @@ test_each_release_of_the_client() {
     done
 }
 
+test_the_oldest_server() {
+    REDIS_SERVER=$BUILD/conda/bin/${OLDEST_SERVER:?} start_all
+    passes test_clients.py
+}
+
 # Neither Debian nor conda-forge has valkey-py, so redis-py under its name stands in for the fork.
 test_callers_of_valkey_py_can_catch_a_refusal() {
     cp -r "$BUILD/conda/redis-py-5.3.0/redis" valkey
