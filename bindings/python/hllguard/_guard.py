@@ -286,7 +286,7 @@ class Guard:
         text = str(error)
         if text.startswith("HLLGUARD "):
             return self._refuse(text.removeprefix("HLLGUARD "))
-        if isinstance(error, self.errors.NoPermissionError) or text.startswith(
-                ("The user executing the script", "ACL failure")):
+        if isinstance(error, self.errors.NoPermissionError) or any(
+                words in text for words in ("The user executing the script", "ACL failure")):
             error.args = (f"{text}; {ACL_CURE}",)
         return error

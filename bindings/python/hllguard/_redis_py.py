@@ -9,6 +9,7 @@ import ast
 import dataclasses
 import importlib
 import inspect
+import itertools
 import re
 from types import SimpleNamespace
 from typing import Any, Awaitable, Callable, TypeVar
@@ -19,9 +20,10 @@ from redis.connection import Encoder
 from ._errors import PolicyError, UnsupportedClientError
 from ._guard import Call, Command, Guard, Stats
 from ._keyring import Keyring, Path
-from ._plans import ADD
+from ._plans import ADD, hash_tag
 
 _Client = TypeVar("_Client")
+_TRIES_MAX = 10
 _match_annotation = re.compile(
     r"(?s)(Command # \d+) \(EVAL.*\) of pipeline caused error: (.*)").match
 
@@ -89,7 +91,7 @@ def _pipeline_class(base: Any, guard: Guard) -> type:
     def queue(pipeline: Any, call: Call, options: dict[str, Any]) -> Any:
         """A lost script would fail while the rest of a transaction ran, so each batch brings it."""
         queued, place = queued_in(pipeline), base.__len__(pipeline)
-        needs = (call.script.sha, call.words[1] if guard.is_cluster else None)
+        needs = (call.script.sha, hash_tag(call.words[1]) if guard.is_cluster else None)
         if needs in queued.loaded and not guard.raw_transactions:
             queued.calls[place] = call
             return base.execute_command(
@@ -171,9 +173,35 @@ def _makers(base: Any, guard: Guard) -> dict[str, Callable[..., Any]]:
                 getattr(base, name, None))}
 
 
+def _patiently(send: Callable[..., Any], errors: Any) -> Callable[..., Any]:
+    """While a slot moves, a call that names several keys gets TRYAGAIN, where a plain add would
+    not. redis-py gives up within 0.4 seconds. Repeating an add or a union is harmless."""
+    def may_pass(error: Exception, tries: int) -> bool:
+        return tries < _TRIES_MAX and str(error).startswith("TTL exhausted")
+
+    def send_sync(*words: Any, **options: Any) -> Any:
+        for tries in itertools.count(1):
+            try:
+                return send(*words, **options)
+            except errors.ClusterError as error:
+                if not may_pass(error, tries):
+                    raise
+
+    async def send_async(*words: Any, **options: Any) -> Any:
+        for tries in itertools.count(1):
+            try:
+                return await send(*words, **options)
+            except errors.ClusterError as error:
+                if not may_pass(error, tries):
+                    raise
+
+    return send_async if inspect.iscoroutinefunction(send) else send_sync
+
+
 def _client_class(base: Any, guard: Guard) -> type:
     """A lone call names its script by its SHA-1, and sends the text if the server lacks it."""
-    send, errors = base.execute_command, guard.errors
+    forward, errors = base.execute_command, guard.errors
+    send = _patiently(forward, errors) if guard.is_cluster else forward
 
     def run(client: Any, call: Call, options: dict[str, Any]) -> Any:
         script, words, finish, key, _ = call
@@ -210,7 +238,7 @@ def _client_class(base: Any, guard: Guard) -> type:
                     raise guard.explain(error) from None
         call = guard.plan(command)
         if call is None:
-            return send(self, *command, **options)
+            return forward(self, *command, **options)
         reply = run(self, call, options)
         for other in call.apart:
             run(self, other, {})
@@ -227,7 +255,7 @@ def _client_class(base: Any, guard: Guard) -> type:
                     raise guard.explain(error) from None
         call = guard.plan(command)
         if call is None:
-            return await send(self, *command, **options)
+            return await forward(self, *command, **options)
         reply = await run_async(self, call, options)
         for other in call.apart:
             await run_async(self, other, {})

@@ -1,5 +1,6 @@
 """Protected clients on real servers, judged by the registers. Run by `make bindings`."""
 import asyncio
+import contextlib
 import inspect
 import logging
 import os
@@ -400,21 +401,46 @@ class Cluster(AnyClient, SecondVersion):
         with self.assertRaisesRegex(hllguard.PolicyError, "witness.key: on a cluster"):
             hllguard.protect(self.clients[-1], "other.json")
 
-    async def test_a_redirected_add_is_keyed_once(self):
-        await done(self.client.ping())
+    @contextlib.contextmanager
+    def moving(self):
+        """Sets the slot of {t} on its way to another node. Gives that, and a way to call it off."""
         slot = self.observer.keyslot("{t}")
         source = NODES[slot * 3 // 16384]
         target = NODES[(NODES.index(source) + 1) % 3]
-        try:
-            target.execute_command("CLUSTER SETSLOT", slot, "IMPORTING", source.cluster("myid"))
-            source.execute_command("CLUSTER SETSLOT", slot, "MIGRATING", target.cluster("myid"))
-            self.assertEqual(await done(self.client.pfadd("names:{t}", "a")), 1)
-            self.assertEqual(target.dbsize(), 1)
-            self.holds("names:{t}", "names:{t}", "none", "a")
-        finally:
+
+        def stop():
             for node in (source, target):
                 node.flushall()
                 node.execute_command("CLUSTER SETSLOT", slot, "STABLE")
+
+        try:
+            target.execute_command("CLUSTER SETSLOT", slot, "IMPORTING", source.cluster("myid"))
+            source.execute_command("CLUSTER SETSLOT", slot, "MIGRATING", target.cluster("myid"))
+            yield target, stop
+        finally:
+            stop()
+
+    async def test_a_redirected_add_is_keyed_once(self):
+        await done(self.client.ping())
+        with self.moving() as (target, _):
+            self.assertEqual(await done(self.client.pfadd("names:{t}", "a")), 1)
+            self.assertEqual(target.dbsize(), 1)
+            self.holds("names:{t}", "names:{t}", "none", "a")
+
+    async def test_an_add_with_companions_outwaits_the_client_while_a_slot_moves(self):
+        await done(self.client.ping())
+        with self.moving() as (_, stop):
+            pauses = []
+
+            def pause(seconds):
+                pauses.append(seconds)
+                if len(pauses) == 20:  # by itself, redis-py pauses at most 8 times
+                    stop()
+
+            with mock.patch("time.sleep", pause), mock.patch("asyncio.sleep", side_effect=pause):
+                self.assertEqual(await done(self.client.pfadd("tags:{t}:1", "a")), 1)
+            self.assertGreaterEqual(len(pauses), 20)
+            self.has_tags("a")
 
 
 class TestRedis(OneServer, unittest.TestCase):
