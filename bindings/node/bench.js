@@ -65,7 +65,7 @@ async function measure(label, [name, policy, prf, prefix, ...numbers]) {
   await observer.flushall();
   await protect(clients[0], `${policy}.json`, { keyFile: `v1-${prf}.key` });
   // A round must span several collections, or the median is that of their timing.
-  const count = (depth > 1 ? 20000 : 1000) / Math.sqrt(width);
+  const count = (depth > 1 ? 10000 : 1000) / Math.sqrt(width);
   for (let round = 0; round < ROUNDS; round++) {
     const times = [];
     for (const client of clients) {

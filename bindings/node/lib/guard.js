@@ -28,7 +28,7 @@ const { ADD, Planner, UNION, hashTag, remember } = require('./plans');
 const ADD_TOKENS = 'pFADd';
 const GUARD = Symbol('hllguard');
 const WATCHED = /^(pf(add|count|merge)|eval(sha)?|fcall)$/i;
-const DENIED = /^(NOPERM|ERR ACL failure|(ERR )?The user executing the script)/;
+const DENIED = /^NOPERM|ACL failure|The user executing the script/;
 const ACL_CURE = 'hllguard sends adds and unions as scripts, so the user needs: +eval +evalsha +pfadd +pfcount ' +
   "+pfmerge +getrange +setrange +set +del +expire ~hllguard:bridge* and the companions' keys, and with the " +
   'server module +hllguard.pfadd';

@@ -74,28 +74,28 @@ class Hook {
     const finished = finish(reply);
     return apart.length === 0 ? finished : Promise.all(apart.map((other) => {
       const command = new model.constructor('pfadd', [other.words[1]]);
-      this.#divert(command, other, false);
+      this.#divert(command, other, null);
       return this.#client.sendCommand(command);
     })).then(() => finished);
   }
 
   /**
-   * A lost script would fail while the rest of a transaction ran, so a transaction always has the text.
+   * A lost script would fail while the rest of a transaction ran, so each transaction brings the text.
    * @param {Command} command
    * @param {Call} call
-   * @param {boolean} inTransaction
+   * @param {(Call | null)[] | null} transaction what came before it since MULTI
    */
-  #divert(command, call, inTransaction) {
+  #divert(command, call, transaction) {
     const { script, words } = call;
-    let needsText = inTransaction;
+    let needsText = transaction?.every((earlier) => earlier?.script !== script) ?? false;
     command[PLANNED] = call;
     command.toWritable = (/** @type {object} */ socket) => {
       const loaded = this.#loaded.get(socket) ?? new Set();
-      if (!needsText && loaded.has(script)) return writeAs(command, 'evalsha', [script.sha, ...words]);
-      if (!inTransaction) this.#loaded.set(socket, loaded.add(script));
+      if (!needsText && (transaction || loaded.has(script))) return writeAs(command, 'evalsha', [script.sha, ...words]);
+      if (!transaction) this.#loaded.set(socket, loaded.add(script));
       return writeAs(command, 'eval', [script.text, ...words]);
     };
-    intercept(command, (reply) => (inTransaction ? reply : this.#finish(command, call, reply)), (error, reject) => {
+    intercept(command, (reply) => (transaction ? reply : this.#finish(command, call, reply)), (error, reject) => {
       if (needsText || !lacksScript(error)) return reject(this.#guard.explain(error));
       needsText = true;
       return this.#client.sendCommand(command);
@@ -137,7 +137,7 @@ class Hook {
       command[PLANNED] = null;
       try {
         const call = this.#guard.plan(command.name, command.args, true);
-        if (call) this.#divert(command, call, calls !== null);
+        if (call) this.#divert(command, call, calls);
       } catch (error) {
         if (!inPipeline && !calls) {
           command.reject(error);
