@@ -1,7 +1,6 @@
 #include "hardened/module/keys.h"
 
 #include "common/util/hash_tag.h"
-#include "common/util/table.h"
 #include "hardened/module/calls.h"
 #include "hardened/policy/bridge.h"
 
@@ -133,7 +132,7 @@ bool companions_are_here(struct context *context, struct string *key)
     size_t count = 0;
     bool any_missing = false;
 
-    for (size_t i = 0; i < LENGTH(all); i++)
+    for (size_t i = 0; i < sizeof all / sizeof(struct string *); i++)
         if (all[i] != NULL)
             any_missing |= is_missing(context, all[count++] = all[i]);
 
