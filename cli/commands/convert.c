@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/options/keys.h"
-#include "cli/output/total.h"
+#include "cli/sketches/total.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #include "cli/options/input.h"
 #include "cli/options/keys.h"
 #include "cli/options/product.h"
-#include "cli/output/product_count.h"
-#include "cli/output/total.h"
+#include "cli/sketches/product_count.h"
+#include "cli/sketches/total.h"
 
 #include <limits.h>
 #include <string.h>

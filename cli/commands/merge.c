@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/output/total.h"
+#include "cli/sketches/total.h"
 
 #include <limits.h>
 

@@ -1,6 +1,6 @@
 /* The sketch that count, merge and convert build, plain or keyed, and how it is put out. */
-#ifndef CLI_OUTPUT_TOTAL_H
-#define CLI_OUTPUT_TOTAL_H
+#ifndef CLI_SKETCHES_TOTAL_H
+#define CLI_SKETCHES_TOTAL_H
 
 #include "cli/options/common.h"
 #include "cli/sketches/union.h"

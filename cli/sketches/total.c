@@ -1,4 +1,4 @@
-#include "cli/output/total.h"
+#include "cli/sketches/total.h"
 
 #include "cli/output/files.h"
 

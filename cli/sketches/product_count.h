@@ -1,6 +1,6 @@
 /* What `count --product` does: the count that another product would give for lists of elements. */
-#ifndef CLI_OUTPUT_PRODUCT_COUNT_H
-#define CLI_OUTPUT_PRODUCT_COUNT_H
+#ifndef CLI_SKETCHES_PRODUCT_COUNT_H
+#define CLI_SKETCHES_PRODUCT_COUNT_H
 
 #include "attack/models/model.h"
 #include "cli/options/keys.h"

@@ -1,4 +1,4 @@
-#include "cli/output/product_count.h"
+#include "cli/sketches/product_count.h"
 
 #include "cli/options/product.h"
 #include "common/util/number.h"
