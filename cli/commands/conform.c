@@ -44,7 +44,7 @@ static int save_value(const char *folder, const char *prefix, const struct suite
                      number) >= PATH_MAX)
             return fail(EXIT_USAGE, "%s: %s", folder, strerror(ENAMETOOLONG));
         if (access(path, F_OK) != 0)
-            return write_file(path, value.data, value.size);
+            return write_file(path, PRIVACY_NONE, (hlg_bytes){value.data, value.size});
         if (file_holds(path, value))
             return EXIT_DONE;
         snprintf(number, sizeof number, ".%u", copy);

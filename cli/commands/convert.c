@@ -18,7 +18,8 @@ static int run(const struct arguments *arguments)
     if (options.total.json && strcmp(options.total.output, "-") == 0)
         return fail(EXIT_USAGE, "under --json, give -o a file");
 
-    int code = total_merge_files(&total, &options.key, arguments->operands, arguments->count);
+    int code = total_merge(&total, &(struct union_options){.key = options.key}, arguments->operands,
+                           arguments->count);
     if (code == EXIT_DONE)
         code = total_save(&total, &options.total);
     if (code == EXIT_DONE && options.total.json)

@@ -68,7 +68,8 @@ static int write_key(hlg_prf prf, unsigned taken_colours)
     } while (master.key != NULL && (taken_colours >> master.colour & 1) != 0);
 
     const int code = text != NULL && master.key != NULL
-                         ? write_secret_file(options.output, text, hlg_key_format(master.key, text))
+                         ? write_file(options.output, PRIVACY_SECRET,
+                                      (hlg_bytes){text, hlg_key_format(master.key, text)})
                          : out_of_memory();
     hlg_key_free(master.key);
     sodium_free(text);

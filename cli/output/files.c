@@ -1,7 +1,5 @@
 #include "cli/output/files.h"
 
-#include <hllguard/base.h>
-
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -96,18 +94,6 @@ static int stage(struct staged *staged, const struct output_file *file)
     return fill(descriptor, file, true);
 }
 
-/* Puts the file in place if `code` is success, and removes the temporary one in any case. */
-static int settle(const struct staged *staged, enum privacy privacy, int code)
-{
-    if (staged->temporary[0] == '\0')
-        return code;
-    if (code == EXIT_DONE &&
-        (privacy == PRIVACY_SECRET ? link : rename)(staged->temporary, staged->path) != 0)
-        code = cannot_write(staged->path, errno);
-    unlink(staged->temporary);
-    return code;
-}
-
 int write_files(const struct output_file *files, size_t count)
 {
     struct staged staged[OUTPUT_FILES_MAX];
@@ -118,8 +104,13 @@ int write_files(const struct output_file *files, size_t count)
     sigprocmask(SIG_SETMASK, NULL, &before);
     for (; begun < count && code == EXIT_DONE; begun++)
         code = stage(&staged[begun], &files[begun]);
-    for (size_t i = 0; i < begun; i++)
-        code = settle(&staged[i], files[i].privacy, code);
+    for (size_t i = 0; i < begun; i++) {
+        if (code == EXIT_DONE && *staged[i].temporary != '\0' &&
+            (files[i].privacy == PRIVACY_SECRET ? link : rename)(staged[i].temporary,
+                                                                 staged[i].path) != 0)
+            code = cannot_write(staged[i].path, errno);
+        unlink(staged[i].temporary);
+    }
     sigprocmask(SIG_SETMASK, &before, NULL);
     return code;
 }
@@ -132,27 +123,12 @@ static bool put_bytes(FILE *out, const void *content)
     return true;
 }
 
-static int write_bytes(const char *path, enum privacy privacy, hlg_bytes bytes)
+int write_file(const char *path, enum privacy privacy, hlg_bytes bytes)
 {
     if (privacy == PRIVACY_SECRET || strcmp(path, "-") != 0)
         return write_files(&(struct output_file){path, privacy, put_bytes, &bytes}, 1);
     put_bytes(stdout, &bytes);
     return EXIT_DONE;
-}
-
-int write_file(const char *path, const void *bytes, size_t size)
-{
-    return write_bytes(path, PRIVACY_NONE, (hlg_bytes){bytes, size});
-}
-
-int write_private_file(const char *path, const void *bytes, size_t size)
-{
-    return write_bytes(path, PRIVACY_OWNER, (hlg_bytes){bytes, size});
-}
-
-int write_secret_file(const char *path, const void *bytes, size_t size)
-{
-    return write_bytes(path, PRIVACY_SECRET, (hlg_bytes){bytes, size});
 }
 
 int prepare_folder(const char *folder)

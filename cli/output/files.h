@@ -7,6 +7,8 @@
 
 #include "cli/output/console.h"
 
+#include <hllguard/base.h>
+
 enum {
     OUTPUT_FILES_MAX = 8
 };
@@ -27,10 +29,8 @@ struct output_file {
 /* Streams each to a temporary file, and puts them in place only once all have been written. */
 int write_files(const struct output_file *files, size_t count);
 
-/* One file, with each kind of privacy in turn. For the first two, "-" is stdout. */
-int write_file(const char *path, const void *bytes, size_t size);
-int write_private_file(const char *path, const void *bytes, size_t size);
-int write_secret_file(const char *path, const void *bytes, size_t size);
+/* "-" is stdout, unless the file is secret. */
+int write_file(const char *path, enum privacy privacy, hlg_bytes bytes);
 
 /* Creates the folder and its parents, so that a bad path is found before long work begins. */
 int prepare_folder(const char *folder);

@@ -4,7 +4,6 @@
 #include "common/util/table.h"
 #include "hardened/policy/mark.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static int examine(struct sketch_source *source)

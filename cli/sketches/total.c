@@ -98,12 +98,6 @@ int total_merge(struct total *total, const struct union_options *options, char *
     return code;
 }
 
-int total_merge_files(struct total *total, const struct key_options *options, char *const *paths,
-                      int count)
-{
-    return total_merge(total, &(struct union_options){.key = *options}, paths, count);
-}
-
 int total_save(const struct total *total, const struct total_options *options)
 {
     const hlg_encoding encoding = (hlg_encoding)options->to.index;
@@ -124,14 +118,14 @@ int total_save(const struct total *total, const struct total_options *options)
                               ? mark_shortened(mark_of_key_id(hlg_scope_key_id(total->scope)))
                               : total->mark;
     if (mark == MARK_NONE)
-        return write_file(options->output, bytes, size);
+        return write_file(options->output, PRIVACY_NONE, (hlg_bytes){bytes, size});
     if (encoding == HLG_ENCODING_ASCII)
         note("%s loses its mark, which the ASCII form has no room for: nothing will stop a merge "
              "with a sketch of another scope",
              options->output);
     else if (total->keyed == NULL || options->to.given)
         mark_write(mark, bytes + MARK_OFFSET);
-    return write_private_file(options->output, bytes, size);
+    return write_file(options->output, PRIVACY_OWNER, (hlg_bytes){bytes, size});
 }
 
 /* The bounds hold for honest input under Ertl's estimator, and are not claimed for others. */

@@ -34,9 +34,6 @@ int total_open(struct total *total);
 /* Fills a zeroed total with the union of files or keys. No word means stdin. */
 int total_merge(struct total *total, const struct union_options *options, char *const *words,
                 int count);
-/* The same for a command that has no server. */
-int total_merge_files(struct total *total, const struct key_options *options, char *const *paths,
-                      int count);
 int total_save(const struct total *total, const struct total_options *options);
 /* Saves under -o, and prints the count. A saturated sketch is a finding. */
 int total_report(const struct total *total, const struct total_options *options);

@@ -3,8 +3,8 @@
 #define COMMON_UTIL_ARRAY_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define ARRAY(type)                                                                                \
     struct {                                                                                       \
@@ -25,9 +25,17 @@ typedef ARRAY(char) byte_array;
 #define array_free(array)                                                                          \
     (free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
 
-bool bytes_append(byte_array *array, const void *bytes, size_t size);
-
 /* For array_reserve. `items` is the address of the array's pointer. */
 bool array_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
+
+/* The spare byte means that even an empty append leaves `items` pointing somewhere. */
+static inline bool bytes_append(byte_array *array, const void *bytes, size_t size)
+{
+    if (!array_reserve(array, size + 1))
+        return false;
+    memcpy(array->items + array->count, bytes, size);
+    array->count += size;
+    return true;
+}
 
 #endif

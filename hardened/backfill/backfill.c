@@ -225,7 +225,10 @@ bool backfill_run(struct backfill *backfill, struct problem *problem)
     backfill->can_repeat = can_repeat(&backfill->input, &start);
     if (!sender_open(&backfill->sender, backfill->endpoint))
         return incomplete(problem, "nothing was sent: %s", backfill->sender.pipeline.problem.text);
-    while (run_pass(backfill, problem)) {
+    for (uint64_t owed = 0; run_pass(backfill, problem); owed = backfill->maybe_lost) {
+        if (backfill->row_count < owed) /* as when a log was rotated */
+            return incomplete(problem, "the server restarted or failed over, and the input no "
+                                       "longer has the rows that it may have lost");
         if (backfill->maybe_lost == 0 || !backfill->can_repeat || backfill->passes == PASSES_MAX ||
             (start >= 0 && lseek(STDIN_FILENO, start, SEEK_SET) < 0))
             return true;

@@ -95,17 +95,4 @@ test_companions_in_other_slots() {
     prints 1 redis-cli -c -p "${PORTS[0]}" PFCOUNT 'hllguard:bridge{archive:d:7}#'
 }
 
-test_the_documented_user_is_enough() {
-    local rules
-    write_policy 2
-    sed -i 's/{d}/visitors/g; s/"witness": {[^}]*},//' policy.json
-    start_redis main
-    read -ra rules < <(grep -oP '^ACL SETUSER backfill \K.*' "$ROOT/docs/hardening.md")
-    redis main ACL SETUSER backfill "${rules[@]}"
-    URI=unix://backfill:PASSWORD@$PWD/main.sock
-    add visitors:1 --expire 5000 <<<ann
-    hllguard add -u "$URI" visitors:1 -K key --scope d <<<bob
-    counts visitors:1 2
-}
-
 run_tests

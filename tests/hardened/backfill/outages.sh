@@ -89,21 +89,25 @@ test_a_restart_after_the_last_add_is_noticed() {
     json report '.maybe_lost == 1'
 }
 
-test_files_are_sent_again_to_a_server_that_has_changed() {
+# hold_up INPUT: the server main has acknowledged some of the file list, and takes no more for now.
+hold_up() {
     use_service
     elements 0 200000 >list
+    start_redis main
+    SERVER=$!
+    redis main CLIENT PAUSE 60000 WRITE
+    # shellcheck disable=SC2016
+    background sh -c 'exec "$@" <list' sh hllguard add -u "$URI" pages:a --policy policy.json "$1" \
+        --timeout 60 --json >report 2>errors
+    ADDER=$!
+    until says main 'cmdstat_pfadd:calls=[0-9]{2}' INFO commandstats; do
+        printf 'CLIENT UNPAUSE\nCLIENT PAUSE 60000 WRITE\n' | redis main
+    done
+}
+
+test_files_are_sent_again_to_a_server_that_has_changed() {
     for input in list -; do
-        start_redis main
-        SERVER=$!
-        redis main CLIENT PAUSE 60000 WRITE
-        # shellcheck disable=SC2016
-        background sh -c 'exec "$@" <list' sh hllguard add -u "$URI" pages:a --policy policy.json $input \
-            --timeout 60 --json >report 2>errors
-        ADDER=$!
-        # Let it through in short bursts, until the server has acknowledged some elements.
-        until says main 'cmdstat_pfadd:calls=[0-9]{2}' INFO commandstats; do
-            printf 'CLIENT UNPAUSE\nCLIENT PAUSE 60000 WRITE\n' | redis main
-        done
+        hold_up $input
         restart
         finish main 200000
         json report '.passes == 2 and .elements == 200000 and .maybe_lost == 0'
@@ -111,6 +115,15 @@ test_files_are_sent_again_to_a_server_that_has_changed() {
         redis main SHUTDOWN NOSAVE
         wait $SERVER
     done
+}
+
+test_a_log_that_was_rotated_meanwhile_is_no_success() {
+    hold_up list
+    mv list list.1
+    elements 0 10 >list
+    restart
+    expect 3 wait $ADDER
+    has errors 'no longer has the rows'
 }
 
 test_too_few_replicas_are_waited_for() {
