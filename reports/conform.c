@@ -4,13 +4,14 @@
 
 #include <string.h>
 
-static const char *const headings[JUDGEMENTS] = {"Answered correctly",
-                                                 "Not checked, since a command is missing",
-                                                 "Irregular or saturated, so only reported",
-                                                 "Miscounted",
-                                                 "Valid, but refused",
-                                                 "Invalid, but accepted",
-                                                 "Crashed or hung"};
+static const char *const headings[JUDGEMENTS] = {
+    [JUDGED_PASSES] = "Answered correctly",
+    [JUDGED_NOTED] = "Irregular or saturated, so only reported",
+    [JUDGED_INCOMPLETE] = "Not checked, since a command is missing",
+    [JUDGED_MISCOUNTS] = "Miscounted",
+    [JUDGED_REFUSES_VALID] = "Valid, but refused",
+    [JUDGED_ACCEPTS_INVALID] = "Invalid, but accepted",
+    [JUDGED_CRASHES] = "Crashed or hung"};
 
 static const char *decoder_name(const struct conformance *conformance)
 {
@@ -39,17 +40,17 @@ static size_t cases_of(const struct write_check *check)
 {
     size_t cases = 0;
 
-    for (size_t i = 0; i < WRITE_OUTCOMES; i++)
+    for (size_t i = 0; i < JUDGEMENTS; i++)
         cases += check->cases[i];
     return cases;
 }
 
-static size_t writes_with(const struct conformance *conformance, enum write_outcome outcome)
+static size_t writes_with(const struct conformance *conformance, enum judgement judgement)
 {
     size_t checks = 0;
 
     for (size_t i = 0; i < conformance->writes.count; i++)
-        checks += conformance->writes.items[i].outcome == outcome;
+        checks += conformance->writes.items[i].judgement == judgement;
     return checks;
 }
 
@@ -57,18 +58,15 @@ struct cause why_incomplete(const struct conformance *conformance)
 {
     struct cause cause = {""};
 
-    for (enum server_command command = 0; command < SERVER_COMMANDS; command++) {
-        if (!conformance->missing[command])
-            continue;
-        append_text(cause.text, sizeof cause.text, "",
-                    *cause.text == '\0' ? "the server lacks " : ", ");
-        append_text(cause.text, sizeof cause.text, "", server_command_name(command));
+    for (size_t i = 0; i < conformance->missing.count; i++) {
+        append_text(cause.text, sizeof cause.text, "", i == 0 ? "the server lacks " : ", ");
+        append_text(cause.text, sizeof cause.text, "", conformance->missing.items[i]);
     }
     if (*conformance->refusal != '\0') {
         append_text(cause.text, sizeof cause.text, "; ", "the server refused ");
         append_text(cause.text, sizeof cause.text, "", conformance->refusal);
     }
-    if (*cause.text == '\0' && writes_with(conformance, WRITE_INCOMPLETE) > 0)
+    if (*cause.text == '\0' && writes_with(conformance, JUDGED_INCOMPLETE) > 0)
         return (struct cause){"out of memory"};
     return cause;
 }
@@ -89,11 +87,11 @@ static bool may_refuse_by_exit_code(const struct conformance *conformance)
 
 static void write_verdict(struct page *page, const struct conformance *conformance)
 {
-    static const char *const verdicts[] = {[CONFORM_PASSES] = "passes",
-                                           [CONFORM_INCOMPLETE] = "is NOT FULLY CHECKED",
-                                           [CONFORM_FAILS] = "FAILS"};
+    static const char *const verdicts[] = {[JUDGED_PASSES] = "passes",
+                                           [JUDGED_INCOMPLETE] = "is NOT FULLY CHECKED",
+                                           [JUDGED_FAILS] = "FAILS"};
     const size_t writes =
-        writes_with(conformance, WRITE_FAILS) + writes_with(conformance, WRITE_CRASHES);
+        writes_with(conformance, JUDGED_FAILS) + writes_with(conformance, JUDGED_CRASHES);
     const struct cause cause = why_incomplete(conformance);
     char of_writes[80] = "";
 
@@ -123,19 +121,19 @@ static void write_totals(struct page *page, const struct conformance *conformanc
 {
     page_columns(page, "result|>values");
     for (enum judgement i = 0; i < JUDGEMENTS; i++) {
-        if (i == JUDGED_INCOMPLETE && conformance->totals[i] == 0)
+        if (headings[i] == NULL || (i == JUDGED_INCOMPLETE && conformance->totals[i] == 0))
             continue;
         page_text(page, headings[i]);
-        page_cell(page, i > JUDGED_NOTED && conformance->totals[i] > 0 ? TONE_BAD : TONE_PLAIN,
-                  "%zu", conformance->totals[i]);
+        page_cell(page, is_failure(i) && conformance->totals[i] > 0 ? TONE_BAD : TONE_PLAIN, "%zu",
+                  conformance->totals[i]);
     }
     page_table_end(page);
 }
 
 static void write_checks(struct page *page, const struct conformance *conformance)
 {
-    static const enum tone tones[WRITE_OUTCOMES] = {
-        [WRITE_INCOMPLETE] = TONE_WARNING, TONE_BAD, TONE_BAD};
+    static const enum tone tones[JUDGEMENTS] = {
+        [JUDGED_INCOMPLETE] = TONE_WARNING, [JUDGED_FAILS] = TONE_BAD, TONE_BAD};
     const struct write_check *checks = conformance->writes.items;
 
     page_heading(page, "Writes, each read back and compared with ours");
@@ -143,15 +141,15 @@ static void write_checks(struct page *page, const struct conformance *conformanc
     for (const struct write_check *check = checks; check < checks + conformance->writes.count;
          check++) {
         page_text(page, check->name);
-        page_cell(page, tones[check->outcome], "%s", write_outcome_name(check->outcome));
+        page_cell(page, tones[check->judgement], "%s", judgement_name(check->judgement));
         page_text(page, grouped(cases_of(check)).text);
-        page_text(page, grouped(check->cases[WRITE_FAILS] + check->cases[WRITE_CRASHES]).text);
-        page_text(page, grouped(check->cases[WRITE_NOTED]).text);
+        page_text(page, grouped(check->cases[JUDGED_FAILS] + check->cases[JUDGED_CRASHES]).text);
+        page_text(page, grouped(check->cases[JUDGED_NOTED]).text);
     }
     page_table_end(page);
     for (const struct write_check *check = checks; check < checks + conformance->writes.count;
          check++)
-        if (check->outcome == WRITE_NOTED || check->outcome == WRITE_INCOMPLETE)
+        if (check->judgement == JUDGED_NOTED || check->judgement == JUDGED_INCOMPLETE)
             page_item(page, "%s, first in the case %s.", check->name, check->detail);
 }
 
@@ -179,35 +177,25 @@ static json_t *writes_json(const struct conformance *conformance)
         const struct write_check *check = &conformance->writes.items[i];
 
         json_array_append_new(
-            writes,
-            json_pack("{s:s, s:s, s:o, s:o, s:o, s:o}", "name", check->name, "result",
-                      write_outcome_name(check->outcome), "cases", json_count(cases_of(check)),
-                      "wrong", json_count(check->cases[WRITE_FAILS] + check->cases[WRITE_CRASHES]),
-                      "noted", json_count(check->cases[WRITE_NOTED]), "detail",
-                      check->outcome != WRITE_PASSES ? json_phrase(check->detail) : json_null()));
+            writes, json_pack("{s:s, s:s, s:o, s:o, s:o, s:o}", "name", check->name, "result",
+                              judgement_name(check->judgement), "cases",
+                              json_count(cases_of(check)), "wrong",
+                              json_count(check->cases[JUDGED_FAILS] + check->cases[JUDGED_CRASHES]),
+                              "noted", json_count(check->cases[JUDGED_NOTED]), "detail",
+                              check->judgement != JUDGED_PASSES ? json_phrase(check->detail)
+                                                                : json_null()));
     }
     return writes;
-}
-
-static json_t *missing_json(const struct conformance *conformance)
-{
-    json_t *missing = json_array();
-
-    for (enum server_command command = 0; command < SERVER_COMMANDS; command++)
-        if (conformance->missing[command])
-            json_array_append_new(missing, json_string(server_command_name(command)));
-    return missing;
 }
 
 json_t *conform_json(const void *result)
 {
     const struct conformance *conformance = result;
-    static const char *const results[] = {[CONFORM_PASSES] = "passes",
-                                          [CONFORM_INCOMPLETE] = "incomplete",
-                                          [CONFORM_FAILS] = "fails"};
     const char *decoder = decoder_name(conformance);
-    json_t *values = json_array();
+    json_t *values = json_array(), *missing = json_array();
 
+    for (size_t i = 0; i < conformance->missing.count; i++)
+        json_array_append_new(missing, json_string(conformance->missing.items[i]));
     for (size_t i = 0; i < list_count(&conformance->suite.values); i++) {
         const struct examination *examination = &conformance->examinations[i];
 
@@ -228,54 +216,27 @@ json_t *conform_json(const void *result)
     return json_pack("{s:i, s:s, s:o, s:s, s:o, s:s, s:o, s:o, s:o, s:o, s:o}", "schema", 1,
                      "version", HLG_VERSION, "decoder", json_phrase(decoder), "encoding",
                      hlg_encoding_name(conformance->encoding), "seed",
-                     json_count(conformance->seed), "result", results[conformance->result],
+                     json_count(conformance->seed), "result", judgement_name(conformance->result),
                      "failures", json_count(conformance->failures), "findings",
-                     defects_json(conformance), "missing", missing_json(conformance), "writes",
+                     defects_json(conformance), "missing", missing, "writes",
                      writes_json(conformance), "values", values);
 }
 
-static void open_testcase(FILE *out, const char *group, const char *name, const char *element,
-                          const char *type, const char *message)
+/* A failure's body is the findings that it belongs to: those of a check of writes, or `defect`. */
+static bool write_testcase(FILE *out, const struct conformance *conformance, const char *group,
+                           const char *name, enum judgement judgement, const char *detail,
+                           size_t defect)
 {
-    fprintf(out, "<testcase classname=\"%s\" name=\"%s\"><%s", group, name, element);
-    if (type != NULL)
-        fprintf(out, " type=\"%s\" message=\"", type);
-    else
-        fputc('>', out);
-    write_string(out, message, AS_XML);
-    fputs(type != NULL ? "\">" : "", out);
-}
-
-/* A failure's body is the finding that it belongs to. */
-static bool write_value_testcase(FILE *out, const struct conformance *conformance, size_t index)
-{
-    const struct examination *examination = &conformance->examinations[index];
-    const bool failed = examination->judgement > JUDGED_NOTED;
-    const bool has_type = failed || examination->judgement == JUDGED_INCOMPLETE;
-    const char *element = failed ? "failure" : has_type ? "error" : "system-out";
-
-    open_testcase(out, hlg_verdict_name(examination->info.verdict),
-                  suite_name(&conformance->suite, index), element,
-                  has_type ? judgement_name(examination->judgement) : NULL,
-                  examination->answer.detail);
-
-    const bool written = !failed || defect_xml(out, conformance, examination->defect);
-    fprintf(out, "</%s></testcase>\n", element);
-    return written;
-}
-
-static bool write_check_testcase(FILE *out, const struct conformance *conformance,
-                                 const struct write_check *check)
-{
-    const bool failed = check->outcome >= WRITE_FAILS;
-    const bool has_type = check->outcome >= WRITE_INCOMPLETE;
-    const char *element = failed ? "failure" : has_type ? "error" : "system-out";
+    const bool has_type = judgement >= JUDGED_INCOMPLETE;
+    const char *element = is_failure(judgement) ? "failure" : has_type ? "error" : "system-out";
     bool written = true;
 
-    open_testcase(out, "write", check->name, element,
-                  has_type ? write_outcome_name(check->outcome) : NULL, check->detail);
-    for (size_t i = 0; i < conformance->defects.count; i++)
-        if (strcmp(conformance->defects.items[i].check, check->name) == 0)
+    fprintf(out, "<testcase classname=\"%s\" name=\"%s\"><%s", group, name, element);
+    fprintf(out, has_type ? " type=\"%s\" message=\"" : ">", judgement_name(judgement));
+    write_string(out, detail, AS_XML);
+    fputs(has_type ? "\">" : "", out);
+    for (size_t i = 0; is_failure(judgement) && i < conformance->defects.count; i++)
+        if (i == defect || strcmp(conformance->defects.items[i].check, name) == 0)
             written &= defect_xml(out, conformance, i);
     fprintf(out, "</%s></testcase>\n", element);
     return written;
@@ -292,12 +253,21 @@ bool conform_junit(FILE *out, const void *result)
     write_string(out, decoder_name(conformance), AS_XML);
     fprintf(out, "\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\">\n",
             conformance->judged + conformance->writes.count, conformance->failures,
-            conformance->totals[JUDGED_INCOMPLETE] + writes_with(conformance, WRITE_INCOMPLETE));
-    for (size_t i = 0; i < list_count(&conformance->suite.values); i++)
-        if (conformance->examinations[i].asked)
-            written &= write_value_testcase(out, conformance, i);
-    for (size_t i = 0; i < conformance->writes.count; i++)
-        written &= write_check_testcase(out, conformance, &conformance->writes.items[i]);
+            conformance->totals[JUDGED_INCOMPLETE] + writes_with(conformance, JUDGED_INCOMPLETE));
+    for (size_t i = 0; i < list_count(&conformance->suite.values); i++) {
+        const struct examination *examination = &conformance->examinations[i];
+
+        if (examination->asked)
+            written &= write_testcase(out, conformance, hlg_verdict_name(examination->info.verdict),
+                                      suite_name(&conformance->suite, i), examination->judgement,
+                                      examination->answer.detail, examination->defect);
+    }
+    for (size_t i = 0; i < conformance->writes.count; i++) {
+        const struct write_check *check = &conformance->writes.items[i];
+
+        written &= write_testcase(out, conformance, "write", check->name, check->judgement,
+                                  check->detail, SIZE_MAX);
+    }
     fputs("</testsuite>\n</testsuites>\n", out);
     return written;
 }

@@ -59,11 +59,9 @@ static char *replay_command(const struct conformance *conformance, const char *n
 static void set_expected(struct defect_text *text, const struct examination *examination,
                          hlg_bytes value)
 {
-    if (examination->info.verdict >= HLG_VERDICT_INVALID)
-        snprintf(text->expected, sizeof text->expected, "a refusal: it is %s",
-                 describe_verdict(value).text);
-    else if (examination->info.verdict == HLG_VERDICT_IRREGULAR)
-        snprintf(text->expected, sizeof text->expected, "any answer: it is %s",
+    if (examination->info.verdict != HLG_VERDICT_VALID)
+        snprintf(text->expected, sizeof text->expected, "%s: it is %s",
+                 examination->info.verdict == HLG_VERDICT_IRREGULAR ? "any answer" : "a refusal",
                  describe_verdict(value).text);
     else if (examination->count == UINT64_MAX)
         snprintf(text->expected, sizeof text->expected, "any answer: it is valid, but saturated");
@@ -82,7 +80,7 @@ static struct defect_text text_of(const struct conformance *conformance, size_t 
 
     snprintf(text.title, sizeof text.title, "Finding %zu of %zu: %s%s%s, in %zu case%s", index + 1,
              conformance->defects.count, is_write ? defect->check : "", is_write ? " " : "",
-             defect->result, defect->cases, defect->cases == 1 ? "" : "s");
+             judgement_name(defect->judgement), defect->cases, defect->cases == 1 ? "" : "s");
     if (defect->value != NO_VALUE) {
         const struct examination *examination = &conformance->examinations[defect->value];
         const hlg_bytes value = list_at(&conformance->suite.values, defect->value);
@@ -154,16 +152,16 @@ json_t *defects_json(const struct conformance *conformance)
              line = line_after(line))
             json_array_append_new(output, json_text(line, strcspn(line, "\r\n")));
         for (size_t j = 0; j < list_count(&conformance->suite.values); j++)
-            if (conformance->examinations[j].judgement > JUDGED_NOTED &&
+            if (is_failure(conformance->examinations[j].judgement) &&
                 conformance->examinations[j].defect == i)
                 json_array_append_new(values, json_string(suite_name(&conformance->suite, j)));
 
-        json_t *finding = json_pack("{s:s, s:s, s:o, s:s?, s:s?, s:s, s:o, s:s, s:o, s:o}", "check",
-                                    defect->check, "result", defect->result, "cases",
-                                    json_count(defect->cases), "value", text.value, "description",
-                                    text.value != NULL ? text.description.text : NULL, "expected",
-                                    text.expected, "got", json_phrase(defect->detail), "replay",
-                                    text.replay, "output", output, "values", values);
+        json_t *finding = json_pack(
+            "{s:s, s:s, s:o, s:s?, s:s?, s:s, s:o, s:s, s:o, s:o}", "check", defect->check,
+            "result", judgement_name(defect->judgement), "cases", json_count(defect->cases),
+            "value", text.value, "description", text.value != NULL ? text.description.text : NULL,
+            "expected", text.expected, "got", json_phrase(defect->detail), "replay", text.replay,
+            "output", output, "values", values);
         free(text.replay);
         if (json_array_append_new(findings, finding) != 0) {
             json_decref(findings);

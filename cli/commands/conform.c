@@ -59,7 +59,7 @@ static int save_failures(const struct conformance *conformance)
 
     int code = conformance->failures > 0 ? prepare_folder(folder) : EXIT_DONE;
     for (size_t i = 0; i < list_count(&conformance->suite.values) && code == EXIT_DONE; i++)
-        if (conformance->examinations[i].judgement > JUDGED_NOTED ||
+        if (is_failure(conformance->examinations[i].judgement) ||
             conformance->examinations[i].miswritten)
             code = save_value(folder, "", &conformance->suite, i);
     return code;
@@ -148,7 +148,7 @@ static int test_decoder(const struct arguments *arguments)
                                              conform_page, conform_json, renderings});
     if (code == EXIT_DONE && options.report.output != NULL)
         code = save_failures(&conformance);
-    if (code == EXIT_DONE && conformance.result == CONFORM_INCOMPLETE)
+    if (code == EXIT_DONE && conformance.result == JUDGED_INCOMPLETE)
         code =
             fail(EXIT_INCOMPLETE, "the check is incomplete: %s", why_incomplete(&conformance).text);
     conformance_free(&conformance);

@@ -17,17 +17,23 @@ enum response {
     RESPONSE_CRASHED
 };
 
-/* From best to worst. JUDGED_MISCOUNTS and those after it are failures. */
+/* Of a value, a case, a check or the whole run, from best to worst. */
 enum judgement {
     JUDGED_PASSES,
+    JUDGED_NOTED,      /* any answer would do, or the difference is harmless */
     JUDGED_INCOMPLETE, /* the server lacks or refuses a command that the check needs */
-    JUDGED_NOTED,      /* the value is irregular or saturated, so any answer will do */
     JUDGED_MISCOUNTS,
     JUDGED_REFUSES_VALID,
     JUDGED_ACCEPTS_INVALID,
+    JUDGED_FAILS, /* a write went wrong, or the run has a failure */
     JUDGED_CRASHES,
     JUDGEMENTS
 };
+
+static inline bool is_failure(enum judgement judgement)
+{
+    return judgement > JUDGED_INCOMPLETE;
+}
 
 struct answer {
     enum response response;
@@ -49,51 +55,22 @@ struct examination {
 /* Keeps the answer if it is the first, or worse than those before. */
 void examination_record(struct examination *examination, const struct answer *answer);
 
-/* From best to worst. WRITE_FAILS and WRITE_CRASHES are failures. */
-enum write_outcome {
-    WRITE_PASSES,
-    WRITE_NOTED, /* not ideal, but harmless */
-    WRITE_INCOMPLETE,
-    WRITE_FAILS,
-    WRITE_CRASHES,
-    WRITE_OUTCOMES
-};
-
 struct write_check {
     const char *name;
-    enum write_outcome outcome; /* the worst of its cases */
-    size_t cases[WRITE_OUTCOMES];
-    char detail[400]; /* about the first case with that outcome, unless it passes */
+    enum judgement judgement; /* the worst of its cases */
+    size_t cases[JUDGEMENTS];
+    char detail[400]; /* about the first case with that judgement, unless it passes */
 };
 
 /* Failures with one cause, and the one that stands for them: that of the smallest value. */
 struct defect {
     uint64_t cause;
-    const char *result; /* the name of its judgement, or of its write_outcome */
+    enum judgement judgement;
     const char *check;
     size_t value;     /* an index into the suite, or NO_VALUE */
     char detail[400]; /* what came back */
     char *output;     /* what a crashed decoder printed, or NULL */
     size_t cases;
-};
-
-/* What a server is sent. */
-enum server_command {
-    SERVER_SET,
-    SERVER_GET,
-    SERVER_DEL,
-    SERVER_PFADD,
-    SERVER_PFCOUNT,
-    SERVER_PFMERGE,
-    SERVER_DUMP,
-    SERVER_RESTORE,
-    SERVER_COMMANDS
-};
-
-enum conform_result {
-    CONFORM_PASSES,
-    CONFORM_INCOMPLETE, /* nothing failed, but not everything could be checked */
-    CONFORM_FAILS
 };
 
 struct conformance {
@@ -115,12 +92,13 @@ struct conformance {
     ARRAY(struct write_check) writes; /* none for a program */
     ARRAY(struct defect) defects;
     bool out_of_memory;
-    bool missing[SERVER_COMMANDS];
-    char refusal[120]; /* the first SET or DEL that the server has, but refused */
-    size_t failures;   /* values, and checks of writes */
-    enum conform_result result;
+    ARRAY(const char *) missing; /* commands that the server lacks */
+    char refusal[120];           /* the first SET or DEL that the server has, but refused */
+    size_t failures;             /* values, and checks of writes */
+    enum judgement result;
     bool accepted_any; /* a decoder that refuses everything is probably set up wrongly */
     struct server server;
+    struct client client;
     off_t log_start; /* where the server's log ended when it was ready */
     struct transcript transcript;
     struct crash crash; /* the latest, whose text is in `transcript` */
@@ -135,14 +113,12 @@ const char *conform_check_name(int index);
 /* Whether the check or value of this name is to run. */
 bool is_chosen(const struct conformance *conformance, const char *name);
 
-/* Counts a failure under its cause, and returns that defect's index. If `crashed`, the cause and
- * the output are those of the latest crash. */
-size_t record_defect(struct conformance *conformance, struct defect defect, bool crashed);
+/* Counts a failure under its cause, and returns that defect's index. A crash's cause and
+ * output are taken from `crash`. */
+size_t record_defect(struct conformance *conformance, struct defect defect);
 
 const char *judgement_name(enum judgement judgement);
 const char *response_name(enum response response);
-const char *write_outcome_name(enum write_outcome outcome);
-const char *server_command_name(enum server_command command);
 
 /* Returns UINT64_MAX if the sketch is saturated. */
 uint64_t estimate_of(const hlg_sketch *sketch, hlg_estimator estimator);
@@ -156,15 +132,12 @@ bool ask_program(struct conformance *conformance, hlg_bytes value, struct examin
 /* Runs the chosen checks of writes, after the check of values. */
 bool check_writes(struct conformance *conformance, struct problem *problem);
 
-/* Starts the server unless it is running. After a success, call client_close. */
-bool connect_to_server(struct conformance *conformance, struct client *client,
-                       struct problem *problem);
-/* Whether `reply` says that the server has no such command, or refuses a SET or DEL. If so, the run
- * is marked incomplete. */
-bool lacks_command(struct conformance *conformance, const redisReply *reply,
-                   enum server_command command);
-/* Sets `crash`, after the client has got no reply to `command`. */
-void examine_server_crash(struct conformance *conformance, const struct client *client,
-                          const char *command);
+/* Stops the server if one is running, starts another and connects to it. */
+bool restart_server(struct conformance *conformance, struct problem *problem);
+/* Sends `command`, a key for each letter of `keys`, and then `words`. Returns NULL if the server
+ * lacks the command or refuses a SET or DEL, which makes the run incomplete. Also returns NULL if
+ * no reply came; then `client` has failed, and `crash` is set. */
+const redisReply *send_command(struct conformance *conformance, const char *command,
+                               const char *keys, const hlg_bytes *words, size_t count);
 
 #endif

@@ -8,9 +8,9 @@
 
 const char *judgement_name(enum judgement judgement)
 {
-    static const char *const names[JUDGEMENTS] = {"passes",    "incomplete",    "noted",
+    static const char *const names[JUDGEMENTS] = {"passes",    "noted",         "incomplete",
                                                   "miscounts", "refuses-valid", "accepts-invalid",
-                                                  "crashes"};
+                                                  "fails",     "crashes"};
 
     return names[judgement];
 }
@@ -20,14 +20,6 @@ const char *response_name(enum response response)
     static const char *const names[] = {"none", "refused", "accepted", "crashed"};
 
     return names[response];
-}
-
-const char *write_outcome_name(enum write_outcome outcome)
-{
-    static const char *const names[WRITE_OUTCOMES] = {"passes", "noted", "incomplete", "fails",
-                                                      "crashes"};
-
-    return names[outcome];
 }
 
 uint64_t estimate_of(const hlg_sketch *sketch, hlg_estimator estimator)
@@ -81,8 +73,9 @@ static size_t size_of(const struct conformance *conformance, size_t value)
     return value == NO_VALUE ? SIZE_MAX : list_at(&conformance->suite.values, value).size;
 }
 
-size_t record_defect(struct conformance *conformance, struct defect defect, bool crashed)
+size_t record_defect(struct conformance *conformance, struct defect defect)
 {
+    const bool crashed = defect.judgement == JUDGED_CRASHES;
     size_t index = 0;
 
     if (crashed)
@@ -109,28 +102,14 @@ size_t record_defect(struct conformance *conformance, struct defect defect, bool
     return index;
 }
 
-static void set_expectation(struct examination *examination, hlg_bytes value, hlg_sketch *sketch,
-                            hlg_estimator estimator)
-{
-    hlg_value_inspect(value.data, value.size, &examination->info);
-    examination->judgement = JUDGED_INCOMPLETE;
-    examination->count = hlg_sketch_decode(sketch, value.data, value.size) == HLG_OK
-                             ? estimate_of(sketch, estimator)
-                             : UINT64_MAX;
-}
-
 /* A failure outranks an incomplete check. */
-static enum conform_result result_of(const struct conformance *conformance)
+static enum judgement result_of(const struct conformance *conformance)
 {
-    bool has_gaps = *conformance->refusal != '\0';
+    bool has_gaps = *conformance->refusal != '\0' || conformance->missing.count > 0;
 
-    for (size_t i = 0; i < SERVER_COMMANDS; i++)
-        has_gaps |= conformance->missing[i];
     for (size_t i = 0; i < conformance->writes.count; i++)
-        has_gaps |= conformance->writes.items[i].outcome == WRITE_INCOMPLETE;
-    return conformance->failures > 0 ? CONFORM_FAILS
-           : has_gaps                ? CONFORM_INCOMPLETE
-                                     : CONFORM_PASSES;
+        has_gaps |= conformance->writes.items[i].judgement == JUDGED_INCOMPLETE;
+    return conformance->failures > 0 ? JUDGED_FAILS : has_gaps ? JUDGED_INCOMPLETE : JUDGED_PASSES;
 }
 
 /* By default UBSan carries on after a report, and the others exit 1. The last option wins. */
@@ -166,16 +145,15 @@ static bool check_value(struct conformance *conformance, size_t index, struct pr
     conformance->judged++;
     conformance->totals[examination->judgement]++;
     conformance->accepted_any |= examination->answer.response == RESPONSE_ACCEPTED;
-    if (examination->judgement <= JUDGED_NOTED)
+    if (!is_failure(examination->judgement))
         return true;
 
     const unsigned kind = info->verdict == HLG_VERDICT_VALID ? info->format : info->reason;
     struct defect defect = {(uint64_t)kind * JUDGEMENTS + examination->judgement,
-                            judgement_name(examination->judgement), CHECK_OF_VALUES, index};
+                            examination->judgement, CHECK_OF_VALUES, index};
 
     snprintf(defect.detail, sizeof defect.detail, "%s", examination->answer.detail);
-    examination->defect =
-        record_defect(conformance, defect, examination->judgement == JUDGED_CRASHES);
+    examination->defect = record_defect(conformance, defect);
     conformance->failures++;
     return true;
 }
@@ -192,8 +170,14 @@ bool conform(struct conformance *conformance, struct problem *problem)
         hlg_sketch_new(&sketch, HLG_REDIS_PRECISION) != HLG_OK)
         return no_memory(problem);
     for (size_t i = 0; asked && i < count; i++) {
-        set_expectation(&conformance->examinations[i], list_at(&suite->values, i), sketch,
-                        conformance->estimator);
+        struct examination *examination = &conformance->examinations[i];
+        const hlg_bytes value = list_at(&suite->values, i);
+
+        hlg_value_inspect(value.data, value.size, &examination->info);
+        examination->judgement = JUDGED_INCOMPLETE;
+        examination->count = hlg_sketch_decode(sketch, value.data, value.size) == HLG_OK
+                                 ? estimate_of(sketch, conformance->estimator)
+                                 : UINT64_MAX;
         if (is_chosen(conformance, CHECK_OF_VALUES) || is_chosen(conformance, suite_name(suite, i)))
             asked = check_value(conformance, i, problem);
         conformance->progress((double)(i + 1) / (double)count);
@@ -201,6 +185,7 @@ bool conform(struct conformance *conformance, struct problem *problem)
     if (asked && conformance->launch.binary != NULL)
         asked = check_writes(conformance, problem);
     conformance->result = result_of(conformance);
+    client_close(&conformance->client);
     server_stop(&conformance->server);
     hlg_sketch_free(sketch);
     return asked && (!conformance->out_of_memory || no_memory(problem));
@@ -211,6 +196,7 @@ void conformance_free(struct conformance *conformance)
     suite_free(&conformance->suite);
     free(conformance->examinations);
     array_free(&conformance->writes);
+    array_free(&conformance->missing);
     for (size_t i = 0; i < conformance->defects.count; i++)
         free(conformance->defects.items[i].output);
     array_free(&conformance->defects);

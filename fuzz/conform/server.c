@@ -8,42 +8,36 @@
 #include <string.h>
 #include <unistd.h>
 
+/* The value is in the key a, and the keys b and c are absent. */
 static const struct probe {
-    const char *name;
-    const char *words;
-    enum server_command command;
-    bool counts;       /* the reply is a count; otherwise the count of `merged` follows */
+    const char *name, *command, *keys;
     bool reads_cache;  /* a fresh cache would answer, so the probe is skipped for such values */
     bool crashes_only; /* it may stop before the fault, so its reply is not judged */
 } probes[] = {
-    {"two-key PFCOUNT", "PFCOUNT value absent", SERVER_PFCOUNT, .counts = true},
-    {"PFCOUNT", "PFCOUNT value", SERVER_PFCOUNT, .counts = true, .reads_cache = true},
-    {"PFMERGE", "PFMERGE merged value", SERVER_PFMERGE, .counts = false},
-    {"PFADD", "PFADD value a b c", SERVER_PFADD, .crashes_only = true},
+    {"two-key PFCOUNT", "PFCOUNT", "ab"},
+    {"PFCOUNT", "PFCOUNT", "a", .reads_cache = true},
+    {"PFMERGE", "PFMERGE", "ca"},
+    {"PFADD", "PFADD", "aabc", .crashes_only = true},
 };
 
-const char *server_command_name(enum server_command command)
-{
-    static const char *const names[SERVER_COMMANDS] = {"SET",     "GET",     "DEL",  "PFADD",
-                                                       "PFCOUNT", "PFMERGE", "DUMP", "RESTORE"};
-
-    return names[command];
-}
-
-bool lacks_command(struct conformance *conformance, const redisReply *reply,
-                   enum server_command command)
+static bool lacks_command(struct conformance *conformance, const char *error, const char *command)
 {
     static const char *const phrases[] = {"unknown command", "unsupported command",
                                           "not implemented", "NOPERM"};
 
-    for (size_t i = 0; is_reply(reply, REDIS_REPLY_ERROR) && i < LENGTH(phrases); i++)
-        if (strcasestr(reply->str, phrases[i]) != NULL)
-            return conformance->missing[command] = true;
-    if (!is_reply(reply, REDIS_REPLY_ERROR) || (command != SERVER_SET && command != SERVER_DEL))
+    for (size_t i = 0; i < LENGTH(phrases); i++) {
+        if (strcasestr(error, phrases[i]) == NULL)
+            continue;
+        for (size_t j = 0; j < conformance->missing.count; j++)
+            if (strcmp(conformance->missing.items[j], command) == 0)
+                return true;
+        conformance->out_of_memory |= !array_push(&conformance->missing, command);
+        return true;
+    }
+    if (strcmp(command, "SET") != 0 && strcmp(command, "DEL") != 0)
         return false;
     if (*conformance->refusal == '\0')
-        snprintf(conformance->refusal, sizeof conformance->refusal, "%s (%.100s)",
-                 server_command_name(command), reply->str);
+        snprintf(conformance->refusal, sizeof conformance->refusal, "%s (%.100s)", command, error);
     return true;
 }
 
@@ -55,9 +49,9 @@ static int open_log(const struct server *server)
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-void examine_server_crash(struct conformance *conformance, const struct client *client,
-                          const char *command)
+static void examine_crash(struct conformance *conformance, const char *command)
 {
+    const struct client *client = &conformance->client;
     const int log = open_log(&conformance->server);
     char ending[200];
 
@@ -73,96 +67,79 @@ void examine_server_crash(struct conformance *conformance, const struct client *
     conformance->crash = crash_of(ending, conformance->transcript.text);
 }
 
-bool connect_to_server(struct conformance *conformance, struct client *client,
-                       struct problem *problem)
+bool restart_server(struct conformance *conformance, struct problem *problem)
 {
     struct server *server = &conformance->server;
 
-    if (server->child.keeper == 0) {
-        if (!server_start_with(server, &conformance->launch))
-            return incomplete(problem, "%s", server->problem.text);
+    client_close(&conformance->client);
+    server_stop(server);
+    if (!server_start_with(server, &conformance->launch))
+        return incomplete(problem, "%s", server->problem.text);
 
-        const int log = open_log(server);
-        conformance->log_start = lseek(log, 0, SEEK_END);
-        close(log);
-    }
+    const int log = open_log(server);
+    conformance->log_start = lseek(log, 0, SEEK_END);
+    close(log);
     server->endpoint.timeout_seconds = conformance->timeout_seconds;
-    client_open(client, &server->endpoint);
+    client_open(&conformance->client, &server->endpoint);
     return true;
 }
 
-/* Reads the reply to a command that only prepares a probe. Returns false if there is no such
- * command. */
-static bool prepare(struct conformance *conformance, struct client *client,
-                    enum server_command command, int type)
+const redisReply *send_command(struct conformance *conformance, const char *command,
+                               const char *keys, const hlg_bytes *words, size_t count)
 {
-    const redisReply *reply = client_reply(client);
+    struct client *client = &conformance->client;
 
-    if (lacks_command(conformance, reply, command))
-        return false;
-    if (!is_reply(reply, type))
-        client_refuse(client, reply, server_command_name(command));
-    return true;
+    client_queue_count(client, 1 + strlen(keys) + count);
+    client_queue_word(client, command, strlen(command));
+    for (; *keys != '\0'; keys++)
+        client_queue_word(client, keys, 1);
+    for (size_t i = 0; i < count; i++)
+        client_queue_word(client, words[i].data, words[i].size);
+
+    const redisReply *reply = client_reply(client);
+    if (reply == NULL)
+        examine_crash(conformance, command);
+    if (is_reply(reply, REDIS_REPLY_ERROR) && lacks_command(conformance, reply->str, command))
+        return NULL;
+    return reply;
 }
 
-/* Returns false, and no answer, if the server lacks a command that the probe needs. */
-static bool run_probe(struct conformance *conformance, struct client *client,
-                      const struct probe *probe, hlg_bytes value, struct answer *answer)
+static void run_probe(struct conformance *conformance, const struct probe *probe, hlg_bytes value,
+                      struct examination *examination)
 {
-    client_queue(client, "SET value %b", value.data, value.size);
-    client_queue(client, "DEL merged");
-    client_queue(client, probe->words);
+    struct answer answer = {RESPONSE_ACCEPTED, NAN, ""};
+    const redisReply *reply = NULL;
 
-    const bool is_set = prepare(conformance, client, SERVER_SET, REDIS_REPLY_STATUS);
-    const bool is_emptied = prepare(conformance, client, SERVER_DEL, REDIS_REPLY_INTEGER);
-    const redisReply *reply = client_reply(client);
-
-    if (lacks_command(conformance, reply, probe->command) || !is_set || !is_emptied)
-        return false;
-    if (!probe->counts && is_reply(reply, REDIS_REPLY_STATUS)) {
-        client_queue(client, "PFCOUNT merged");
-        reply = client_reply(client);
-        if (lacks_command(conformance, reply, SERVER_PFCOUNT))
-            return false;
-    }
-    *answer = (struct answer){RESPONSE_ACCEPTED, NAN, ""};
-    if (reply == NULL) {
-        answer->response = RESPONSE_CRASHED;
-        examine_server_crash(conformance, client, probe->name);
-        snprintf(answer->detail, sizeof answer->detail, "%s", conformance->crash.title);
+    if (send_command(conformance, "SET", "a", &value, 1) != NULL &&
+        send_command(conformance, "DEL", "c", NULL, 0) != NULL)
+        reply = send_command(conformance, probe->command, probe->keys, NULL, 0);
+    if (*probe->keys == 'c' && is_reply(reply, REDIS_REPLY_STATUS))
+        reply = send_command(conformance, "PFCOUNT", "c", NULL, 0);
+    if (client_failed(&conformance->client)) {
+        answer.response = RESPONSE_CRASHED;
+    } else if (reply == NULL || probe->crashes_only) {
+        return;
     } else if (reply->type == REDIS_REPLY_ERROR) {
-        answer->response = RESPONSE_REFUSED;
-        snprintf(answer->detail, sizeof answer->detail, "%s: %.100s", probe->name, reply->str);
+        answer.response = RESPONSE_REFUSED;
+        snprintf(answer.detail, sizeof answer.detail, "%s: %.100s", probe->name, reply->str);
     } else if (reply->type == REDIS_REPLY_INTEGER) {
-        answer->count = (double)reply->integer;
-        snprintf(answer->detail, sizeof answer->detail, "%s gave %lld", probe->name,
-                 reply->integer);
+        answer.count = (double)reply->integer;
+        snprintf(answer.detail, sizeof answer.detail, "%s gave %lld", probe->name, reply->integer);
     } else {
-        snprintf(answer->detail, sizeof answer->detail, "%s gave no count", probe->name);
+        snprintf(answer.detail, sizeof answer.detail, "%s gave no count", probe->name);
     }
-    return true;
+    examination_record(examination, &answer);
 }
 
 static bool run_probes(struct conformance *conformance, hlg_bytes value,
                        struct examination *examination, struct problem *problem)
 {
-    struct client client;
-
-    if (!connect_to_server(conformance, &client, problem))
+    if ((conformance->server.child.keeper == 0 || client_failed(&conformance->client)) &&
+        !restart_server(conformance, problem))
         return false;
-    for (const struct probe *probe = probes;
-         probe < probes + LENGTH(probes) && examination->judgement != JUDGED_CRASHES; probe++) {
-        struct answer answer;
-
-        if (probe->reads_cache && examination->info.cache_fresh)
-            continue;
-        if (run_probe(conformance, &client, probe, value, &answer) &&
-            (!probe->crashes_only || answer.response == RESPONSE_CRASHED))
-            examination_record(examination, &answer);
-    }
-    client_close(&client);
-    if (examination->judgement == JUDGED_CRASHES)
-        server_stop(&conformance->server);
+    for (size_t i = 0; i < LENGTH(probes) && examination->judgement != JUDGED_CRASHES; i++)
+        if (!probes[i].reads_cache || !examination->info.cache_fresh)
+            run_probe(conformance, &probes[i], value, examination);
     return true;
 }
 

@@ -14,7 +14,7 @@ enum {
 
 static bool is_over(const struct session *session)
 {
-    return session->outcome > WRITE_NOTED;
+    return session->judgement > JUDGED_NOTED;
 }
 
 static hlg_sketch *ours(const struct session *session, char key)
@@ -34,138 +34,104 @@ static void record_failure(struct session *session, const char *format, const ch
     const char *check = session->check->name;
     struct defect defect = {
         hlg_murmur64a(format, strlen(format), hlg_murmur64a(check, strlen(check), 0)),
-        write_outcome_name(session->outcome), check, NO_VALUE};
+        session->judgement, check, NO_VALUE};
 
     if (session->examination != NULL) {
         session->examination->miswritten = true;
         defect.value = (size_t)(session->examination - conformance->examinations);
     }
     snprintf(defect.detail, sizeof defect.detail, "%s", detail);
-    record_defect(conformance, defect, session->outcome == WRITE_CRASHES);
+    record_defect(conformance, defect);
 }
 
-/* A check keeps the message of the first case that had its worst outcome. */
-void session_record(struct session *session, enum write_outcome outcome, const char *format, ...)
+/* A check keeps the message of the first case that had its worst judgement. */
+void session_record(struct session *session, enum judgement judgement, const char *format, ...)
 {
     struct write_check *check = session->check;
     char detail[sizeof check->detail];
     va_list arguments;
 
-    if (is_over(session) || outcome == session->outcome)
+    if (is_over(session) || judgement == session->judgement)
         return;
-    check->cases[session->outcome]--;
-    check->cases[outcome]++;
-    session->outcome = outcome;
+    check->cases[session->judgement]--;
+    check->cases[judgement]++;
+    session->judgement = judgement;
 
     const int used =
-        snprintf(detail, sizeof detail, "%s: %s ", session->case_name, session->command);
+        snprintf(detail, sizeof detail, "%s: %s ", session->case_name, session->subject);
     va_start(arguments, format);
     vsnprintf(detail + used, sizeof detail - (size_t)used, format, arguments);
     va_end(arguments);
-    if (outcome >= WRITE_FAILS)
+    if (is_failure(judgement))
         record_failure(session, format, detail);
-    if (outcome > check->outcome) {
-        check->outcome = outcome;
+    if (judgement > check->judgement) {
+        check->judgement = judgement;
         memcpy(check->detail, detail, sizeof detail);
     }
 }
 
 /* Returns NULL if the case is over. */
-static const redisReply *read_reply(struct session *session, enum server_command command)
+static const redisReply *ask(struct session *session, const char *command, const char *keys,
+                             const hlg_bytes *words, size_t count)
 {
-    const redisReply *reply = client_reply(&session->client);
+    struct conformance *conformance = session->conformance;
 
-    if (reply == NULL) {
-        examine_server_crash(session->conformance, &session->client, server_command_name(command));
-        session_record(session, WRITE_CRASHES, "went wrong: %s", session->conformance->crash.title);
-    } else if (lacks_command(session->conformance, reply, command)) {
-        session_record(session, WRITE_INCOMPLETE, "cannot be checked without %s",
-                       server_command_name(command));
-    }
-    return is_over(session) ? NULL : reply;
+    if (is_over(session))
+        return NULL;
+    session->command = command;
+
+    const redisReply *reply = send_command(conformance, command, keys, words, count);
+    if (client_failed(&conformance->client))
+        session_record(session, JUDGED_CRASHES, "went wrong: %s", conformance->crash.title);
+    else if (reply == NULL)
+        session_record(session, JUDGED_INCOMPLETE, "cannot be checked without %s", command);
+    return reply;
 }
 
 /* Returns the reply if it is of that type. */
-static const redisReply *require(struct session *session, const redisReply *reply, int type,
-                                 enum server_command command)
+static const redisReply *require(struct session *session, const redisReply *reply, int type)
 {
     if (reply == NULL || reply->type == type)
         return reply;
-    session_record(session, WRITE_FAILS, "went wrong: %s replied %.100s",
-                   server_command_name(command),
+    session_record(session, JUDGED_FAILS, "went wrong: %s replied %.100s", session->command,
                    reply->type == REDIS_REPLY_ERROR ? reply->str
                    : reply->type == REDIS_REPLY_NIL ? "that there is no such key"
                                                     : "with the wrong type");
     return NULL;
 }
 
-/* Sends a command whose arguments are keys, and then elements. */
-static const redisReply *ask(struct session *session, enum server_command command, const char *keys,
-                             const hlg_bytes *elements, size_t count)
+const redisReply *session_try(struct session *session, const char *command, const char *keys,
+                              const hlg_bytes *words, size_t count)
 {
-    struct client *client = &session->client;
-    const char *name = server_command_name(command);
-    char head[64];
-
-    if (is_over(session))
-        return NULL;
-    client_queue_formatted(client, head,
-                           (size_t)snprintf(head, sizeof head, "*%zu\r\n$%zu\r\n%s\r\n",
-                                            1 + strlen(keys) + count, strlen(name), name));
-    for (; *keys != '\0'; keys++)
-        client_queue_formatted(client, head,
-                               (size_t)snprintf(head, sizeof head, "$1\r\n%c\r\n", *keys));
-    for (size_t i = 0; i < count; i++) {
-        client_queue_formatted(client, head,
-                               (size_t)snprintf(head, sizeof head, "$%zu\r\n", elements[i].size));
-        client_queue_formatted(client, elements[i].data, elements[i].size);
-        client_queue_formatted(client, "\r\n", 2);
-    }
-    return read_reply(session, command);
-}
-
-/* The same for the command that the case is about, which messages then name. */
-static const redisReply *ask_as_subject(struct session *session, enum server_command command,
-                                        const char *keys, const hlg_bytes *elements, size_t count)
-{
-    char *end = stpcpy(session->command, server_command_name(command));
+    char *end = stpcpy(session->subject, command);
 
     for (const char *key = keys; *key != '\0'; key++)
         end = stpcpy(end, (char[]){' ', *key, '\0'});
-    return ask(session, command, keys, elements, count);
+    return ask(session, command, keys, words, count);
 }
 
 #define ONE(key) ((const char[]){key, '\0'})
 
-/* A server that died is started again. One that hung would cost a time-out for each case. */
-static bool restart_server(struct session *session)
-{
-    struct server *server = &session->conformance->server;
-
-    if (server->child.keeper == 0 || !child_has_ended(&server->child, 1000))
-        return false;
-    client_close(&session->client);
-    server_stop(server);
-    return connect_to_server(session->conformance, &session->client, session->problem);
-}
-
 bool session_begin_case(struct session *session, const char *format, ...)
 {
+    struct child *server = &session->conformance->server.child;
     va_list arguments;
 
-    if (session->outcome == WRITE_CRASHES && !restart_server(session))
+    /* A server that died is started again. One that hung would cost a time-out for each case. */
+    if (session->judgement == JUDGED_CRASHES &&
+        (server->keeper == 0 || !child_has_ended(server, 1000) ||
+         !restart_server(session->conformance, session->problem)))
         return false;
     va_start(arguments, format);
     vsnprintf(session->case_name, sizeof session->case_name, format, arguments);
     va_end(arguments);
     session->examination = NULL;
-    session->outcome = WRITE_PASSES;
-    session->check->cases[WRITE_PASSES]++;
+    session->judgement = JUDGED_PASSES;
+    session->check->cases[JUDGED_PASSES]++;
     for (const char *key = SESSION_KEYS; *key != '\0'; key++) {
         hlg_sketch_clear(ours(session, *key));
         *exists(session, *key) = false;
-        require(session, ask_as_subject(session, SERVER_DEL, ONE(*key), NULL, 0),
-                REDIS_REPLY_INTEGER, SERVER_DEL);
+        require(session, session_try(session, "DEL", ONE(*key), NULL, 0), REDIS_REPLY_INTEGER);
     }
     return true;
 }
@@ -173,17 +139,14 @@ bool session_begin_case(struct session *session, const char *format, ...)
 void session_set(struct session *session, char key, hlg_bytes value)
 {
     *exists(session, key) = hlg_sketch_decode(ours(session, key), value.data, value.size) == HLG_OK;
-    require(session, ask_as_subject(session, SERVER_SET, ONE(key), &value, 1), REDIS_REPLY_STATUS,
-            SERVER_SET);
+    require(session, session_try(session, "SET", ONE(key), &value, 1), REDIS_REPLY_STATUS);
 }
 
 const redisReply *session_get(struct session *session, char key)
 {
-    const redisReply *value = ask(session, SERVER_GET, ONE(key), NULL, 0);
+    const redisReply *value = ask(session, "GET", ONE(key), NULL, 0);
 
-    return is_reply(value, REDIS_REPLY_NIL)
-               ? value
-               : require(session, value, REDIS_REPLY_STRING, SERVER_GET);
+    return is_reply(value, REDIS_REPLY_NIL) ? value : require(session, value, REDIS_REPLY_STRING);
 }
 
 static void compare_registers(struct session *session, char key, const redisReply *value)
@@ -195,18 +158,18 @@ static void compare_registers(struct session *session, char key, const redisRepl
     hlg_value_inspect(value->str, value->len, &info);
     session->format = info.format;
     if (hlg_sketch_decode(session->theirs, value->str, value->len) != HLG_OK) {
-        session_record(session, WRITE_FAILS, "left %c invalid: %s", key,
+        session_record(session, JUDGED_FAILS, "left %c invalid: %s", key,
                        hlg_reason_text(info.reason));
     } else if (!hlg_sketch_equal(ours(session, key), session->theirs)) {
         size_t at = 0;
 
         while (stored[at] == right[at])
             at++;
-        session_record(session, WRITE_FAILS, "left register %zu of %c at %u, not %u", at, key,
+        session_record(session, JUDGED_FAILS, "left register %zu of %c at %u, not %u", at, key,
                        stored[at], right[at]);
     } else if (info.verdict == HLG_VERDICT_IRREGULAR && info.reason != HLG_REASON_FORGED_CACHE) {
         /* PFCOUNT judges the cache, under the estimator that was asked for. */
-        session_record(session, WRITE_NOTED, "left %c irregular: %s", key,
+        session_record(session, JUDGED_NOTED, "left %c irregular: %s", key,
                        hlg_reason_text(info.reason));
     }
 }
@@ -216,9 +179,9 @@ static void compare_count(struct session *session, const redisReply *reply,
 {
     const uint64_t count = estimate_of(sketch, session->conformance->estimator);
 
-    reply = require(session, reply, REDIS_REPLY_INTEGER, SERVER_PFCOUNT);
+    reply = require(session, reply, REDIS_REPLY_INTEGER);
     if (reply != NULL && count != UINT64_MAX && !counts_agree((double)reply->integer, count))
-        session_record(session, WRITE_FAILS,
+        session_record(session, JUDGED_FAILS,
                        "left the right registers, but %s PFCOUNT gave %lld, not %" PRIu64, which,
                        reply->integer, count);
 }
@@ -230,33 +193,27 @@ void session_verify(struct session *session, char key)
     if (value == NULL)
         return;
     if (*exists(session, key) != (value->type == REDIS_REPLY_STRING))
-        session_record(session, WRITE_FAILS,
+        session_record(session, JUDGED_FAILS,
                        *exists(session, key) ? "left no key %c" : "made the key %c", key);
     else if (value->type == REDIS_REPLY_STRING)
         compare_registers(session, key, value);
-    compare_count(session, ask(session, SERVER_PFCOUNT, ONE(key), NULL, 0), ours(session, key),
+    compare_count(session, ask(session, "PFCOUNT", ONE(key), NULL, 0), ours(session, key),
                   "the next");
-    compare_count(session, ask(session, SERVER_PFCOUNT, ONE(key), NULL, 0), ours(session, key),
+    compare_count(session, ask(session, "PFCOUNT", ONE(key), NULL, 0), ours(session, key),
                   "a second");
-}
-
-const redisReply *session_try_add(struct session *session, char key, const hlg_bytes *elements,
-                                  size_t count)
-{
-    return ask_as_subject(session, SERVER_PFADD, ONE(key), elements, count);
 }
 
 void session_add(struct session *session, char key, const hlg_bytes *elements, size_t count)
 {
-    const redisReply *reply = require(session, session_try_add(session, key, elements, count),
-                                      REDIS_REPLY_INTEGER, SERVER_PFADD);
+    const redisReply *reply = require(
+        session, session_try(session, "PFADD", ONE(key), elements, count), REDIS_REPLY_INTEGER);
     bool changed = !*exists(session, key);
 
     *exists(session, key) = true;
     for (size_t i = 0; i < count; i++)
         changed |= hlg_sketch_add(ours(session, key), elements[i].data, elements[i].size);
     if (reply != NULL && reply->integer != changed)
-        session_record(session, WRITE_FAILS, "of %zu element%s replied %lld, not %d", count,
+        session_record(session, JUDGED_FAILS, "of %zu element%s replied %lld, not %d", count,
                        count == 1 ? "" : "s", reply->integer, changed);
     session_verify(session, key);
 }
@@ -266,7 +223,7 @@ void session_add_random(struct session *session, char key, size_t count)
     hlg_bytes *elements = malloc(count * (sizeof *elements + RANDOM_ELEMENT_SIZE) + 1);
 
     if (elements == NULL) {
-        session_record(session, WRITE_INCOMPLETE, "cannot be checked: out of memory");
+        session_record(session, JUDGED_INCOMPLETE, "cannot be checked: out of memory");
         return;
     }
     /* They are text, so that a server that mishandles other bytes fails only the check for that. */
@@ -278,11 +235,6 @@ void session_add_random(struct session *session, char key, size_t count)
     }
     session_add(session, key, elements, count);
     free(elements);
-}
-
-const redisReply *session_try_merge(struct session *session, const char *keys)
-{
-    return ask_as_subject(session, SERVER_PFMERGE, keys, NULL, 0);
 }
 
 /* It cannot fail, since every sketch has Redis's precision. */
@@ -300,7 +252,7 @@ static void verify_each(struct session *session, const char *keys)
 
 void session_merge(struct session *session, const char *keys)
 {
-    require(session, session_try_merge(session, keys), REDIS_REPLY_STATUS, SERVER_PFMERGE);
+    require(session, session_try(session, "PFMERGE", keys, NULL, 0), REDIS_REPLY_STATUS);
     merge_ours(session, ours(session, *keys), keys + 1);
     *exists(session, *keys) = true;
     verify_each(session, keys);
@@ -310,25 +262,22 @@ void session_count_union(struct session *session, const char *keys)
 {
     hlg_sketch_clear(session->theirs);
     merge_ours(session, session->theirs, keys);
-    compare_count(session, ask_as_subject(session, SERVER_PFCOUNT, keys, NULL, 0), session->theirs,
-                  "that");
+    compare_count(session, session_try(session, "PFCOUNT", keys, NULL, 0), session->theirs, "that");
     verify_each(session, keys);
 }
 
 void session_restore(struct session *session, char from, char to)
 {
     const redisReply *dump =
-        require(session, ask_as_subject(session, SERVER_DUMP, ONE(from), NULL, 0),
-                REDIS_REPLY_STRING, SERVER_DUMP);
+        require(session, session_try(session, "DUMP", ONE(from), NULL, 0), REDIS_REPLY_STRING);
 
     if (dump == NULL)
         return;
 
     const hlg_bytes arguments[] = {{"0", 1}, {dump->str, dump->len}, {"REPLACE", 7}};
-    require(
-        session,
-        ask_as_subject(session, SERVER_RESTORE, ONE(to), arguments, *exists(session, to) ? 3 : 2),
-        REDIS_REPLY_STATUS, SERVER_RESTORE);
+    require(session,
+            session_try(session, "RESTORE", ONE(to), arguments, *exists(session, to) ? 3 : 2),
+            REDIS_REPLY_STATUS);
     hlg_sketch_clear(ours(session, to));
     merge_ours(session, ours(session, to), ONE(from));
     *exists(session, to) = true;

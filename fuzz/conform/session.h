@@ -17,7 +17,6 @@ struct session {
     struct conformance *conformance;
     struct problem *problem; /* its cause is set if the server could not be started again */
     struct write_check *check;
-    struct client client;
     uint64_t random;
     hlg_sketch *ours[SESSION_KEY_COUNT], *theirs;
     bool exists[SESSION_KEY_COUNT];
@@ -25,14 +24,15 @@ struct session {
 
     char case_name[64];
     struct examination *examination; /* of the value that the case is about, or NULL */
-    char command[40];                /* the last write, for messages */
-    enum write_outcome outcome;      /* of the case */
+    char subject[40];                /* the last write, for messages */
+    const char *command;             /* the last that was sent */
+    enum judgement judgement;        /* of the case */
 };
 
 /* Empties the keys. Returns false if the check cannot go on. */
 bool session_begin_case(struct session *session, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-void session_record(struct session *session, enum write_outcome outcome, const char *format, ...)
+void session_record(struct session *session, enum judgement judgement, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 /* Stores any bytes. */
@@ -48,10 +48,10 @@ void session_restore(struct session *session, char from, char to);
 /* The key has our registers, and PFCOUNT gives their count, both before and after it is cached. */
 void session_verify(struct session *session, char key);
 
-/* For writes that should fail. Each returns the reply, or NULL if the case is over. */
-const redisReply *session_try_add(struct session *session, char key, const hlg_bytes *elements,
-                                  size_t count);
-const redisReply *session_try_merge(struct session *session, const char *keys);
+/* For a write that should fail; the arguments are send_command's. Each returns the reply, or NULL
+ * if the case is over. */
+const redisReply *session_try(struct session *session, const char *command, const char *keys,
+                              const hlg_bytes *words, size_t count);
 const redisReply *session_get(struct session *session, char key);
 
 #endif

@@ -44,16 +44,11 @@ static void add_replies(struct session *session)
     }
 }
 
-static bool is_dense(hlg_format format)
-{
-    return format == HLG_FORMAT_REDIS_DENSE || format == HLG_FORMAT_ASCII_DENSE;
-}
-
 /* Redis changes form near 1,660 elements, and OxiMem near 770. */
 static void add_across_forms(struct session *session)
 {
     session_begin_case(session, "one at a time");
-    for (size_t i = 0; i < 2000 && session->outcome <= WRITE_NOTED; i++) {
+    for (size_t i = 0; i < 2000 && session->judgement <= JUDGED_NOTED; i++) {
         snprintf(session->case_name, sizeof session->case_name, "element %zu of a key", i + 1);
         session_add_random(session, 'a', 1);
     }
@@ -61,8 +56,8 @@ static void add_across_forms(struct session *session)
         return;
     for (size_t i = 0; i < 10; i++)
         session_add_random(session, 'a', 5000);
-    if (!is_dense(session->format))
-        session_record(session, WRITE_NOTED, "left a key of 50,000 elements sparse");
+    if (session->format != HLG_FORMAT_REDIS_DENSE && session->format != HLG_FORMAT_ASCII_DENSE)
+        session_record(session, JUDGED_NOTED, "left a key of 50,000 elements sparse");
 }
 
 static void add_high_ranks(struct session *session)
@@ -231,11 +226,11 @@ static bool holds(const redisReply *stored, hlg_bytes value)
 static void require_refusal(struct session *session, const redisReply *reply, hlg_bytes value)
 {
     if (reply != NULL && reply->type != REDIS_REPLY_ERROR)
-        session_record(session, WRITE_FAILS, "did not fail");
+        session_record(session, JUDGED_FAILS, "did not fail");
 
     const redisReply *stored = session_get(session, 'a');
     if (stored != NULL && !holds(stored, value))
-        session_record(session, WRITE_FAILS, "failed, but changed the invalid value");
+        session_record(session, JUDGED_FAILS, "failed, but changed the invalid value");
 }
 
 /* Redis's PFADD reads a value only as far as its element's register. So it always sees a fault in
@@ -249,7 +244,7 @@ static bool add_must_see(hlg_reason reason, const hlg_bytes *element)
 
 static void add_once_to_invalid(struct session *session, hlg_bytes value, const hlg_bytes *element)
 {
-    const redisReply *reply = session_try_add(session, 'a', element, 1);
+    const redisReply *reply = session_try(session, "PFADD", "a", element, 1);
     hlg_value_info info = {0};
 
     if (!is_reply(reply, REDIS_REPLY_INTEGER) ||
@@ -261,10 +256,10 @@ static void add_once_to_invalid(struct session *session, hlg_bytes value, const 
     if (is_reply(stored, REDIS_REPLY_STRING))
         hlg_value_inspect(stored->str, stored->len, &info);
     if (info.verdict >= HLG_VERDICT_INVALID)
-        session_record(session, WRITE_NOTED,
+        session_record(session, JUDGED_NOTED,
                        "did not read as far as the fault, and the value is still invalid");
     else
-        session_record(session, WRITE_FAILS, "did not fail, and hid the damage");
+        session_record(session, JUDGED_FAILS, "did not fail, and hid the damage");
 }
 
 static void add_to_invalid(struct session *session)
@@ -284,10 +279,10 @@ static void merge_from_invalid(struct session *session)
 
     for (size_t i = 0; next_value(session, &i, false, &value);) {
         session_add_random(session, 'b', 5);
-        require_refusal(session, session_try_merge(session, "cba"), value);
+        require_refusal(session, session_try(session, "PFMERGE", "cba", NULL, 0), value);
         session_verify(session, 'c');
         session_add_random(session, 'c', 5);
-        require_refusal(session, session_try_merge(session, "cba"), value);
+        require_refusal(session, session_try(session, "PFMERGE", "cba", NULL, 0), value);
         session_verify(session, 'c');
         session_verify(session, 'b');
     }
@@ -299,7 +294,7 @@ static void merge_into_invalid(struct session *session)
 
     for (size_t i = 0; next_value(session, &i, false, &value);) {
         session_add_random(session, 'b', 5);
-        require_refusal(session, session_try_merge(session, "ab"), value);
+        require_refusal(session, session_try(session, "PFMERGE", "ab", NULL, 0), value);
         session_verify(session, 'b');
     }
 }
@@ -338,17 +333,15 @@ static bool run_check(struct session *session, size_t index)
 {
     struct conformance *conformance = session->conformance;
 
-    server_stop(&conformance->server);
-    if (!connect_to_server(conformance, &session->client, session->problem))
+    if (!restart_server(conformance, session->problem))
         return false;
     session->check = &conformance->writes.items[conformance->writes.count++];
     *session->check = (struct write_check){checks[index].name};
     session->random = random_fork(conformance->seed, index);
-    session->outcome = WRITE_PASSES;
+    session->judgement = JUDGED_PASSES;
     session->problem->cause = CAUSE_NONE;
     checks[index].run(session);
-    client_close(&session->client);
-    conformance->failures += session->check->outcome >= WRITE_FAILS;
+    conformance->failures += is_failure(session->check->judgement);
     return session->problem->cause == CAUSE_NONE;
 }
 
