@@ -38,8 +38,10 @@ libfuzzer() {
 afl() {
     local words=(-G 4096) file
     if reads_values "$1"; then
-        words=(-Z) # take the seeds in order, or the slow dense ones would seldom be mutated
+        words=()
         local -x AFL_CUSTOM_MUTATOR_LIBRARY=$AFL_MUTATOR
+        # AFL++'s own mutations of the first seed would take up all of a short run.
+        if (($3 <= 60)); then local -x AFL_CUSTOM_MUTATOR_ONLY=1; fi
     fi
     if file=$(dictionary "$1"); then words+=(-x "$file"); fi
     mkdir -p "$2"

@@ -3,8 +3,7 @@
  *
  * The variable PLANTED names the faults that are on, with spaces between them. With none the
  * decoder is right, so it is also an example of glue for the kit, in C and in C++. fuzz/selftest
- * takes the names from the planted() calls. Those of the shallow() calls show even on honest
- * values.
+ * takes the names from the planted() calls.
  */
 #include <hllguard/fuzz.h>
 #include <hllguard/murmur.h>
@@ -28,11 +27,6 @@ static bool planted(const char *fault)
     if (chosen == NULL && (chosen = getenv("PLANTED")) == NULL)
         chosen = "";
     return *chosen != '\0' && strstr(chosen, fault) != NULL;
-}
-
-static bool shallow(const char *fault)
-{
-    return planted(fault);
 }
 
 static bool dense(const uint8_t *body, size_t size, uint8_t *registers)
@@ -152,9 +146,9 @@ unsigned decoder_decode(const uint8_t *value, size_t size, uint8_t *registers, u
         return REFUSED;
     if (planted("saturated-count-cast"))
         check_count(registers);
-    if (shallow("miscounts"))
+    if (planted("miscounts"))
         *count = 7;
-    return shallow("miscounts") ? GAVE_COUNT : GAVE_REGISTERS;
+    return planted("miscounts") ? GAVE_COUNT : GAVE_REGISTERS;
 }
 
 /* Writes the dense value of the form that `value` has. */
@@ -168,7 +162,7 @@ static size_t encode(const uint8_t *value, const uint8_t *registers, uint8_t *re
     }
     memcpy(result, value, HEADER);
     result[4] = 0;
-    result[15] |= shallow("keeps-cache") ? 0 : 0x80;
+    result[15] |= planted("keeps-cache") ? 0 : 0x80;
     for (size_t i = 0; i < REGISTERS / 4; i++) {
         const uint8_t *ranks = registers + 4 * i;
         const int group = ranks[0] | ranks[1] << 6 | ranks[2] << 12 | ranks[3] << 18;
@@ -209,7 +203,7 @@ static size_t sparse_add(const uint8_t *value, size_t size, size_t index, size_t
             continue;
 
         size_t end = at + put_run(result + at, held, index - first);
-        end += put_run(result + end, held > rank && !shallow("add-lowers") ? held : rank, 1);
+        end += put_run(result + end, held > rank && !planted("add-lowers") ? held : rank, 1);
         end += put_run(result + end, held, first + run - index - 1);
         memcpy(result, value, at);
         memcpy(result + end, value + at + length, size - at - length);
@@ -243,11 +237,11 @@ size_t decoder_merge(const uint8_t *value, size_t size, const uint8_t *other, si
 
     (void)capacity;
     if (!decode(other, other_size, others, planted("merge-overflow")) &&
-        !shallow("merge-skips-invalid"))
+        !planted("merge-skips-invalid"))
         return REFUSED;
     if (!decode(value, size, registers, false))
         return REFUSED;
-    if (shallow("merge-drops-last"))
+    if (planted("merge-drops-last"))
         others[REGISTERS - 1] = 0;
     for (size_t i = 0; i < REGISTERS; i++)
         registers[i] = registers[i] > others[i] ? registers[i] : others[i];

@@ -13,6 +13,7 @@
 
 enum {
     CAPACITY = 1 << 20, /* AFL++'s largest input */
+    SMALL_INPUT = 256,
     REPEAT_BITS = 19
 };
 
@@ -98,6 +99,11 @@ static void change_header(struct mutant *mutant)
     mutant->bytes[4 + below(mutant, mutant->header - 4)] ^= (uint8_t)(1U << below(mutant, 8));
 }
 
+static void change_byte(struct mutant *mutant)
+{
+    mutant->bytes[mutant->at + below(mutant, mutant->length)] = (uint8_t)below(mutant, 256);
+}
+
 static void cut(struct mutant *mutant)
 {
     mutant->size = below(mutant, 8) == 0 ? below(mutant, mutant->header + 1)
@@ -176,35 +182,48 @@ static void push_to_edge(struct mutant *mutant)
     replace(mutant, unit, length, 1);
 }
 
-/* Gives every register of a dense value one rank. No single change would saturate its count. */
-static void level(struct mutant *mutant)
+/* Writes a valid value of any format, so that an engine that dwells on one input still tries all
+ * four. A dense one has one rank in every register: no small change would saturate its count. */
+static void start_afresh(struct mutant *mutant)
 {
+    static const uint8_t tags[] = {0, 1, 's', 'd'};
     const unsigned rank = edge_rank(mutant);
-    uint8_t unit[8];
+    const uint8_t tag = tags[below(mutant, sizeof tags)];
+    const uint8_t header[16] = {'H', 'Y', 'L', 'L', tag, [15] = 0x80};
+    uint8_t *body = (uint8_t *)mempcpy(mutant->bytes, header, tag <= 1 ? 16 : 5), unit[8];
+    size_t size = tag == 0 ? REGISTER_COUNT / 4 * 3 : REGISTER_COUNT;
 
-    hlg_store64(unit, mutant->tag == 0 ? rank * 0x41041 : ('0' + rank) * 0x10101);
-    for (size_t at = mutant->header; at < mutant->size; at++)
-        mutant->bytes[at] = unit[(at - mutant->header) % 3];
+    hlg_store64(unit, tag == 0 ? rank * 0x41041 : ('0' + rank) * 0x10101);
+    if (tag == 1) {
+        size = put_run(body, 0, REGISTER_COUNT);
+    } else if (tag == 's') {
+        size = put_entry(body, below(mutant, REGISTER_COUNT), 1);
+    } else {
+        for (size_t at = 0; at < size; at++)
+            body[at] = unit[at % 3];
+    }
+    mutant->size = (size_t)(body - mutant->bytes) + size;
 }
 
 static void reshape(struct mutant *mutant)
 {
-    const bool levels = (mutant->tag == 0 || mutant->tag == 'd') && below(mutant, 4) == 0;
-
-    (mutant->tag == 1 ? split_opcode : levels ? level : push_to_edge)(mutant);
+    (mutant->tag == 1 ? split_opcode : push_to_edge)(mutant);
 }
 
 bool mutate_value(uint8_t *bytes, size_t *size, size_t capacity, uint64_t *random)
 {
-    static void (*const steps[])(struct mutant *) = {repeat, repeat_longest, reshape,       reshape,
-                                                     swap,   push_to_edge,   change_header, cut};
+    static void (*const steps[])(struct mutant *) = {repeat,        repeat_longest, reshape,
+                                                     reshape,       swap,           push_to_edge,
+                                                     change_header, change_byte,    cut};
     struct mutant mutant = {bytes, *size, capacity, .random = random};
 
-    if (*size <= 5 || memcmp(bytes, "HYLL", 4) != 0)
+    if (*size < 5 || memcmp(bytes, "HYLL", 4) != 0)
         return false;
+    if (capacity >= HLG_ENCODED_MAX && (*size == 5 || below(&mutant, 8) == 0))
+        start_afresh(&mutant);
     mutant.tag = bytes[4];
     mutant.header = mutant.tag <= 1 ? 16 : 5;
-    if (*size <= mutant.header)
+    if (mutant.size <= mutant.header)
         return false;
     if (mutant.tag == 1 && below(&mutant, 2) == 0)
         mend_runs(&mutant);
@@ -230,7 +249,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
     return LLVMFuzzerMutate(data, size, capacity);
 }
 
-/* AFL++ runs this as a stage of its own, beside havoc. */
+/* AFL++ runs this as a stage of its own. */
 struct afl_mutator {
     uint64_t random;
     uint8_t bytes[CAPACITY];
@@ -253,13 +272,13 @@ struct afl_mutator *afl_custom_init(void *afl, unsigned seed)
     return mutator;
 }
 
-/* Skips huge inputs: they run slowly, and one mutation of a small input makes them again. */
+/* AFL++ may spend a minute on one large input, so the larger it is, the less often it is taken. */
 uint8_t afl_custom_queue_get(struct afl_mutator *mutator, const char *path)
 {
     struct stat status;
 
-    (void)mutator;
-    return stat(path, &status) == 0 && status.st_size <= HLG_ENCODED_MAX;
+    return stat(path, &status) == 0 &&
+           random_next(&mutator->random) % ((uint64_t)status.st_size + 1) < SMALL_INPUT;
 }
 
 unsigned afl_custom_fuzz_count(struct afl_mutator *mutator, const uint8_t *data, size_t size)

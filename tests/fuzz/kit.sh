@@ -67,6 +67,40 @@ test_a_correct_decoder_in_cpp_passes_with_our_mutator() {
     absent 'crash-*'
 }
 
+# The manual's commands for AFL++, on one seed of each form.
+test_afl_runs_cpp_glue_with_the_installed_mutator() {
+    sed -n '/^export AFL_CUSTOM/,/^```/{/```/!s/-V 60/-V 1/p;/^export/p}' "$ROOT/docs/fuzzing.md" >commands
+    export AFL_QUIET=1 AFL_NO_AFFINITY=1 AFL_SKIP_CPUFREQ=1 AFL_NO_UI=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1
+    afl-clang-fast++ -fsanitize=fuzzer,address,undefined -x c++ "$ROOT/fuzz/planted.c" "${KIT[@]}" \
+        -idirafter "$ROOT/include" -o fuzzer
+    mkdir corpus
+    cp "$CORPUS"/{honest-10,ascii-index-16384}.hll corpus
+    expect 0 bash commands
+    has out 'Custom mutator .* installed successfully'
+    PLANTED=index-off-by-one expect 134 bash commands
+}
+
+test_one_file_of_a_server_links_without_the_rest() {
+    cat >glue.c <<'END'
+#include <hllguard/fuzz.h>
+void add_reply(int);
+int is_sketch(size_t size) { return size > 15; }
+void count_command(size_t size) { add_reply(is_sketch(size)); }
+
+const unsigned decoder_reads = READS_ASCII;
+unsigned decoder_decode(const uint8_t *value, size_t size, uint8_t *registers, uint64_t *count)
+{
+    return is_sketch(size) ? GAVE_COUNT : REFUSED;
+}
+END
+    read -ra flags < <(grep -oP '`\K-ffunction-sections[^`]+' "$ROOT/docs/fuzzing.md")
+    build -x c glue.c "${flags[@]}"
+    expect 0 ./fuzzer -runs=0 "$CORPUS"/{honest-10,extra-val}.hll
+    expect 1 ./fuzzer -runs=0 "$CORPUS/ascii-honest-10.hll"
+    has err 'Loaded 1 modules'
+    has out 'expected: the count 10$'
+}
+
 test_a_run_that_checks_nothing_does_not_pass() {
     mkdir corpus
     cp "$CORPUS/honest-10.hll" corpus
@@ -143,7 +177,6 @@ test_it_links_and_runs_as_oss_fuzz_does() {
     PLANTED=runs-short expect 77 ./fuzzer found-crash-*
 }
 
-# The glue includes the header as the first release's manual said to.
 test_make_fuzz_finds_undefined_behaviour_on_a_saturated_value() {
     cat >decoder.c <<'END'
 #include "fuzz/decoder.h"
