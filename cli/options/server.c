@@ -68,7 +68,8 @@ static const char *const advice[OBSTACLES] = {
                           "Active-Active database, where reading a sketch needs +get",
 
     [OBSTACLE_WRITE_FORBIDDEN] = "If an ACL refused it, grant +eval +evalsha +getrange +setrange "
-                                 "+pfadd +expire +del, on these keys and on ~hllguard:bridge*",
+                                 "+pfadd +expire +del, on these keys and on ~hllguard:*. The "
+                                 "server module also needs +hllguard.pfadd, and a cluster +asking",
 };
 
 int parse_endpoint(const struct server_options *options, struct endpoint *endpoint)

@@ -57,21 +57,22 @@ test_a_key_from_before_the_module_gets_no_tokens() {
 }
 
 test_the_documented_user_feeds_plain_and_keyed_keys() {
-    local rules
+    local rules as_user=(hllguard add -u "unix://backfill:PASSWORD@$PWD/main.sock" 'day:<day>' --policy policy.json --column ip log.csv)
+    write_policy key plain
+    write_log
     start_redis main
-    redis main PFADD visitors:shop:1 192.0.2.9
+    redis main PFADD day:1 192.0.2.1 192.0.2.9
     redis main SHUTDOWN SAVE
     wait
     start_module main
-    write_log
     read -ra rules < <(grep -oP '^ACL SETUSER backfill \K.*' "$ROOT/docs/hardening.md")
-    redis main ACL SETUSER backfill "${rules[@]}" '~visitors:*' '~archive:*' +hllguard.pfadd
-    for _ in 1 2; do
-        hllguard add -u "unix://backfill:PASSWORD@$PWD/main.sock" 'visitors:shop:<day>' \
-            --policy policy.json --column ip log.csv
-    done
-    says 3 main PFCOUNT visitors:shop:1
-    has_visitors main 2 192.0.2.1
+    redis main ACL SETUSER backfill "${rules[@]}" '~day:*' '~witness:*' '~archive:*'
+    refuses 3 'grant .*\+hllguard.pfadd' "${as_user[@]}"
+    redis main ACL SETUSER backfill +hllguard.pfadd
+    "${as_user[@]}"
+    says 3 main PFCOUNT day:1
+    says 0 main PFADD day:2 192.0.2.1
+    says 3 main PFCOUNT day:{1,2}
 }
 
 run_module_tests
