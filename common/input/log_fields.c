@@ -34,13 +34,11 @@ static const char *skip_quoted(const char *at, const char *end)
 
 static bool next_field(struct splitter *splitter, hlg_bytes *field)
 {
-    const char *start = splitter->rest.data;
-    const size_t gap = strlen(splitter->separator);
-
-    if (start == NULL)
+    if (splitter->rest.data == NULL)
         return false;
 
-    const char *end = end_of(splitter->rest);
+    const size_t gap = strlen(splitter->separator);
+    const char *start = splitter->rest.data, *end = end_of(splitter->rest);
     const char *from = splitter->obeys_quotes ? skip_quoted(start, end) : start;
     const char *stop = memmem(from, (size_t)(end - from), splitter->separator, gap);
     *field = bytes_between(start, stop != NULL ? stop : end);

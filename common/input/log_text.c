@@ -169,16 +169,18 @@ static bool match_parts(struct matcher *matcher, struct part *part, const char *
 static bool match_free(struct matcher *matcher, struct part *part, const char *start)
 {
     const char *const end = matcher->end;
-    const char *const first = part->after_space ? skip_spaces(start, end) : start;
+    const bool is_padded = part->after_space || (part->text_size > 0 && *part->text == ' ');
     const char mark = (char)(part->text_size > 0 ? *part->text : ' ');
     const bool takes_rest = part->text_size == 0 && matcher->must_reach_end;
 
     for (const char *stop = takes_rest ? end : start;; stop++) {
-        while (stop < end && (*stop != mark || (mark == ' ' && stop > start && stop[-1] == ' ')))
+        while (stop < end && (*stop != mark || (mark == ' ' && stop > start && stop[-1] == ' ' &&
+                                                !part->before_optional)))
             stop++;
 
         const char *rest = match_text(part, stop, end);
-        part->value = bytes_between(first < stop ? first : stop, stop);
+        part->value =
+            is_padded ? without_spaces(bytes_between(start, stop)) : bytes_between(start, stop);
         matcher->is_ambiguous |= rest != NULL && ++matcher->tries > TRIES_MAX;
         if (matcher->is_ambiguous || (rest != NULL && match_parts(matcher, part + 1, rest)))
             return true;

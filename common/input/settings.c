@@ -1,7 +1,6 @@
 /* Checks the options, and turns them into the readers' settings. */
 #include "common/input/reader.h"
 #include "common/util/number.h"
-#include "common/util/table.h"
 
 bool format_add_field(struct input_format *format, const char *name, enum field_kind kind,
                       size_t *index, struct problem *problem)
@@ -68,14 +67,14 @@ static bool check_options(const struct input_format *format, struct problem *pro
 
 bool choose_settings(struct settings *settings, struct problem *problem)
 {
-    static const struct row_kind *const logs[] = {&text_log, &w3c_log, &zeek_log, &json_log};
+    static const struct row_kind *const logs[] = {&text_log, &w3c_log, &zeek_log, &json_log, NULL};
     const struct input_format *format = &settings->format;
     const char *which = format->forwarded, *line = format->header_line;
 
     settings->kind = format->log_format != NULL ? &text_log
                      : format->column != NULL   ? &table_rows
                                                 : NULL;
-    for (size_t i = 0; i < LENGTH(logs) && format->log != NULL; i++)
+    for (size_t i = 0; logs[i] != NULL && format->log != NULL; i++)
         if (strcmp(format->log, logs[i]->name) == 0)
             settings->kind = logs[i];
     if (format->log != NULL && settings->kind == &table_rows)

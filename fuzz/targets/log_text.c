@@ -112,10 +112,10 @@ static void check_layout(struct input input, bool apache)
     struct reader *log =
         open_log(&(struct input_format){.log_format = format.text, .column = column});
     REQUIRE(log != NULL);
-    right = unless_hyphen(right);
 
     const enum outcome outcome =
-        read_line(log, (hlg_bytes){line.text, line.size}, is_padded ? NULL : &right);
+        read_line(log, (hlg_bytes){line.text, line.size},
+                  is_padded ? NULL : (hlg_bytes[WANTED_MAX]){unless_hyphen(right)});
     REQUIRE(outcome == ROW || (outcome == LEFT_OUT && has_bare_text));
 }
 

@@ -39,7 +39,8 @@ static void check_section(struct reader *log, struct input *input)
     for (size_t i = 0; i < NAMES; i++) {
         hlg_bytes value = i == 2 ? bytes_of("10:00:00") : take_until(input, '\f');
 
-        /* A wanted value in an outsider's own quotes would be read without them. */
+        /* A bare value can lose its own outer spaces, and its own quotes. */
+        value = quotes ? value : without_spaces(value);
         if (i < 2 && !quotes && value.size > 0 && end_of(value)[-1] == '"' &&
             has_start(value, "\""))
             value = bytes_of("\"");

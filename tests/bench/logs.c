@@ -14,9 +14,9 @@ enum {
     " \"https://www.example.org/\" \"Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 "    \
     "Firefox/128.0\""
 
-#define NGINX_COMBINED                                                                             \
-    "$remote_addr - $remote_user [$time_local] \"$request\" $status $body_bytes_sent "             \
-    "\"$http_referer\" \"$http_user_agent\""
+static const char nginx_combined[] =
+    "$remote_addr - $remote_user [$time_local] \"$request\" $status "
+    "$body_bytes_sent \"$http_referer\" \"$http_user_agent\"";
 
 enum layout {
     COMBINED,
@@ -49,7 +49,7 @@ static void race_awk(const char *hllguard, const char *path)
 {
     const char *words[][10] = {
         {hllguard, "count", path, "--log", "combined", "--column", "ip", "--threads", "1"},
-        {hllguard, "count", path, "--log-format", NGINX_COMBINED, "--column", "ip", "--threads",
+        {hllguard, "count", path, "--log-format", nginx_combined, "--column", "ip", "--threads",
          "1"},
         {"awk", "{print $1}", path}};
     struct rival rivals[] = {

@@ -32,8 +32,8 @@ test_what_is_not_a_stored_value_is_named() {
     redis main --no-raw DUMP k >quoted-dump
     redis main GET k | tr -d '\0' >stripped
     redis main GET k | base64 | head -c 21 >short
-    redis main GET absent >absent
-    echo '\x128b7f85555565f65978897a98a957b1d3d1ee' >postgresql
+    redis main GET none >absent
+    printf '%s\n' '\x128b7f85555565f65978897a98a957b1d3d1ee' >postgresql
     for command in inspect merge; do
         refuses 2 'DUMP payload.*redis-cli GET' hllguard $command dump
         refuses 2 'DUMP payload' hllguard $command quoted-dump

@@ -80,6 +80,9 @@ proxy_upstream_name=web-80;req_id=5f3a
 $time_iso8601 $host $remote_addr $request_time $status
 2026-12-25T10:00:00+00:00  192.0.2.1 0.000 400 0
 remote_addr=192.0.2.1;status=400
+$remote_addr "$request_method $request_uri $server_protocol" $status
+192.0.2.1 "GET /a b  HTTP/1.1" 400
+path=/a b;server_protocol=HTTP/1.1;status=400
 $time_iso8601   $host $remote_addr
 2026-12-25T10:00:00+00:00   shop.example 192.0.2.1
 host=shop.example;remote_addr=192.0.2.1
