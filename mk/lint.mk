@@ -25,7 +25,8 @@ lint-python:
 		bindings/python/bench.py
 
 lint-node:
-	@cd bindings/node && $(WITH_NODE) npx --no eslint . && $(WITH_NODE) npx --no tsc
+	@cd bindings/node && $(WITH_NODE) npx --no eslint . && \
+		$(WITH_NODE) npx --no -- eslint --stdin <../../docs/examples/counters/node_library.js && $(WITH_NODE) npx --no tsc
 
 tidy: $(TIDY_STAMPS)
 	@:

@@ -4,8 +4,6 @@
 #include "hardened/sql/sql.h"
 #include "reports/evaluation.h"
 
-#include <string.h>
-
 const char *untestable_advice(const struct experiment *experiment)
 {
     const unsigned beyond = beyond_our_attacks(experiment);
@@ -56,17 +54,15 @@ static void write_policy(struct page *page, hlg_canon canon)
 
 static void write_query(struct page *page, const struct model *model, int dialect, hlg_canon canon)
 {
-    const struct product_call call = product_call(model);
-    const char *token = strstr(call.text, "token");
     struct sentence query = {""};
     FILE *out = fmemopen(query.text, sizeof query.text, "w");
 
     page->out_of_memory |= out == NULL;
     if (out == NULL)
         return;
-    fprintf(out, "select %.*s", (int)(token - call.text), call.text);
+    fprintf(out, "select %s as visitors from (select ", product_call(model).text);
     write_token_sql(out, dialect, NULL, "id");
-    fprintf(out, "%s as visitors from visits;", token + strlen("token"));
+    fputs(" as token from visits) as tokens;", out);
     fclose(out);
     page_paragraph(page, "Hash each identifier under a one-time key, which the query draws. With "
                          "your own table and column in place of visits and id:");

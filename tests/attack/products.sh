@@ -205,7 +205,7 @@ test_evaluate_judges_by_the_products_own_error_and_interface() {
 
 test_the_advice_is_for_the_product_and_cures_it() {
     expect 0 hllguard evaluate --product spark --shape int:1-99999999 "${SMALL[@]}" --outsider choose
-    grep -qF "select approx_count_distinct($(hllguard token --sql spark --column id)) as visitors" out
+    grep -qF "select approx_count_distinct(token) as visitors from (select $(hllguard token --sql spark --column id) as token" out
     lacks out 'PFADD|Redis'
     expect 0 hllguard evaluate --product datasketches-hll --precision 10 --shape int:1-99999999 "${SMALL[@]}" --outsider choose
     has out 'hll_sketch\(10\).update\(token\)'

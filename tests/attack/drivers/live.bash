@@ -112,9 +112,10 @@ cross join (values $(seq -f '(%.0f)' -s , 20)) as r(n)) as visits"
     for product; do
         hllguard evaluate --product "$product" --shape int:1-99999999 --honest 0 --send 70000 \
             --tries 1000000 --trials 1 --attack low-rank >report
-        sql=$(sed -n 's/^    select \(.*\) as visitors from visits.*/\1/p' report)
+        sql=$(sed -n 's/^    \(select .*\);$/\1/p' report)
         # Even DuckDB's 64 registers leave these bounds less than once in a million runs.
-        expect_answer "select case when $sql between 450 and 2200 then 1 else 0 end from $rows" 1
+        expect_answer "select case when visitors between 450 and 2200 then 1 else 0 end \
+from (${sql/from visits/from $rows}) as result" 1
     done
 }
 
@@ -122,8 +123,8 @@ cross join (values $(seq -f '(%.0f)' -s , 20)) as r(n)) as visits"
 expect_one_time_key() {
     local sql
     sql=$(hllguard token --sql "$1" --column id)
-    expect_answer "select count(distinct $sql) from (select a.n % 7 + b.n * 0 as id from \
-(values $(seq -f '(%.0f)' -s , 400)) as a(n) cross join (values $(seq -f '(%.0f)' -s , 400)) as b(n)) as t" 7
-    expect_answer "select count($sql) from (select nullif('a', 'a') as id) as t" 0
+    expect_answer "select count(distinct token) from (select $sql as token from (select a.n % 7 + b.n * 0 as id from \
+(values $(seq -f '(%.0f)' -s , 400)) as a(n) cross join (values $(seq -f '(%.0f)' -s , 400)) as b(n)) as t) as u" 7
+    expect_answer "select count(token) from (select $sql as token from (select nullif('a', 'a') as id) as t) as u" 0
     printf 'sql %s\n' "select $sql from (select 1 as id) as t"{,} >draws
 }
