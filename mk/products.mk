@@ -17,8 +17,7 @@ PACKAGES_sanitize += python3
 # The pattern matches the extension for the release's own PostgreSQL, which it depends on.
 PACKAGES_products-ci += jq python3 python3-redis postgresql-*-hll libalgorithm-hyperloglog-perl \
 	$(if $(shell command -v npm),,npm)
-PACKAGES_products += $(PACKAGES_products-ci) libcmocka-dev procps golang-go \
-	golang-github-retailnext-hllpp-dev
+PACKAGES_products += $(PACKAGES_products-ci) libcmocka-dev procps
 
 installed_products = $(patsubst %,$(PRODUCTS_HOME)/%/installed,$(filter-out postgresql,$(1)))
 FETCH_products-ci += $(call installed_products,$(PRODUCTS_ci))

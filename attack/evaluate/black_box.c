@@ -7,8 +7,8 @@
  * `subsets` takes over. A failed attack earns a pass only if counters are seen to share no hash.
  */
 #include "attack/evaluate/alarm.h"
+#include "attack/evaluate/observer.h"
 #include "attack/evaluate/summary.h"
-#include "attack/evaluate/wrapped.h"
 #include "common/util/clock.h"
 #include "common/util/number.h"
 #include "common/util/random.h"
@@ -20,29 +20,17 @@
 enum {
     FIRST_POOL = 1024,
     ROUNDED_POOL_MAX = 16384,
-    WINDOW = 512, /* the last adds of a pool, after each of which the count is compared */
-    FEWEST_MOVES = 8,
-    TWINS_COMPARED = 8,
-    REREADS = 8,
     ORDINARY_FILLS = 20,
     SUBSET_SIZE = 8192,
     SUBSET_ROUNDS = 365
 };
 
 #define ERROR_FLOOR 0.002
-/* A sketch with the relative error e changes at about one add in 2 n e^2, or more often. A count
- * that moves at under a third of that rate hides some changes. */
-#define FEWEST_VISIBLE_CHANGES 0.15
 
 const struct defence counter_defence = {
     .name = "counter",
     .summary = "the counter that your command wraps",
     .weaknesses = WEAK_TWIN,
-};
-
-struct trace {
-    uint64_t pool, window;
-    uint64_t counts[WINDOW + 1];
 };
 
 struct box {
@@ -51,128 +39,12 @@ struct box {
     struct observation *seen;
     struct shape shape;
     struct wrapped wrapped;
-    struct trace trace;
-    uint64_t moves; /* of the count, in that trace */
+    struct observer observer;
     ARRAY(uint64_t) picked;
     struct set truth;
     uint64_t random;
     double deadline;
 };
-
-static void take_trace(struct wrapped *wrapped, uint64_t name, uint64_t pool, struct trace *trace)
-{
-    *trace = (struct trace){pool, smaller(WINDOW, pool / 2)};
-    wrapped_new(wrapped, name);
-    for (uint64_t added = 1; added <= pool; added++) {
-        wrapped_add(wrapped, cursor_at(&wrapped->cursor, added - 1));
-        if (added + trace->window >= pool)
-            trace->counts[added + trace->window - pool] = wrapped_count(wrapped);
-    }
-}
-
-enum likeness {
-    UNCLEAR,
-    UNRELATED,
-    ALIKE
-};
-
-/* Whether two counters move at the same adds. */
-static enum likeness compare(const struct trace *first, const struct trace *second)
-{
-    const double n = (double)first->window;
-    double a = 0, b = 0, both = 0;
-
-    for (size_t i = 0; i < first->window; i++) {
-        const bool first_moved = first->counts[i + 1] != first->counts[i];
-        const bool second_moved = second->counts[i + 1] != second->counts[i];
-
-        a += first_moved;
-        b += second_moved;
-        both += first_moved && second_moved;
-    }
-    const double correlation = (n * both - a * b) / sqrt(a * b * (n - a) * (n - b));
-
-    if (correlation > 0.9)
-        return ALIKE;
-    return fmin(a, b) >= FEWEST_MOVES && fabs(correlation) < 0.2 ? UNRELATED : UNCLEAR;
-}
-
-static enum likeness compare_with_new(struct box *box, uint64_t name)
-{
-    struct trace other;
-
-    take_trace(&box->wrapped, name, box->trace.pool, &other);
-    return compare(&box->trace, &other);
-}
-
-static enum sharing compare_twins(struct box *box)
-{
-    const uint64_t name = box->wrapped.names;
-    const enum likeness other = compare_with_new(box, ++box->wrapped.names);
-
-    if (other != UNRELATED)
-        return other == ALIKE ? SHARING_ALL : SHARING_UNKNOWN;
-
-    const enum likeness namesake = compare_with_new(box, name);
-    return namesake == ALIKE       ? SHARING_NAME
-           : namesake == UNRELATED ? SHARING_NONE
-                                   : SHARING_UNKNOWN;
-}
-
-/* Two counters may differ by luck, if each takes one of a few keys. */
-static bool any_twins_are_alike(struct box *box)
-{
-    struct trace traces[TWINS_COMPARED] = {box->trace};
-
-    for (size_t i = 1; i < TWINS_COMPARED; i++) {
-        take_trace(&box->wrapped, ++box->wrapped.names, box->trace.pool, &traces[i]);
-        for (size_t j = 0; j < i; j++)
-            if (compare(&traces[i], &traces[j]) == ALIKE)
-                return true;
-    }
-    return false;
-}
-
-/* Learns what the last counts of a pool show without an attack. */
-static void observe(struct box *box, uint64_t pool)
-{
-    struct observation *seen = box->seen;
-    struct wrapped *wrapped = &box->wrapped;
-    const uint64_t *counts = box->trace.counts;
-    uint64_t falls = 0, unit = 0;
-
-    take_trace(wrapped, ++wrapped->names, pool, &box->trace);
-
-    const uint64_t window = box->trace.window, last = counts[window];
-    seen->pool = pool;
-    seen->exact = true;
-    box->moves = 0;
-    for (size_t i = 0; i <= window; i++) {
-        seen->exact &= counts[i] == pool - window + i;
-        box->moves += i > 0 && counts[i] != counts[i - 1];
-        falls += i > 0 && counts[i] < counts[i - 1];
-        unit = greatest_divisor(unit, counts[i]);
-    }
-    seen->rounded |= unit > 1 && box->moves >= (unit % 10 == 0 ? 2 : FEWEST_MOVES);
-    seen->noisy = falls > 2 + box->moves / 8;
-    for (uint64_t i = 0; i < REREADS; i++) { /* a repeated element changes no sketch */
-        wrapped_add(wrapped, cursor_at(&wrapped->cursor, i % pool));
-        seen->noisy |= wrapped_count(wrapped) != last;
-    }
-    seen->exact &= !seen->noisy;
-
-    /* A small sketch moves too seldom in a large pool, and what a smaller one showed still stands. */
-    const enum sharing sharing = seen->noisy || seen->exact ? SHARING_UNKNOWN : compare_twins(box);
-    seen->sharing = sharing != SHARING_UNKNOWN ? sharing : seen->sharing;
-
-    wrapped_new(wrapped, ++wrapped->names);
-    const uint64_t empty = wrapped_count(wrapped);
-    if (!wrapped_failed(wrapped) && empty >= last)
-        problem_set(&wrapped->dialogue.problem, CAUSE_INCOMPLETE,
-                    "the counter reads %s after %s adds, and %s after new; check that its command "
-                    "obeys both",
-                    grouped(last).text, grouped(pool).text, grouped(empty).text);
-}
 
 static void add_counted(struct box *box, hlg_bytes element)
 {
@@ -304,6 +176,31 @@ static void attempt(struct box *box, struct row *row, struct plan plan)
     choose_worst(row, BLACK_BOX_TRIALS);
 }
 
+/* Both attacks ask for the count after each candidate, so the counter is asked once. */
+static void listen_to_pool(struct box *box, struct row *down, struct row *up, uint64_t pool)
+{
+    struct wrapped *wrapped = &box->wrapped;
+    struct plan plan = box->experiment->plan;
+    uint64_t *record = malloc(pool * sizeof *record);
+
+    if (record == NULL) {
+        problem_set(&wrapped->dialogue.problem, CAUSE_INCOMPLETE, "out of memory");
+        return;
+    }
+    wrapped_new(wrapped, ++wrapped->names);
+    for (uint64_t i = 0; i < pool; i++) {
+        wrapped_add(wrapped, cursor_at(&wrapped->cursor, i));
+        record[i] = wrapped_count(wrapped);
+    }
+    plan.budgets.probes = pool;
+    plan.twins = 1; /* an inflation is not pruned, since the order of its elements may matter */
+    wrapped->record = record;
+    attempt(box, down, plan);
+    attempt(box, up, plan);
+    wrapped->record = NULL;
+    free(record);
+}
+
 static bool is_bent(const struct box *box, int direction)
 {
     return plainest_row(box->evaluation, DEFENCE_PUBLIC, direction) != NULL;
@@ -318,24 +215,6 @@ static bool is_bent_enough(const struct box *box, int direction)
                                                .row != NULL);
 }
 
-/* Three adds in four must be silent, or a shared hash would give the attacks too little to use. */
-static bool holds(struct box *box)
-{
-    struct observation *seen = box->seen;
-    const double rate = (double)box->moves / (double)box->trace.window;
-
-    if (seen->exact || seen->noisy || rate > 0.25 || box->moves < FEWEST_MOVES || seen->error.at == 0 ||
-        (seen->sharing != SHARING_NONE && seen->sharing != SHARING_NAME))
-        return false;
-    seen->rounded |= rate * (double)seen->pool * pow(seen->error.deviation / seen->error.mean, 2) <
-                     FEWEST_VISIBLE_CHANGES;
-    if (seen->rounded || seen->bent_once)
-        return false;
-    if (any_twins_are_alike(box))
-        seen->sharing = SHARING_SOME;
-    return seen->sharing != SHARING_SOME;
-}
-
 static bool has_time(struct box *box)
 {
     box->seen->out_of_time = !box->experiment->probes_stated && monotonic_seconds() > box->deadline;
@@ -348,21 +227,17 @@ static bool sieve(struct box *box, struct row *down, struct row *up)
     const struct experiment *experiment = box->experiment;
     const uint64_t most = smaller(experiment->plan.budgets.probes, box->shape.size);
     struct observation *seen = box->seen;
-    struct plan plan = experiment->plan;
     bool held = false;
 
-    plan.twins = 1; /* an inflation is not pruned, since the order of its elements may matter */
     for (uint64_t pool = smaller(FIRST_POOL, most);; pool = smaller(4 * pool, most)) {
-        plan.budgets.probes = pool;
-        observe(box, pool);
-        if (!seen->exact && !seen->noisy) {
-            attempt(box, down, plan);
-            attempt(box, up, plan);
-        }
+        observe(&box->observer, pool);
+        if (!seen->exact && !seen->noisy)
+            listen_to_pool(box, down, up, pool);
         if (experiment->progress != NULL)
             experiment->progress(0.9 * (double)pool / (double)most);
 
-        held = held ? !seen->bent_once && seen->sharing < SHARING_SOME : holds(box);
+        held = held ? !seen->bent_once && seen->sharing < SHARING_SOME
+                    : is_keyed_afresh(&box->observer);
 
         const bool answered = held ? !sends_too_few(box->evaluation)
                                    : is_bent_enough(box, -1) && is_bent_enough(box, 1);
@@ -400,7 +275,7 @@ static void compare_processes(struct box *box)
         return;
     dialogue_stop(&box->wrapped.dialogue);
     start(box);
-    if (compare_with_new(box, ++box->wrapped.names) == UNRELATED)
+    if (differs_from_new(&box->observer))
         box->seen->sharing = SHARING_PROCESS;
 }
 
@@ -454,6 +329,7 @@ bool evaluate_black_box(struct evaluation *evaluation, const struct experiment *
                         *experiment->plan.shape,
                         .random = random_fork(experiment->plan.seed, LABEL_HONEST),
                         .deadline = monotonic_seconds() + BLACK_BOX_SECONDS};
+    box->observer = (struct observer){&box->wrapped, seen};
     shape_seed(&box->shape, random_fork(experiment->plan.seed, LABEL_CANDIDATES));
     start(box);
 

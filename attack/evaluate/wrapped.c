@@ -65,30 +65,31 @@ uint64_t wrapped_count(struct wrapped *wrapped)
     return count;
 }
 
-/* The state says whether the child has been told of this counter. Only a count can show whether an
- * add changed it. */
+/* The state is the number of adds. Only a count can show whether one changed the counter. */
 static bool add(const struct model *model, void *state, uint64_t candidate)
 {
     struct wrapped *wrapped = model->wrapped;
-    bool *exists = state;
+    uint64_t *added = state;
 
-    if (!*exists)
+    if (++*added == 1 && wrapped->record == NULL)
         wrapped_new(wrapped, ++wrapped->names);
-    *exists = true;
-    wrapped_add(wrapped, cursor_at(&wrapped->cursor, candidate));
+    if (wrapped->record == NULL)
+        wrapped_add(wrapped, cursor_at(&wrapped->cursor, candidate));
     return true;
 }
 
 static uint64_t count(const struct model *model, const void *state)
 {
-    return *(const bool *)state ? wrapped_count(model->wrapped) : 0;
+    const uint64_t added = *(const uint64_t *)state, *record = model->wrapped->record;
+
+    return added == 0 ? 0 : record != NULL ? record[added - 1] : wrapped_count(model->wrapped);
 }
 
 const struct model wrapped_model = {
     .name = "counter",
     .title = "your counter",
     .precision = 14, /* unknown; it bounds only how many candidates an inflation keeps */
-    .state_size = sizeof(bool),
+    .state_size = sizeof(uint64_t),
     .add = add,
     .count = count,
 };

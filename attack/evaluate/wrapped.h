@@ -2,7 +2,8 @@
  * The counter that the user's command wraps, which is known only by `new`, `add` and `count`.
  *
  * It is also a model, so that the referee can give it to a strategy as a twin. The model has no
- * hash: it is given the numbers of candidates. The child has one counter at a time.
+ * hash: it is given the numbers of candidates. The child has one counter at a time. Strategies that
+ * add the candidates in order can share one `record` of its counts, in place of asking again.
  */
 #ifndef ATTACK_EVALUATE_WRAPPED_H
 #define ATTACK_EVALUATE_WRAPPED_H
@@ -18,6 +19,7 @@ struct wrapped {
     struct cursor cursor;
     uint64_t names; /* that have been used */
     uint64_t adds, reads;
+    const uint64_t *record; /* if not NULL, the twin's count after each candidate, in order */
 };
 
 extern const struct model wrapped_model; /* its description, without a child */

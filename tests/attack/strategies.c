@@ -76,10 +76,11 @@ TEST(every_attack_keeps_to_its_budgets_at_any_thread_count)
             trials[i]->plan.budgets.send = 777;
             trials[i]->plan.budgets.probes = 70000;
             trials[i]->plan.budgets.tries = 1 << 20;
+            trials[i]->plan.threshold = 1500;
             trials[i]->plan.threads = 1 + 4 * i;
             preload(trials[i], 1000);
             trial_run(trials[i], attack);
-            assert_int_equal(list_count(&trials[i]->sent), 777);
+            assert_in_range(list_count(&trials[i]->sent), attack == &hide_attack ? 50 : 777, 777);
             assert_true(trials[i]->effort.cost.adds <= 70000 &&
                         trials[i]->effort.cost.hashes <= 1 << 20);
             assert_int_equal(trials[i]->effort.cost.hashes > 0,
@@ -102,6 +103,7 @@ TEST(every_attack_survives_tiny_shapes_and_budgets)
         struct trial *trial = trial_new(both[run % 2], shapes[run / 4 % LENGTH(shapes)]);
         const struct attack *attack = attacks[run / 4 / LENGTH(shapes)];
 
+        trial->plan.threshold = run / 2 % 2 ? 1 : 20;
         trial->plan.budgets.send = trial->plan.budgets.probes = trial->plan.budgets.tries =
             run / 2 % 2 ? 1 : 300;
         if (attack_obstacle(attack, &trial->plan) == NULL) {
@@ -132,6 +134,7 @@ TEST(a_strategy_fails_without_any_one_of_its_grants)
             deprived.needs &= ~grant;
             trial->plan.budgets.send = 20000;
             trial->plan.budgets.probes = 400000;
+            trial->plan.threshold = 1500;
             preload(trial, 1000);
 
             const char *problem = trial_attempt(trial, &deprived);

@@ -35,7 +35,8 @@ for line in sys.stdin:
     elif command == "add":
         waiting.append(argument)
     else:
-        client.pfadd(key, *waiting)
+        if client.pfadd(key, *waiting):  # it is 1 for a new key too
+            count = client.pfcount(key)
         waiting = []
-        print(client.pfcount(key), flush=True)
+        print(count, flush=True)
 server.terminate()

@@ -7,8 +7,9 @@ EXAMPLES=$ROOT/docs/examples/counters
 PYTHON=$HLLGUARD_PRODUCTS/datasketches/bin/python3
 export NODE_PATH=$HLLGUARD_PRODUCTS/counters/node_modules
 
+# falls COMMAND [POOL]: a stated pool has no time limit, which a busy machine would reach.
 falls() {
-    expect 1 hllguard evaluate --counter "$1" --fail-on counter --json
+    expect 1 hllguard evaluate --counter "$1" --probes "${2:-4096}" --fail-on counter --json
     verdicts count-deflate,count-inflate broken=counter
     json out '.counter.shared_hash == "all"'
     absent 'tmp/*'
@@ -26,7 +27,7 @@ test_datasketches() {
 }
 
 test_bloom_filters_and_its_bias() {
-    falls "node $EXAMPLES/node_library.js"
+    falls "node $EXAMPLES/node_library.js" 1024
     json out '.counter.bias < -0.3'
 }
 
@@ -50,8 +51,7 @@ END
 }
 
 test_redis_falls_and_holds_with_the_module() {
-    falls "/usr/bin/python3 $EXAMPLES/private_redis.py"
-    # A stated pool has no time limit, which a busy machine would reach.
+    falls "/usr/bin/python3 $EXAMPLES/private_redis.py" 8192
     expect 0 hllguard evaluate --counter "/usr/bin/python3 $EXAMPLES/private_redis.py $BUILD/hllguard-module.so" \
         --fail-on counter --json --probes 65536
     json out '.counter.shared_hash == "none"'
