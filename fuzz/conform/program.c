@@ -109,8 +109,7 @@ static struct answer interpret(struct conformance *conformance, const struct chi
         snprintf(answer.detail, sizeof answer.detail, "%sexit %d",
                  says_invalid ? "printed \"invalid\", " : "", code);
     }
-    /* A sanitizer's report is a crash, even if a script around the decoder has hidden the signal.
-     */
+    /* A sanitizer's report is a crash, even if a script around the decoder hid the signal. */
     if (answer.response == RESPONSE_CRASHED ||
         sanitizer_report(conformance->transcript.text) != NULL) {
         conformance->crash = crash_of(answer.detail, conformance->transcript.text);

@@ -31,7 +31,7 @@ enum {
 
 struct campaign {
     const char *program;
-    long seconds;       /* 0 if it only replays */
+    long seconds;       /* 0 if the limit is a number of runs */
     bool replays_files; /* and not folders */
     double deadline;
     bool is_swept; /* every seed has been run */
@@ -44,14 +44,14 @@ static bool has_prefix(const char *word, const char *prefix)
     return strncmp(word, prefix, strlen(prefix)) == 0;
 }
 
-/* A run is supervised if it has a time limit or only replays, unless the caller collects the
+/* A run is supervised if it has a limit of time or of runs, unless the caller collects the
  * findings itself, as OSS-Fuzz does, or asks for another of libFuzzer's modes. */
 static bool read_options(struct campaign *campaign, int count, char **words)
 {
     static const char *const unsupervised[] = {
         "-artifact_prefix=", "-exact_artifact_path=", "-fork=",         "-jobs=", "-merge",
         "-set_cover_merge=", "-minimize_crash",       "-cleanse_crash="};
-    bool only_replays = false;
+    bool counts_runs = false;
     struct stat status;
 
     for (int i = 1; i < count; i++) {
@@ -60,10 +60,10 @@ static bool read_options(struct campaign *campaign, int count, char **words)
                 return false;
         if (has_prefix(words[i], TIME_OPTION))
             campaign->seconds = strtol(words[i] + strlen(TIME_OPTION), NULL, 10);
-        only_replays |= strcmp(words[i], "-runs=0") == 0;
+        counts_runs |= has_prefix(words[i], "-runs=");
         campaign->replays_files |= stat(words[i], &status) == 0 && S_ISREG(status.st_mode);
     }
-    return campaign->seconds > 0 || only_replays;
+    return campaign->seconds > 0 || counts_runs;
 }
 
 /* Of two options libFuzzer obeys the later, so the caller's override our defaults. */
@@ -81,8 +81,8 @@ static void set_child_options(const struct campaign *campaign, int *count, char 
     memcpy(all + 1 + LENGTH(defaults), *words + 1, (size_t)(*count - 1) * sizeof *all);
     *count += (int)LENGTH(defaults);
     snprintf(time_limit, sizeof time_limit, TIME_OPTION "%.0f", left < 1 ? 1 : left);
-    all[(*count)++] =
-        current_call()->skips_finished || campaign->seconds <= 0 ? "-runs=0" : time_limit;
+    if (current_call()->skips_finished || campaign->seconds > 0)
+        all[(*count)++] = current_call()->skips_finished ? "-runs=0" : time_limit;
     *words = all;
 }
 
@@ -142,8 +142,7 @@ static void report_finding(struct campaign *campaign, const char *fault, const s
 
 void __sanitizer_symbolize_pc(void *, const char *, char *, size_t) __attribute__((weak)); // NOLINT
 
-/* Children inherit a symbolizer that is running, which saves most of the time that a crash takes.
- */
+/* Children inherit a running symbolizer, which saves most of the time that a crash takes. */
 static void start_symbolizer(void)
 {
     char name[8];
@@ -191,8 +190,7 @@ static _Noreturn void conclude(const struct campaign *campaign)
         puts("hllguard-fuzz: not every seed was run, so there may be more");
     if (code == 0 && unseen != 0 && !campaign->replays_files) {
         printf("hllguard-fuzz: this is not a pass, since no input was a valid %s value; make the "
-               "corpus with "
-               "`hllguard conform --export DIR`\n",
+               "corpus with `hllguard conform --export DIR`\n",
                unseen & READS_REDIS ? "Redis" : "ASCII");
         code = EXIT_INCONCLUSIVE;
     }

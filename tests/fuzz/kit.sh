@@ -77,7 +77,8 @@ test_afl_runs_cpp_glue_with_the_installed_mutator() {
     cp "$CORPUS"/{honest-10,ascii-index-16384}.hll corpus
     expect 0 bash commands
     has out 'Custom mutator .* installed successfully'
-    PLANTED=index-off-by-one expect 134 bash commands
+    PLANTED=index-off-by-one expect 1 bash commands
+    has err heap-buffer-overflow
 }
 
 test_one_file_of_a_server_links_without_the_rest() {
@@ -115,7 +116,7 @@ test_a_run_that_checks_nothing_does_not_pass() {
 
 test_one_run_reports_each_fault_once_and_keeps_its_input() {
     local faults='merge-overflow half-opcode saturated-count-cast dense-appended index-off-by-one' replay
-    expect 1 planted "$faults" -runs=0 "$CORPUS"
+    expect 1 planted "$faults" -runs=700 "$(mktemp -d)" "$CORPUS"
     mv out first
     grep '^  got:' first >got
     has got 'AddressSanitizer: .* in sparse .*planted.c:[0-9]+'
