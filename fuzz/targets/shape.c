@@ -32,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *text = as_string(data, size);
     uint64_t random = hlg_murmur64a(data, size, 0);
 
-    if (shape_parse(&shape, text) == NULL) {
+    if (shape_parse(&shape, text, &(struct problem){0})) {
         REQUIRE(shape.size > 0 && shape.size <= SHAPE_SIZE_MAX);
         shape_seed(&shape, random_next(&random));
         check_from(&shape, 0);
