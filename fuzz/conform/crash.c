@@ -15,7 +15,7 @@
 enum {
     LINE_SIZE = 1024,
     FRAMES_COMPARED = 6,
-    LINES_COMPARED = 25 /* a server's crash log goes on to statistics, which vary */
+    LINES_COMPARED = 25
 };
 
 size_t transcript_read(struct transcript *transcript, int descriptor)

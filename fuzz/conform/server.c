@@ -64,6 +64,11 @@ static void examine_crash(struct conformance *conformance, const char *command)
     lseek(log, conformance->log_start, SEEK_SET);
     transcript_read(&conformance->transcript, log);
     close(log);
+
+    /* After its stack trace, Redis dumps its memory and statistics. */
+    char *dump = strstr(conformance->transcript.text, "------ REGISTERS");
+    if (dump != NULL)
+        *dump = '\0';
     conformance->crash = crash_of(ending, conformance->transcript.text);
 }
 
