@@ -11,7 +11,7 @@ static struct {
 
 static int run(const struct arguments *arguments)
 {
-    struct total total = {0};
+    struct sketch_total total = {0};
 
     if (!options.total.to.given || options.total.output == NULL)
         return fail(EXIT_USAGE, "convert needs --to redis or --to ascii, and -o FILE");

@@ -20,7 +20,7 @@ static struct {
 
 static bool add_batch(void *context, struct batch *batch)
 {
-    const struct total *total = context;
+    const struct sketch_total *total = context;
 
     if (total->keyed == NULL)
         hlg_sketch_add_many(total->plain, batch->elements, batch->count);
@@ -76,11 +76,11 @@ static int protect_inputs(const struct arguments *arguments)
 }
 
 /* Each thread fills a sketch of its own, under the one scope. */
-static int count_lists(struct total *total, const struct arguments *arguments)
+static int count_lists(struct sketch_total *total, const struct arguments *arguments)
 {
     const unsigned cores = thread_count(options.threads);
     const unsigned threads = cores < READERS_MAX ? cores : READERS_MAX;
-    struct total parts[READERS_MAX] = {{0}};
+    struct sketch_total parts[READERS_MAX] = {{0}};
     void *contexts[READERS_MAX];
     int code = total_open(total);
 
@@ -131,7 +131,7 @@ static int run(const struct arguments *arguments)
     if (options.product.name.given || options.product.type.given || options.product.precision.given)
         return count_as_product(arguments);
 
-    struct total total = {0};
+    struct sketch_total total = {0};
     int code = check_total_options(&options.total);
 
     if (code == EXIT_DONE)

@@ -10,7 +10,7 @@ static struct {
 
 static int run(const struct arguments *arguments)
 {
-    struct total total = {0};
+    struct sketch_total total = {0};
     int code = check_total_options(&options.total);
 
     if (code == EXIT_DONE)

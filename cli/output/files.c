@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct staged {
+struct staged_file {
     char path[PATH_MAX];
     char temporary[PATH_MAX + 16]; /* empty if the bytes went straight to a device or a pipe */
 };
@@ -61,7 +61,7 @@ static int fill(int descriptor, const struct output_file *file, bool durable)
     return whole ? EXIT_DONE : out_of_memory();
 }
 
-static int stage(struct staged *staged, const struct output_file *file)
+static int stage(struct staged_file *staged, const struct output_file *file)
 {
     const char *path = file->path;
     const mode_t mask = umask(0);
@@ -96,7 +96,7 @@ static int stage(struct staged *staged, const struct output_file *file)
 
 int write_files(const struct output_file *files, size_t count)
 {
-    struct staged staged[OUTPUT_FILES_MAX];
+    struct staged_file staged[OUTPUT_FILES_MAX];
     sigset_t before;
     size_t begun = 0;
     int code = EXIT_DONE;

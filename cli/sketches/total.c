@@ -13,7 +13,7 @@ int check_total_options(const struct total_options *options)
                                                         : EXIT_DONE;
 }
 
-int total_open(struct total *total)
+int total_open(struct sketch_total *total)
 {
     const hlg_status status = total->scope != NULL
                                   ? hlg_keyed_new(&total->keyed, total->scope)
@@ -23,7 +23,7 @@ int total_open(struct total *total)
 }
 
 /* The result is authenticated, so each file must be. */
-static int merge_keyed_files(struct total *total, const struct union_reader *reader)
+static int merge_keyed_files(struct sketch_total *total, const struct union_reader *reader)
 {
     const struct key_options *options = &reader->options->key;
     const char *name = options->scopes.items[0];
@@ -47,7 +47,7 @@ static int merge_keyed_files(struct total *total, const struct union_reader *rea
     return code;
 }
 
-static int merge_values(struct total *total, struct union_reader *reader)
+static int merge_values(struct sketch_total *total, struct union_reader *reader)
 {
     struct term *terms = reader->terms.items;
     const size_t count = reader->terms.count;
@@ -71,7 +71,7 @@ static int merge_values(struct total *total, struct union_reader *reader)
     return code;
 }
 
-int total_merge(struct total *total, const struct union_options *options, char *const *words,
+int total_merge(struct sketch_total *total, const struct union_options *options, char *const *words,
                 int count)
 {
     static char dash[] = "-", *const standard_input[] = {dash};
@@ -98,7 +98,7 @@ int total_merge(struct total *total, const struct union_options *options, char *
     return code;
 }
 
-int total_save(const struct total *total, const struct total_options *options)
+int total_save(const struct sketch_total *total, const struct total_options *options)
 {
     const hlg_encoding encoding = (hlg_encoding)options->to.index;
     uint8_t bytes[HLG_KEYED_FILE_MAX];
@@ -129,7 +129,7 @@ int total_save(const struct total *total, const struct total_options *options)
 }
 
 /* The bounds hold for honest input under Ertl's estimator, and are not claimed for others. */
-static json_t *count_json(const struct total *total, hlg_estimator estimator, uint64_t count)
+static json_t *count_json(const struct sketch_total *total, hlg_estimator estimator, uint64_t count)
 {
     const bool bounded = count != UINT64_MAX && estimator == HLG_ESTIMATOR_ERTL;
     double low, high;
@@ -145,7 +145,7 @@ static json_t *count_json(const struct total *total, hlg_estimator estimator, ui
         json_count(total->skipped));
 }
 
-int total_report(const struct total *total, const struct total_options *options)
+int total_report(const struct sketch_total *total, const struct total_options *options)
 {
     const hlg_estimator estimator = (hlg_estimator)options->estimator.index;
     hlg_histogram histogram;
@@ -176,7 +176,7 @@ int total_report(const struct total *total, const struct total_options *options)
                                      "does not do that");
 }
 
-void total_close(struct total *total)
+void total_close(struct sketch_total *total)
 {
     hlg_sketch_free(total->plain);
     hlg_keyed_free(total->keyed);

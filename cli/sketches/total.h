@@ -19,7 +19,7 @@ struct total_options {
     ESTIMATOR_OPTION((into).estimator)
 // clang-format on
 
-struct total {
+struct sketch_total {
     hlg_sketch *plain; /* one of these two */
     hlg_keyed *keyed;
     hlg_scope *scope; /* owned; NULL for a plain sketch */
@@ -30,13 +30,13 @@ struct total {
 /* Finds a mistake in the options before the work is done. */
 int check_total_options(const struct total_options *options);
 /* Makes the sketch of a zeroed total: a keyed one if `scope` has been set. */
-int total_open(struct total *total);
+int total_open(struct sketch_total *total);
 /* Fills a zeroed total with the union of files or keys. No word means stdin. */
-int total_merge(struct total *total, const struct union_options *options, char *const *words,
+int total_merge(struct sketch_total *total, const struct union_options *options, char *const *words,
                 int count);
-int total_save(const struct total *total, const struct total_options *options);
+int total_save(const struct sketch_total *total, const struct total_options *options);
 /* Saves under -o, and prints the count. A saturated sketch is a finding. */
-int total_report(const struct total *total, const struct total_options *options);
-void total_close(struct total *total);
+int total_report(const struct sketch_total *total, const struct total_options *options);
+void total_close(struct sketch_total *total);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-struct fetch {
+struct key_fetch {
     struct request request;
     void *value;
     size_t capacity, *size;
@@ -12,7 +12,7 @@ struct fetch {
 
 static void write_fetch(struct client *client, const struct request *request)
 {
-    const struct fetch *fetch = (const struct fetch *)request;
+    const struct key_fetch *fetch = (const struct key_fetch *)request;
 
     if (fetch->by_get)
         client_queue(client, "GET %b", request->key.data, request->key.size);
@@ -24,7 +24,7 @@ static void write_fetch(struct client *client, const struct request *request)
 static bool take_fetch(void *context, struct client *client, struct request *request,
                        const redisReply *reply)
 {
-    struct fetch *fetch = (struct fetch *)request;
+    struct key_fetch *fetch = (struct key_fetch *)request;
 
     (void)context;
     if (!fetch->by_get && may_need_get(reply)) {
@@ -45,12 +45,12 @@ static bool take_fetch(void *context, struct client *client, struct request *req
 bool fetch_key(struct pipeline *pipeline, const struct endpoint *endpoint, hlg_bytes key,
                void *value, size_t capacity, size_t *size, struct problem *problem)
 {
-    struct fetch *fetch = malloc(sizeof *fetch);
+    struct key_fetch *fetch = malloc(sizeof *fetch);
 
     if (fetch == NULL)
         return no_memory(problem);
     *size = 0;
-    *fetch = (struct fetch){{key}, value, capacity, size};
+    *fetch = (struct key_fetch){{key}, value, capacity, size};
     if (pipeline->nodes.count == 0) {
         *pipeline = (struct pipeline){
             .write = write_fetch, .take = take_fetch, .command = "GETRANGE", .never_retry = true};

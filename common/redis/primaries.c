@@ -25,7 +25,7 @@ struct address {
     long long port;
 };
 
-struct node {
+struct primary {
     char id[ID_SIZE], ip[HOST_SIZE], hostname[HOST_SIZE];
     unsigned port;
     bool is_seed, unreachable;
@@ -37,7 +37,7 @@ struct round {
     struct scan *scan;
     const struct endpoint *seed;
     redisReply *ranges; /* the seed's reply to CLUSTER SLOTS */
-    ARRAY(struct node) nodes;
+    ARRAY(struct primary) nodes;
     struct set ids;
     ARRAY(struct node_line) view; /* the last reply to CLUSTER NODES */
 
@@ -61,7 +61,7 @@ static bool is_range(const redisReply *range)
 
 /* CLUSTER SLOTS gives the address that the cluster wants clients to use. It leaves out a primary
  * that has no slot yet, which then gets the same kind of address as the others. */
-static struct address preferred_address(const redisReply *ranges, const struct node *node)
+static struct address preferred_address(const redisReply *ranges, const struct primary *node)
 {
     for (size_t i = 0; i < ranges->elements; i++) {
         const redisReply *primary = ranges->element[i]->element[2];
@@ -126,7 +126,7 @@ static void learn_primaries(struct round *round, struct client *client, bool is_
 {
     for (size_t i = 0; i < round->view.count && !client_failed(client); i++) {
         const struct node_line *line = &round->view.items[i];
-        struct node node = {.port = line->port, .is_seed = is_seed && line->myself};
+        struct primary node = {.port = line->port, .is_seed = is_seed && line->myself};
 
         if (!line->primary || (line->given_up && *line->slots == '\0') ||
             !set_add(&round->ids, (hlg_bytes){line->id, strlen(line->id)}))
@@ -145,7 +145,7 @@ static void learn_primaries(struct round *round, struct client *client, bool is_
 
 /* Opens a zeroed client, and returns the node's own line or NULL. The URI may name a load balancer,
  * and nodes may announce no address, so there are up to three to try. */
-static const struct node_line *reach(struct round *round, const struct node *node,
+static const struct node_line *reach(struct round *round, const struct primary *node,
                                      struct client *client)
 {
     const struct address addresses[] = {
@@ -198,7 +198,7 @@ static void count_claims(struct round *round, const struct node_line *self)
 static void read_node(struct round *round, size_t index)
 {
     struct client client = {0};
-    struct node *node = &round->nodes.items[index];
+    struct primary *node = &round->nodes.items[index];
     const struct node_line *self = reach(round, node, &client);
 
     node->unreachable = self == NULL;
@@ -215,7 +215,7 @@ static void read_node(struct round *round, size_t index)
 static void look_again(struct round *round, size_t index)
 {
     struct client client = {0};
-    const struct node *node = &round->nodes.items[index];
+    const struct primary *node = &round->nodes.items[index];
     const struct node_line *self = node->unreachable ? NULL : reach(round, node, &client);
 
     round->partial |= self == NULL;

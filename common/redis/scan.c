@@ -24,7 +24,7 @@ struct item {
     long long ttl;
 };
 
-struct walk {
+struct key_walk {
     struct scan *scan;
     struct client *client;
     ARRAY(struct item) items;
@@ -36,7 +36,8 @@ struct walk {
 };
 
 /* Keys of one name in different databases are different keys. */
-static struct fingerprint print_of(const struct walk *walk, const struct set *set, hlg_bytes name)
+static struct fingerprint print_of(const struct key_walk *walk, const struct set *set,
+                                   hlg_bytes name)
 {
     struct fingerprint print = fingerprint_of(set->key, name);
 
@@ -44,13 +45,13 @@ static struct fingerprint print_of(const struct walk *walk, const struct set *se
     return print;
 }
 
-static bool is_in(const struct walk *walk, const struct set *set, hlg_bytes name)
+static bool is_in(const struct key_walk *walk, const struct set *set, hlg_bytes name)
 {
     return set->used > 0 && set_holds(set, print_of(walk, set, name));
 }
 
 /* Adds the name to the set if there is room, and tells whether it is new. */
-static bool is_new(struct walk *walk, struct set *set, hlg_bytes name, bool is_sketch)
+static bool is_new(struct key_walk *walk, struct set *set, hlg_bytes name, bool is_sketch)
 {
     if (walk->scan->constant_memory || (set->used >= SCAN_NAMES_MAX && !is_sketch))
         return !is_in(walk, set, name);
@@ -61,7 +62,7 @@ static bool is_new(struct walk *walk, struct set *set, hlg_bytes name, bool is_s
     return added;
 }
 
-static void vanish(struct walk *walk, const struct item *item)
+static void vanish(struct key_walk *walk, const struct item *item)
 {
     struct scan *scan = walk->scan;
 
@@ -73,7 +74,7 @@ static void vanish(struct walk *walk, const struct item *item)
 
 /* Returns the next reply if it has this type. An error about one key leaves the others to be read.
  * A string whose first bytes are refused gets a second try, by GET. */
-static const redisReply *next_reply(struct walk *walk, struct item *item, int type,
+static const redisReply *next_reply(struct key_walk *walk, struct item *item, int type,
                                     const char *command)
 {
     const redisReply *reply = client_await(walk->client, command);
@@ -100,7 +101,7 @@ static bool is_sketch(const redisReply *value)
 }
 
 /* `value` is NULL unless the key is a string. */
-static void deliver(struct walk *walk, const struct item *item, const char *type, uint64_t size,
+static void deliver(struct key_walk *walk, const struct item *item, const char *type, uint64_t size,
                     const redisReply *value)
 {
     struct scan *scan = walk->scan;
@@ -122,7 +123,7 @@ static void deliver(struct walk *walk, const struct item *item, const char *type
         client_fail(walk->client, "%s", problem.text);
 }
 
-static void ask_about(struct walk *walk, struct item *item)
+static void ask_about(struct key_walk *walk, struct item *item)
 {
     struct client *client = walk->client;
     const hlg_bytes name = item->name;
@@ -142,7 +143,7 @@ static void ask_about(struct walk *walk, struct item *item)
 }
 
 /* Takes the first of a step's two replies. If that fails, it skips the second. */
-static bool take_number(struct walk *walk, struct item *item, const char *command,
+static bool take_number(struct key_walk *walk, struct item *item, const char *command,
                         long long *number)
 {
     const redisReply *reply = next_reply(walk, item, REDIS_REPLY_INTEGER, command);
@@ -156,7 +157,7 @@ static bool take_number(struct walk *walk, struct item *item, const char *comman
 
 /* These three return whether the key goes on to the next step. */
 
-static bool take_type(struct walk *walk, struct item *item)
+static bool take_type(struct key_walk *walk, struct item *item)
 {
     if (walk->scan->with_ttl && !take_number(walk, item, "TTL", &item->ttl))
         return false;
@@ -171,7 +172,7 @@ static bool take_type(struct walk *walk, struct item *item)
     return false;
 }
 
-static bool take_head(struct walk *walk, struct item *item)
+static bool take_head(struct key_walk *walk, struct item *item)
 {
     long long size = 0;
     const redisReply *head = take_number(walk, item, "STRLEN", &size)
@@ -187,7 +188,7 @@ static bool take_head(struct walk *walk, struct item *item)
     return false;
 }
 
-static bool take_value(struct walk *walk, struct item *item)
+static bool take_value(struct key_walk *walk, struct item *item)
 {
     const redisReply *value =
         next_reply(walk, item, REDIS_REPLY_STRING, item->by_get ? "GET" : "GETRANGE");
@@ -199,16 +200,17 @@ static bool take_value(struct walk *walk, struct item *item)
     return false;
 }
 
-static void take_answer(struct walk *walk, struct item *item)
+static void take_answer(struct key_walk *walk, struct item *item)
 {
-    static bool (*const takers[])(struct walk *, struct item *) = {take_type, take_head,
-                                                                   take_value};
+    static bool (*const takers[])(struct key_walk *, struct item *) = {take_type, take_head,
+                                                                       take_value};
 
     item->step = takers[item->step](walk, item) ? item->step + 1 : STEP_DONE;
 }
 
 /* Does nothing for a flight that is outside the page. */
-static void for_flight(struct walk *walk, long flight, void (*act)(struct walk *, struct item *))
+static void for_flight(struct key_walk *walk, long flight,
+                       void (*act)(struct key_walk *, struct item *))
 {
     for (long i = flight * FLIGHT;
          i >= 0 && i < (flight + 1) * FLIGHT && i < (long)walk->items.count; i++)
@@ -218,7 +220,7 @@ static void for_flight(struct walk *walk, long flight, void (*act)(struct walk *
 
 /* Four flights are under way at once, each a step ahead of the next. The new commands go out
  * before the oldest flight's values are read, so that both ends stay busy. */
-static void read_keys(struct walk *walk)
+static void read_keys(struct key_walk *walk)
 {
     for (long newest = 0; (newest - 3) * FLIGHT < (long)walk->items.count; newest++) {
         for (long age = 1; age <= 2; age++)
@@ -243,7 +245,7 @@ static bool is_page(const redisReply *page)
     return true;
 }
 
-static void read_page(struct walk *walk, char cursor[CURSOR_SIZE], unsigned size)
+static void read_page(struct key_walk *walk, char cursor[CURSOR_SIZE], unsigned size)
 {
     struct scan *scan = walk->scan;
     const redisReply *reply =
@@ -278,7 +280,7 @@ static void read_page(struct walk *walk, char cursor[CURSOR_SIZE], unsigned size
 void scan_database(struct scan *scan, struct client *client)
 {
     const uint64_t keys_max = scan->keys_max != 0 ? scan->keys_max : UINT32_MAX;
-    struct walk walk = {scan, client};
+    struct key_walk walk = {scan, client};
     char cursor[CURSOR_SIZE] = "0", landmark[CURSOR_SIZE] = "";
     const unsigned size =
         scan->rate == 0 || scan->rate / 10 >= PAGE_KEYS ? PAGE_KEYS : 1 + (unsigned)scan->rate / 10;

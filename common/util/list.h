@@ -7,15 +7,9 @@
 #include <hllguard/base.h>
 
 enum {
-    HELD_ELEMENTS_MAX = 50000000 /* of a list that is held in memory, and of an exact count */
-};
-
-enum {
-    ELEMENT_MAX = 1 << 20 /* the longest element that is read from a file */
-};
-
-enum {
-    REPEATS_MAX = 32
+    HELD_ELEMENTS_MAX = 50000000, /* of a list that is held in memory, and of an exact count */
+    ELEMENT_MAX = 1 << 20,        /* the longest element that is read from a file */
+    REPEATS_MAX = 32              /* of an option */
 };
 
 /* A few strings that belong to someone else, such as the values of a repeated option. */

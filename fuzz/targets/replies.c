@@ -10,6 +10,7 @@
 #include "common/redis/fetch.h"
 #include "common/redis/scan.h"
 #include "fuzz/fuzz.h"
+#include "hardened/backfill/sender.h"
 
 enum {
     CONNECTIONS_MAX = 12,
@@ -158,12 +159,33 @@ static bool ask_version(const struct endpoint *endpoint)
     return done;
 }
 
+static bool add(const struct endpoint *endpoint)
+{
+    static char element[sizeof(uint32_t)]; /* empty, as a backlog holds it */
+    struct sender sender = {0};
+    hlg_scope *scope = fuzzing_scope();
+
+    network.allowed = " AUTH INFO HELLO PING ASKING EVAL EVALSHA DEL ";
+
+    bool done = sender_open(&sender, endpoint);
+    network.cut = false; /* a proxy may hang up on INFO */
+    done =
+        done &&
+        sender_send(&sender,
+                    &(struct waiting_key){{element, sizeof element}, .count = 1, .scope = scope}) &&
+        pipeline_drain(&sender.pipeline);
+    REQUIRE(!done || sender.totals.tallies[KEYS_WRITTEN].names.used == 1);
+    sender_close(&sender);
+    hlg_scope_free(scope);
+    return done;
+}
+
 static byte_array run(struct input input, size_t chunk)
 {
-    static bool (*const jobs[])(const struct endpoint *) = {audit, fetch, ask_version};
+    static bool (*const jobs[])(const struct endpoint *) = {audit, fetch, ask_version, add};
     static const struct endpoint endpoint = {
         .host = "seed.invalid", .port = 6379, .tls = true, .password = "password"};
-    const uint64_t job = take_number(&input, 1) % 3;
+    const uint64_t job = take_number(&input, 1) % 4;
     byte_array result = {0};
 
     memset(&network, 0, sizeof network);

@@ -68,12 +68,12 @@ static enum action decide_dependent(const struct family *family, const struct re
                : ACTION_DROP;
 }
 
-bool plan_make(struct plan *plan, const struct family *family, struct client *client,
+bool plan_make(struct add_plan *plan, const struct family *family, struct client *client,
                const redisReply *heads)
 {
     if (!is_reply(heads, REDIS_REPLY_ARRAY) || heads->elements != family->count)
         return refuse_script_reply(client, heads);
-    *plan = (struct plan){0};
+    *plan = (struct add_plan){0};
     for (size_t i = 0; i < family->count; i++) {
         const struct relative *relative = &family->picked[i];
         const redisReply *reply = heads->element[i];
@@ -96,7 +96,7 @@ static bool is_fed(enum action action)
     return action == ACTION_BIRTH || action == ACTION_FEED;
 }
 
-bool plan_is_plain(const struct plan *plan, const struct family *family, size_t index)
+bool plan_is_plain(const struct add_plan *plan, const struct family *family, size_t index)
 {
     return is_fed(plan->actions[index]) && plan->marks[index] == MARK_NONE && !is_version_1(family);
 }
@@ -133,7 +133,7 @@ static size_t column_for(struct columns *columns, struct feed feed)
 
 /* Writes each sketch's plan, as the script's opening comment describes it. */
 static void write_plans(char texts[FAMILY_MAX][PLAN_SIZE], struct columns *columns,
-                        const struct plan *plan, const struct family *family)
+                        const struct add_plan *plan, const struct family *family)
 {
     for (size_t i = 0; i < family->count; i++) {
         const struct relative *relative = &family->picked[i];
@@ -166,7 +166,7 @@ static void queue_column(struct client *client, const struct feed *feed, const c
     }
 }
 
-void plan_queue_add(const struct plan *plan, const struct family *family, struct client *client,
+void plan_queue_add(const struct add_plan *plan, const struct family *family, struct client *client,
                     const char *command, const char *script, const char *elements, size_t count)
 {
     char texts[FAMILY_MAX][PLAN_SIZE], number[24];

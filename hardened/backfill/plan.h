@@ -11,7 +11,7 @@
 #include "hardened/backfill/family.h"
 
 /* What is to be done with each picked relative. */
-struct plan {
+struct add_plan {
     enum action {
         ACTION_NONE, /* a bridge or witness that is absent, and stays so */
         ACTION_BIRTH,
@@ -38,15 +38,15 @@ static inline bool is_refusal(enum action action)
     "heads[i] = redis.pcall('GETRANGE', key, 0, 255) end return heads"
 
 /* Takes that reply. Returns false if it is anything else, after failing the client. */
-bool plan_make(struct plan *plan, const struct family *family, struct client *client,
+bool plan_make(struct add_plan *plan, const struct family *family, struct client *client,
                const redisReply *heads);
 
 /* Whether the relative is fed identifiers as they are. */
-bool plan_is_plain(const struct plan *plan, const struct family *family, size_t index);
+bool plan_is_plain(const struct add_plan *plan, const struct family *family, size_t index);
 
 /* Queues the add script's call. No action of the plan may be a refusal. `elements` are as in a
  * backlog. Its reply is the script's report. */
-void plan_queue_add(const struct plan *plan, const struct family *family, struct client *client,
+void plan_queue_add(const struct add_plan *plan, const struct family *family, struct client *client,
                     const char *command, const char *script, const char *elements, size_t count);
 
 #endif

@@ -19,21 +19,21 @@ enum step {
     STEP_DROP_BRIDGE
 };
 
-struct delivery {
+struct key_delivery {
     struct family family;
     struct sender *sender;
     struct row_order first, last;
     enum step step;
     unsigned replans;
     bool is_repeat;
-    struct plan plan;
+    struct add_plan plan;
     size_t count;
     char elements[];
 };
 
 static void write_step(struct client *client, const struct request *request)
 {
-    const struct delivery *delivery = (const struct delivery *)request;
+    const struct key_delivery *delivery = (const struct key_delivery *)request;
     const struct family *family = &delivery->family;
     const bool by_sha1 = delivery->step == STEP_ADD;
 
@@ -65,7 +65,7 @@ static bool keep_name(struct written_key *kept, struct row_order row, hlg_bytes 
     return bytes_append(&kept->name, name.data, name.size);
 }
 
-static void count_written(struct client *client, const struct delivery *delivery)
+static void count_written(struct client *client, const struct key_delivery *delivery)
 {
     struct sender_totals *totals = &delivery->sender->totals;
     const hlg_bytes key = delivery->family.request.key;
@@ -80,7 +80,7 @@ static void count_written(struct client *client, const struct delivery *delivery
 }
 
 /* Counts a key or an archive that was left as it is. `cause` follows its name. */
-static void refuse(struct client *client, const struct delivery *delivery, size_t index,
+static void refuse(struct client *client, const struct key_delivery *delivery, size_t index,
                    const char *cause)
 {
     struct sender_totals *totals = &delivery->sender->totals;
@@ -95,7 +95,7 @@ static void refuse(struct client *client, const struct delivery *delivery, size_
         client_fail(client, "%s", totals->first_refusal);
 }
 
-static void refuse_planned(struct client *client, const struct delivery *delivery, size_t index)
+static void refuse_planned(struct client *client, const struct key_delivery *delivery, size_t index)
 {
     const enum action action = delivery->plan.actions[index];
     const char *cause = "is not a sketch, or is one in an Active-Active database, which has no "
@@ -122,7 +122,7 @@ static void refuse_planned(struct client *client, const struct delivery *deliver
  * The functions from here to take_reply return whether the delivery is done.
  */
 
-static bool go_to(struct delivery *delivery, enum step step)
+static bool go_to(struct key_delivery *delivery, enum step step)
 {
     delivery->step = step;
     delivery->family.request.writes = step != STEP_LOOK;
@@ -131,7 +131,7 @@ static bool go_to(struct delivery *delivery, enum step step)
 
 /* Starts on the roles that are left. With none, the pipeline may yet repeat the whole delivery for
  * a new primary. */
-static bool go_on_with(struct delivery *delivery, unsigned roles)
+static bool go_on_with(struct key_delivery *delivery, unsigned roles)
 {
     delivery->is_repeat |= roles == 0;
     family_pick(&delivery->family, roles == 0 ? ALL_ROLES : roles);
@@ -140,7 +140,7 @@ static bool go_on_with(struct delivery *delivery, unsigned roles)
 }
 
 /* The companions of a key that is refused are left too, so that they never get ahead of it. */
-static bool go_on_without(struct delivery *delivery, size_t index)
+static bool go_on_without(struct key_delivery *delivery, size_t index)
 {
     const enum policy_kind role = delivery->family.picked[index].role;
 
@@ -148,7 +148,8 @@ static bool go_on_without(struct delivery *delivery, size_t index)
                       role == POLICY_COUNTER ? 0 : delivery->family.roles & ~(1U << role));
 }
 
-static bool take_heads(struct client *client, struct delivery *delivery, const redisReply *reply)
+static bool take_heads(struct client *client, struct key_delivery *delivery,
+                       const redisReply *reply)
 {
     if (family_split(&delivery->family, reply, &delivery->sender->writing) ||
         !plan_make(&delivery->plan, &delivery->family, client, reply))
@@ -163,7 +164,7 @@ static bool take_heads(struct client *client, struct delivery *delivery, const r
 }
 
 /* The report is PFADD's reply and then, for each relative, its mark, "none" or "lost". */
-static bool take_report(struct client *client, struct delivery *delivery, const char *report)
+static bool take_report(struct client *client, struct key_delivery *delivery, const char *report)
 {
     struct key_tally *tallies = delivery->sender->totals.tallies;
     struct family *family = &delivery->family;
@@ -198,7 +199,7 @@ static bool take_report(struct client *client, struct delivery *delivery, const 
     return go_to(delivery, STEP_DROP_BRIDGE);
 }
 
-static bool take_add(struct client *client, struct delivery *delivery, const redisReply *reply)
+static bool take_add(struct client *client, struct key_delivery *delivery, const redisReply *reply)
 {
     char cause[500];
 
@@ -220,7 +221,7 @@ static bool take_add(struct client *client, struct delivery *delivery, const red
 static bool take_reply(void *context, struct client *client, struct request *request,
                        const redisReply *reply)
 {
-    struct delivery *delivery = (struct delivery *)request;
+    struct key_delivery *delivery = (struct key_delivery *)request;
 
     (void)context;
     if (delivery->step == STEP_DROP_BRIDGE)
@@ -259,8 +260,9 @@ bool sender_send(struct sender *sender, const struct waiting_key *key)
 {
     sender->writing.scope = key->scope;
 
-    struct delivery *delivery = family_new(sizeof *delivery + key->elements.count, &sender->writing,
-                                           (hlg_bytes){key->name, key->name_size});
+    struct key_delivery *delivery =
+        family_new(sizeof *delivery + key->elements.count, &sender->writing,
+                   (hlg_bytes){key->name, key->name_size});
     if (delivery != NULL) {
         delivery->family.request.size += key->count * WIRE_BYTES;
         delivery->sender = sender;

@@ -89,28 +89,37 @@ test_a_restart_after_the_last_add_is_noticed() {
     json report '.maybe_lost == 1'
 }
 
-# hold_up INPUT: the server main has acknowledged some of the file list, and takes no more for now.
+# hold_up INPUT: the server main has acknowledged much of log.csv. `add` cannot finish, since the last
+# row draws a warning, and its stderr is a full pipe.
 hold_up() {
     use_service
-    elements 0 200000 >list
+    { echo key,id && elements 0 50000 | sed 's/^/pages:a,/' && echo visitors::mon,192.0.2.1; } >log.csv
     start_redis main
     SERVER=$!
-    redis main CLIENT PAUSE 60000 WRITE
+    rm -f full && mkfifo full
+    exec 4<>full
+    expect 1 dd if=/dev/zero of=full oflag=nonblock
     # shellcheck disable=SC2016
-    background sh -c 'exec "$@" <list' sh hllguard add -u "$URI" pages:a --policy policy.json "$1" \
-        --timeout 60 --json >report 2>errors
+    background sh -c 'exec "$@" <log.csv 2>full' sh hllguard add -u "$URI" '<key>' --column id \
+        --policy policy.json "$1" --timeout 60 --json >report 4>&-
     ADDER=$!
-    until says main 'cmdstat_pfadd:calls=[0-9]{2}' INFO commandstats; do
-        printf 'CLIENT UNPAUSE\nCLIENT PAUSE 60000 WRITE\n' | redis main
-    done
+    eventually says main 'cmdstat_pfadd:calls=[0-9]{3}' INFO commandstats
+}
+
+# ends_with CODE: lets it go on, and keeps its messages in the file errors.
+ends_with() {
+    exec 5<full 4>&-
+    tr -d '\0' <&5 >errors
+    expect "$1" wait $ADDER
 }
 
 test_files_are_sent_again_to_a_server_that_has_changed() {
-    for input in list -; do
+    for input in log.csv -; do
         hold_up $input
-        restart
-        finish main 200000
-        json report '.passes == 2 and .elements == 200000 and .maybe_lost == 0'
+        restart 4>&-
+        ends_with 0
+        elements 0 50000 | stores main pages:a pages:a
+        json report '.passes == 2 and .elements == 50001 and .maybe_lost == 0'
         has errors 'the input was sent 2 times'
         redis main SHUTDOWN NOSAVE
         wait $SERVER
@@ -118,11 +127,11 @@ test_files_are_sent_again_to_a_server_that_has_changed() {
 }
 
 test_a_log_that_was_rotated_meanwhile_is_no_success() {
-    hold_up list
-    mv list list.1
-    elements 0 10 >list
-    restart
-    expect 3 wait $ADDER
+    hold_up log.csv
+    mv log.csv log.1
+    head log.1 >log.csv
+    restart 4>&-
+    ends_with 3
     has errors 'no longer has the rows'
 }
 
@@ -131,11 +140,12 @@ test_too_few_replicas_are_waited_for() {
     start_redis main
     follow main
     redis main CONFIG SET min-replicas-to-write 1
-    refuses 3 'NOREPLICAS.*min-replicas-to-write' add --timeout 1 <<<x
-    redis main CONFIG RESETSTAT
     elements 1 100 >&3
-    eventually says main errorstat_NOREPLICAS INFO errorstats
-    redis main CONFIG SET min-replicas-to-write 0
+    if ! server_before 7.0; then # an older server lets scripts write regardless
+        eventually says main errorstat_NOREPLICAS INFO errorstats
+        refuses 3 'NOREPLICAS.*min-replicas-to-write' add --timeout 1 <<<x
+        redis main CONFIG SET min-replicas-to-write 0
+    fi
     finish main 100
 }
 
