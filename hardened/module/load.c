@@ -62,7 +62,7 @@ static bool read_files(struct context *context, struct problem *problem)
         return false;
     api.Log(context, "notice",
             "version " HLG_VERSION " keys the counters in %s; key fingerprint %s", policy_file,
-            fingerprint_of(keyring->masters));
+            fingerprint_or_plain(keyring->masters));
     return true;
 }
 

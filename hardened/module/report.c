@@ -19,7 +19,7 @@ static const char *const names[STATISTICS] = {
     [FAILED_RELOADS] = "failed_reloads",
 };
 
-const char *fingerprint_of(const struct master *master)
+const char *fingerprint_or_plain(const struct master *master)
 {
     return master->key != NULL ? master->fingerprint : POLICY_PLAIN;
 }
@@ -30,11 +30,11 @@ void report_info(struct info *info, int in_crash_report)
 
     (void)in_crash_report; /* nothing here is secret */
     for (size_t i = 1; i < keyring->count; i++)
-        end = stpcpy(stpcpy(end, i > 1 ? "," : ""), fingerprint_of(&keyring->masters[i]));
+        end = stpcpy(stpcpy(end, i > 1 ? "," : ""), fingerprint_or_plain(&keyring->masters[i]));
     api.InfoAddSection(info, "");
     api.InfoAddFieldCString(info, "version", HLG_VERSION);
     api.InfoAddFieldULongLong(info, "policy_version", (unsigned)keyring->policy->version);
-    api.InfoAddFieldCString(info, "key_fingerprint", fingerprint_of(keyring->masters));
+    api.InfoAddFieldCString(info, "key_fingerprint", fingerprint_or_plain(keyring->masters));
     api.InfoAddFieldCString(info, "other_fingerprints", others);
     api.InfoAddFieldULongLong(info, "locked_out_users", lockouts.users);
     for (size_t i = 0; i < STATISTICS; i++)

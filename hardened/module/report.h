@@ -23,7 +23,7 @@ extern unsigned long long statistics[STATISTICS];
 struct master;
 
 /* Returns an identifier of the master that is not secret, or "plain". */
-const char *fingerprint_of(const struct master *master);
+const char *fingerprint_or_plain(const struct master *master);
 
 void report_info(struct info *info, int in_crash_report);
 
