@@ -114,6 +114,17 @@ test_neither_the_key_nor_an_identifier_beside_its_token_is_shown() {
     lacks shown 0001020304050607
 }
 
+test_identifiers_are_shown_only_until_a_plain_bridge_ends() {
+    write_policy key plain
+    start_module main --slowlog-log-slower-than 0
+    redis main PFADD day:1 alice
+    change_policy main key
+    redis main PFADD day:1 bob
+    redis main SLOWLOG GET 100 >slowlog
+    has slowlog alice
+    lacks slowlog bob
+}
+
 test_reloading_keeps_the_old_files_if_the_new_are_bad() {
     write_policy key plain
     start_module main
