@@ -1,8 +1,8 @@
 /*
  * Adds to a marked key are keyed by the module, or by the add script that the packages send. A
  * server that lost the module has the same keys as one that only the packages write, but only the
- * second has the script in its cache. One hllguard add puts it there too, so on a promoted replica,
- * where the module is most easily forgotten, the script is not taken as a sign.
+ * second has the script in its cache. A service may have both, so on a promoted replica, where the
+ * module is most easily forgotten, the script is not taken as a sign.
  */
 #include "audit/checks.h"
 #include "common/util/number.h"
@@ -39,7 +39,7 @@ static bool has_run_add_script(struct client *client)
 {
     unsigned char digest[SHA_DIGEST_LENGTH];
     char hex[2 * SHA_DIGEST_LENGTH + 1];
-    char *script = add_script_text();
+    char *script = add_script_text("");
     const bool hashed = script != NULL && SHA1((unsigned char *)script, strlen(script), digest);
 
     free(script);

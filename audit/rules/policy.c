@@ -55,12 +55,13 @@ static bool no_module(const struct inspection *key, struct finding *finding)
                                "identifiers, and count people twice";
 
     if (key->standing.writer == WRITER_UNKNOWN)
-        return found(finding, OUTCOME_UNCHECKED,
-                     "either a server that was promoted or restarted without the module, or one "
-                     "that only the packages write",
-                     LOAD_MODULE
-                     ". If the packages or the scripts do all the writing, say so with --no-module",
-                     seen);
+        return found(
+            finding, OUTCOME_UNCHECKED,
+            "either a server that was promoted or restarted without the module, or one "
+            "that only the packages or hllguard add write",
+            LOAD_MODULE
+            ". If the packages or hllguard add do all the writing, say so with --no-module",
+            seen);
     return key->standing.writer == WRITER_MISSING &&
            found(finding, OUTCOME_NOT_PROTECTED,
                  "a server that was promoted or restarted without the module", LOAD_MODULE, seen);

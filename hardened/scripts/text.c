@@ -10,11 +10,13 @@ __asm__(".pushsection .rodata\n"
         ".popsection");
 extern const char add_script_source[] __attribute__((visibility("hidden")));
 
-char *add_script_text(void)
+char *add_script_text(const char *comment)
 {
-    char *text = calloc(strlen(add_script_source) + 1, 1), *end = text;
+    char *text = malloc(strlen(add_script_source) + strlen(comment) + 1), *end = text;
 
-    for (const char *line = add_script_source; text != NULL && *line != '\0';) {
+    if (text == NULL)
+        return NULL;
+    for (const char *line = add_script_source; *line != '\0';) {
         line += strspn(line, " ");
 
         const char *next = strchrnul(line, '\n');
@@ -23,5 +25,6 @@ char *add_script_text(void)
             end = mempcpy(end, line, (size_t)(next - line));
         line = next;
     }
+    memcpy(end, comment, strlen(comment) + 1);
     return text;
 }

@@ -17,6 +17,8 @@ outcomes() {
     if [[ $2 != *:tampering* ]]; then lacks text 'signs of tampering|[Dd]elete'; fi
 }
 
+load_the_packages_script() { sed 's/^ *//; /^--/d' "$ROOT/hardened/scripts/add.lua" | redis "$1" -x SCRIPT LOAD; }
+
 # fill SERVER KEY FIRST LAST: adds those people, by PFADD.
 fill() { elements "$3" "$4" | xargs -n 5000 redis-cli -e -s "$1.sock" PFADD "$2" >/dev/null; }
 

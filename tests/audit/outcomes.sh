@@ -319,7 +319,7 @@ test_a_promoted_replica_without_the_module() {
     caught_up main lacking having
     for replica in lacking having; do redis $replica REPLICAOF NO ONE; done
     SERVER=having outcomes 0 '{}'
-    elements 0 10 | hllguard add -u "$(uri lacking)" --policy policy.json day:1 # it runs the packages' script
+    load_the_packages_script lacking
     SERVER=lacking outcomes 3 '{"day:1": "no-module:cannot-be-checked", "witness:1": "no-module:cannot-be-checked"}'
     has text '^CANNOT BE CHECKED: 2 of 3 keys'
     has err 'load the module'

@@ -62,7 +62,7 @@ test_a_real_inflation_passes_alone_and_fails_under_the_policy() {
     xargs redis-cli -e -s main.sock PFADD visitors:1 <sent
     hllguard add -u "unix://$PWD/main.sock" witness:1 sent -K key --scope witness --also archive:1 archive
     redis main SET hits:1 "$(wc -l <sent)"
-    expect 0 hllguard audit -u "unix://$PWD/main.sock"
+    expect 0 hllguard audit -u "unix://$PWD/main.sock" --no-module
     expect 1 audit --json
     found '{"visitors:1": "exceeds-events witness short-archive"}'
     json out 'one(.keys[] | select(.kind == "counter")) | .count > 100 * .witness_count'
@@ -179,6 +179,8 @@ test_a_service_that_only_the_scripts_write() {
     echo '{"hllguard_policy": 2, "key_file": "key", "counters": [{"keys": "day:<d>"}]}' >policy.json
     start_redis main
     elements 0 2000 | hllguard add -u "$(uri)" --policy policy.json day:1
+    outcomes 3 '{"day:1": "no-module:cannot-be-checked"}' # a backfill says nothing of other writers
+    load_the_packages_script main
     outcomes 0 '{}'
     outcomes 1 '{"day:1": "no-module:not-protected"}' --marks require
     redis main SCRIPT FLUSH
@@ -204,8 +206,7 @@ test_an_unmarked_key_of_a_version_1_policy_is_no_pass_until_it_is_adopted() {
     outcomes 1 '{"day:1": "unmarked:cannot-be-checked", "forged": "forged-cache:tampering"}'
     redis main DEL forged
     hllguard adopt -u "$(uri)" --policy policy.json
-    elements 0 10 | hllguard add -u "$(uri)" --policy policy.json day:1
-    outcomes 0 '{}'
+    outcomes 0 '{}' --no-module
 }
 
 test_a_proxy_that_will_not_say_whether_it_has_the_module() {

@@ -31,7 +31,7 @@ every_command_connects() {
     json out .matches_stored
     hllguard policy "$@" policy.json >out || (($? == 1)) # the module needs one hash tag on a cluster
     has out '^\{a\}:<n> +0 +1 '
-    expect 0 hllguard audit "$@" --policy policy.json --pattern '*:1' --json
+    expect 0 hllguard audit "$@" --policy policy.json --pattern '*:1' --json --no-module
     json out '[.keys[].key] == ["{a}:1", "{c}:1"] and .policy.witness_checks == 1'
 }
 
