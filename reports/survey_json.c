@@ -126,18 +126,19 @@ static json_t *commands_json(const struct rehearsal *rehearsal)
                                         [MISHAP_MOVED_VALUE] = "moved-value",
                                         [MISHAP_SCOPES_DIFFER] = "scopes-differ",
                                         [MISHAP_BRIDGE_LACKING] = "no-bridge"};
-    json_t *outcomes = json_array();
+    json_t *incidents = json_array();
 
-    for (const struct outcome *one = rehearsal->outcomes;
-         one < rehearsal->outcomes + rehearsal->count; one++)
-        json_array_append_new(
-            outcomes, json_pack("{s:s, s:s, s:b, s:o, s:o, s:o}", "command", one->command, "reason",
-                                names[one->mishap], "refused", one->mishap != MISHAP_STAYS_PLAIN,
-                                "count", json_count(one->count), "line", json_count(one->line),
-                                "key", json_text(one->key, one->key_size)));
+    for (const struct incident *one = rehearsal->incidents;
+         one < rehearsal->incidents + rehearsal->count; one++)
+        json_array_append_new(incidents,
+                              json_pack("{s:s, s:s, s:b, s:o, s:o, s:o}", "command", one->command,
+                                        "reason", names[one->mishap], "refused",
+                                        one->mishap != MISHAP_STAYS_PLAIN, "count",
+                                        json_count(one->count), "line", json_count(one->line),
+                                        "key", json_text(one->key, one->key_size)));
     return json_pack("{s:o, s:o, s:o, s:o}", "read", json_count(rehearsal->commands), "refused",
                      json_count(rehearsal->refused), "script_adds",
-                     json_count(rehearsal->script_adds), "outcomes", outcomes);
+                     json_count(rehearsal->script_adds), "incidents", incidents);
 }
 
 json_t *survey_json(const void *result)

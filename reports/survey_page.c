@@ -186,8 +186,8 @@ static void write_counter_advice(struct page *page, const struct census *census,
 
 static void write_commands(struct page *page, const struct rehearsal *rehearsal)
 {
-    for (const struct outcome *one = rehearsal->outcomes;
-         one < rehearsal->outcomes + rehearsal->count; one++) {
+    for (const struct incident *one = rehearsal->incidents;
+         one < rehearsal->incidents + rehearsal->count; one++) {
         json_t *key = shown(page, one->key, one->key_size);
 
         page_item(page, "%s with %s (line %s, of %s such) %s", one->command, text_of(key),

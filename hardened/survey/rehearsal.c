@@ -102,25 +102,26 @@ static void record(struct stage *stage, const struct seen_command *command, enum
                    hlg_bytes key)
 {
     struct rehearsal *rehearsal = stage->rehearsal;
-    struct outcome *outcome = rehearsal->outcomes, *end = outcome + rehearsal->count;
+    struct incident *incident = rehearsal->incidents, *end = incident + rehearsal->count;
     struct policy_match match;
 
     rehearsal->refused += mishap != MISHAP_STAYS_PLAIN;
     policy_match(stage->policy, key.data, key.size, &match);
-    while (outcome < end && (outcome->mishap != mishap || outcome->command != command->name ||
-                             outcome->counter != match.counter ||
-                             (match.counter == NULL &&
-                              !have_one_head(key, (hlg_bytes){outcome->key, outcome->key_size}))))
-        outcome++;
-    if (outcome == end && rehearsal->count == OUTCOMES_MAX)
+    while (incident < end &&
+           (incident->mishap != mishap || incident->command != command->name ||
+            incident->counter != match.counter ||
+            (match.counter == NULL &&
+             !have_one_head(key, (hlg_bytes){incident->key, incident->key_size}))))
+        incident++;
+    if (incident == end && rehearsal->count == INCIDENTS_MAX)
         return;
-    if (outcome == end) {
-        *outcome = (struct outcome){mishap, command->name, match.counter,
-                                    0,      command->line, smaller(key.size, SHOWN_NAME_MAX)};
-        memcpy(outcome->key, key.data, outcome->key_size);
+    if (incident == end) {
+        *incident = (struct incident){mishap, command->name, match.counter,
+                                      0,      command->line, smaller(key.size, SHOWN_NAME_MAX)};
+        memcpy(incident->key, key.data, incident->key_size);
         rehearsal->count++;
     }
-    outcome->count++;
+    incident->count++;
 }
 
 static void play_add(struct stage *stage, const struct seen_command *command)

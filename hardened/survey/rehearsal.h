@@ -10,7 +10,7 @@
 #include "hardened/survey/census.h"
 
 enum {
-    OUTCOMES_MAX = 50,
+    INCIDENTS_MAX = 50,
     SHOWN_NAME_MAX = 120
 };
 
@@ -23,7 +23,7 @@ enum mishap {
 };
 
 /* Commands that fare alike, with the first as an example. */
-struct outcome {
+struct incident {
     enum mishap mishap;
     const char *command;
     const struct policy_counter *counter; /* of the example's key, or NULL */
@@ -37,7 +37,7 @@ struct rehearsal {
     uint64_t commands; /* adds and unions */
     uint64_t refused, script_adds;
     size_t count;
-    struct outcome outcomes[OUTCOMES_MAX];
+    struct incident incidents[INCIDENTS_MAX];
 };
 
 /* `rehearsal` starts zeroed but for its census, which has been taken. */
