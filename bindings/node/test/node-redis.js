@@ -70,7 +70,8 @@ for (const release of ['redis5', 'redis']) {
     });
     beforeEach(emptyServers);
     afterEach(() => Promise.all(opened.splice(0).map((client) => client.destroy())));
-    itKeysAdds(open, drive, isCluster);
+    // A sentinel's client takes a second to start, and lends connections as a pool does.
+    if (name !== 'sentinel') itKeysAdds(open, drive, isCluster);
     itKeysBatches(open, isCluster);
     more(open, seen, drive);
 
@@ -114,7 +115,8 @@ for (const release of ['redis5', 'redis']) {
       });
     });
 
-  describeClient('pool', (options) => redis.createClientPool(onSocket(options)), (words) => [words],
+  // A pool that is destroyed while it grows can leave a socket open, so this one cannot grow.
+  describeClient('pool', (options) => redis.createClientPool(onSocket(options), { maximum: 1 }), (words) => [words],
     (open, { hasTags }) => it('protects the connection that it lends', async () => {
       await (await open()).execute((client) => client.pfAdd('tags:{t}:1', 'a'));
       await hasTags('a');
@@ -123,13 +125,14 @@ for (const release of ['redis5', 'redis']) {
   describeClient('sentinel',
     (options) => redis.createSentinel({ name: 'main', sentinelRootNodes: [SENTINEL], ...options }),
     (words) => [false, words],
-    (open, { hasTags }) => it('protects the connections that it lends', async () => {
+    (open, { hasTags }, drive) => it('protects raw commands, and the connections that it lends', async () => {
       const sentinel = await open();
       await sentinel.use((client) => client.pfAdd('tags:{t}:1', 'a'));
       const lease = await sentinel.acquire();
       await lease.multi().pfAdd('tags:{t}:1', 'b').exec();
       lease.release();
-      await hasTags('a', 'b');
+      await drive(sentinel).raw(['PFADD', 'tags:{t}:1', 'c']);
+      await hasTags('a', 'b', 'c');
     }));
 
   describeClient('cluster', (options) => redis.createCluster({ rootNodes: [{ socket: CLUSTER }], ...options }),
