@@ -261,18 +261,19 @@ class Planner {
     const keys = [];
     /** @type {string[]} */
     const plans = [];
-    const [first] = matches, unmarked = this.#isFirstVersion ? this.#keyring.current : null;
+    const [first] = matches;
     const roles = ['witness', 'archive'].filter((role) => merging && this.#follows(first, first, role));
 
     /** @type {(match: Match, role: string, key: string, start: string) => void} */
     const include = (match, role, key, start) => {
-      const isDestination = merging && match === first, last = matches[matches.length - 1];
+      let unmarked = '000000';
+      if (this.#isFirstVersion) {
+        unmarked = match.expand(role, 'scope') ? this.#birth(this.#keyring.current, match, role) : 'any';
+      }
       keys.push(toArgument(key));
-      // Version 1 takes an unmarked destination for an earlier union of such sources.
-      plans.push(`${start} ${isDestination && !match.counter
-        ? this.#birth(unmarked, last, last.ownRole) : this.#birth(unmarked, match, role)}`);
+      plans.push(`${start} ${unmarked}`);
       const bridge = this.#bridge(match, role, key);
-      if (!bridge || !(this.#keyring.hasSeveral || isDestination)) return;
+      if (!bridge || !(this.#keyring.hasSeveral || (merging && match === first))) return;
       keys.push(bridge.key);
       plans.push(bridge.plan);
     };

@@ -15,6 +15,7 @@
 --         policy of one master key, give only the destination's bridges, as "bridge 0 none".
 --   MARK  six hex digits. For a bridge, the mark that it is born with, or "none". Otherwise the mark
 --         that an unmarked sketch stands for: 000000, or its scope's under a version 1 policy.
+--         There an uncovered key may hold a stored union, so give "any", to take the others' mark.
 --
 -- The reply is the command's. If there is no common mark, it is an error that starts with HLLGUARD,
 -- and nothing is written. The destination's companions follow it. One that cannot is lost: a bridge
@@ -55,7 +56,8 @@ local function inspect(key, plan, owner)
     if role == 'bridge' then
       sketch.mark = owner.mark and ttl ~= '0' and bit.bxor(mark, seal(owner.head))
     else
-      sketch.mark = mark > 0 and mark or sketch.given
+      sketch.mark = mark > 0 and mark or sketch.given or 0
+      sketch.takes_any = mark == 0 and given == 'any'
     end
   end
   return sketch
@@ -193,6 +195,12 @@ local function unite()
     owner = sketch
   end
   local mark, keys = nil, {KEYS[1]}
+  for _, sketch in ipairs(members) do
+    mark = mark or not sketch.takes_any and sketch.mark or nil
+  end
+  for _, sketch in ipairs(members) do
+    sketch.mark = sketch.takes_any and mark or sketch.mark
+  end
   if #members > 0 then
     mark, keys = common(members)
     if not mark then

@@ -168,6 +168,8 @@ function itKeysAdds(open, drive, isCluster) {
     assert.equal(await count(['tags:{t}:1', 'tags:{t}:2']), 2);
     await merge('week{t}', ['tags:{t}:2']);
     await holds('week{t}', 'tag:t', 'none', ['a', 'b']);
+    await merge('next{t}', ['tags:{t}:1']);
+    assert.equal(await count(['week{t}', 'next{t}']), 2);
     assert.deepEqual([await markOf('tags:{t}:1'), await markOf('tags:{t}:2')], ['000000', scope.keyId.slice(0, 6)]);
   });
 

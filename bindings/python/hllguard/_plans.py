@@ -235,12 +235,12 @@ class Planner:
                  if merging and self._follows(first, first, role)]
 
         def include(match: Match, role: str, key: bytes, word: bytes, expire: int) -> None:
-            # Version 1 takes an unmarked destination for an earlier union of such sources.
-            named = matches[-1] if merging and match is first and not match.counter else match
+            unmarked = b"000000"
+            if self._is_first_version:
+                unmarked = (self._birth(self._keyring.current, match, role) if match.scope(role)
+                            else b"any")
             keys.append(key)
-            plans.append(b"%s %d %s" % (word, expire, self._birth(
-                self._keyring.current if self._is_first_version else None, named,
-                role if named is match else named.own_role)))
+            plans.append(b"%s %d %s" % (word, expire, unmarked))
             bridge = self._bridge(match, role, key)
             if bridge and (self._keyring.has_several or (merging and match is first)):
                 keys.append(bridge[0])

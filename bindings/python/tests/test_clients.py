@@ -176,6 +176,8 @@ class AnyClient:
         self.assertEqual(await done(self.client.pfcount("tags:{t}:1", "tags:{t}:2")), 2)
         await done(self.client.pfmerge("week{t}", "tags:{t}:2"))
         self.holds("week{t}", "tag:t", "none", "a", "b")
+        await done(self.client.pfmerge("next{t}", "tags:{t}:1"))
+        self.assertEqual(await done(self.client.pfcount("week{t}", "next{t}")), 2)
         self.assertEqual(self.observer.getrange("tags:{t}:1", 5, 7), bytes(3))
         self.assertEqual(self.observer.getrange("tags:{t}:2", 5, 7).hex(),
                          hllguard.Scope(KEY, "tag:t").key_id[:6])

@@ -165,6 +165,20 @@ test_bridges_alone_do_not_unite_two_scopes() {
     fails '^HLLGUARD' unite merge one other
 }
 
+test_an_unmarked_key_may_take_any_mark_but_a_marked_one_keeps_its_own() {
+    local any=('key 0 any' 'key 0 any' 'key 0 any')
+    start_redis main
+    r PFADD stored a0 a10
+    add one 0 10 0a0a0a
+    add other 0 10 0b0b0b
+    prints 11 r EVAL "$UNION" 3 stored one absent "${any[@]}" count
+    fails '^HLLGUARD' r EVAL "$UNION" 3 stored one other "${any[@]}" count
+    r EVAL "$UNION" 3 new stored one "${any[@]}" merge
+    equal "$(mark new)" 0a0a0a
+    r EVAL "$UNION" 3 copy stored absent "${any[@]}" merge
+    equal "$(mark copy)" 000000
+}
+
 test_a_bridge_that_is_not_fed_ends_when_its_key_changes() {
     start_redis main
     bridged key 0 10 0a0a0a 000000
