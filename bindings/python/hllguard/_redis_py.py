@@ -129,6 +129,12 @@ def _pipeline_class(base: Any, guard: Guard) -> type:
                      lambda replies: queued.mend(guard, replies),
                      lambda error: _explain_raised(guard, queued, error))
 
+    def annotate_exception(self: Any, error: Exception, number: int, command: Command) -> None:
+        """With asyncio, redis-py 6.4 loses the error's own words here."""
+        words = str(error)
+        base.annotate_exception(self, error, number, command)
+        error.args = (error.args[0].replace("{exception.args}", words), *error.args[1:])
+
     def forgetting(name: str) -> Callable[..., Any]:
         """On a cluster, some commands are queued without execute_command."""
         def method(self: Any, *args: Any, **options: Any) -> Any:
@@ -140,6 +146,7 @@ def _pipeline_class(base: Any, guard: Guard) -> type:
     return _subclass(base, {
         "execute_command": execute_command,
         "execute": execute,
+        "annotate_exception": annotate_exception,
         **{name: forgetting(name) for name in ("delete", "unlink", "mset_nonatomic")
            if hasattr(base, name)},
         **_makers(base, guard),
