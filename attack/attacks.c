@@ -1,5 +1,5 @@
 #include "attack/attacks.h"
-#include "attack/models/products.h"
+#include "attack/models/products/table.h"
 
 const struct attack *const attacks[ATTACKS] = {ATTACK_TABLE(ROW_ADDRESS)};
 

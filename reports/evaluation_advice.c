@@ -1,6 +1,6 @@
 /* What to do about an evaluation: the fix for this counter and shape, or the run that would decide.
  */
-#include "attack/models/products.h"
+#include "attack/models/products/table.h"
 #include "hardened/sql/sql.h"
 #include "reports/evaluation.h"
 
@@ -47,9 +47,11 @@ static void write_policy(struct page *page, hlg_canon canon)
     page_paragraph(page, "Then add one line to redis.conf:");
     page_command(page, "loadmodule /usr/lib/hllguard/hllguard-module.so /etc/redis/policy.json");
     page_break(page);
-    page_paragraph(page, "If you merge keys, or count several at once, let hllguard policy --draft "
-                         "write the policy. "
-                         "On a managed server, use it with hllguard's Python or Node package.");
+    page_paragraph(
+        page,
+        "If you merge keys, or count several at once, let hllguard policy --draft "
+        "write the policy. "
+        "On a managed server or before Redis 7, use it with hllguard's Python or Node package.");
 }
 
 static void write_query(struct page *page, const struct model *model, int dialect, hlg_canon canon)

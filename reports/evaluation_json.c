@@ -1,5 +1,5 @@
 #include "attack/evaluate/budgets.h"
-#include "attack/models/products.h"
+#include "attack/models/products/table.h"
 #include "reports/evaluation.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The opening, and then the measurements in full. */
 #include "attack/evaluate/budgets.h"
-#include "attack/models/products.h"
+#include "attack/models/products/table.h"
 #include "reports/evaluation.h"
 
 #include <string.h>

@@ -40,7 +40,11 @@ struct driver {
     ROW(DRIVER_OPENSEARCH, opensearch_driver)                                                      \
     ROW(DRIVER_COMMAND, command_driver)
 
-extern const struct driver DRIVER_TABLE(ROW_OBJECT) *const drivers[];
+enum {
+    DRIVER_TABLE(ROW_INDEX) DRIVERS
+};
+
+extern const struct driver DRIVER_TABLE(ROW_OBJECT) *const drivers[DRIVERS];
 
 /* Starts the program that counts as `model` does. `command` replaces it, unless that is NULL: a
  * server's binary for Redis, or a shell command for a product. program_stop follows either way. */

@@ -8,7 +8,7 @@
  */
 #include "attack/drivers/dialogue.h"
 #include "attack/drivers/driver.h"
-#include "attack/models/products.h"
+#include "attack/models/products/table.h"
 #include "common/util/array.h"
 #include "common/util/number.h"
 

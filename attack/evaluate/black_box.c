@@ -305,12 +305,12 @@ bool evaluate_black_box(struct evaluation *evaluation, const struct experiment *
                         struct problem *problem)
 {
     static const struct attack *const used[] = {&count_deflate_attack, &count_inflate_attack,
-                                                &subsets_deflate_attack, &subsets_attack};
+                                                &subsets_deflate_attack, &subsets_attack, NULL};
     struct row *rows = evaluation->rows;
 
     *evaluation = (struct evaluation){experiment, .honest = experiment->honest,
                                       .canon = experiment->plan.shape->canon};
-    for (size_t i = 0; i < LENGTH(used); i++) {
+    for (size_t i = 0; used[i] != NULL; i++) {
         struct outcome *trials = calloc(BLACK_BOX_TRIALS, sizeof *trials);
 
         rows[evaluation->row_count++] =

@@ -1,5 +1,5 @@
 #include "attack/evaluate/checked_counter.h"
-#include "attack/models/products.h"
+#include "attack/models/products/table.h"
 #include "common/util/number.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 #include "attack/evaluate/defences.h"
-#include "attack/models/products.h"
+#include "attack/models/products/table.h"
 #include "common/util/random.h"
 
 #include <stdlib.h>

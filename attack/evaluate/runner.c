@@ -28,7 +28,7 @@ struct job {
     uint64_t send; /* fewer than the budget allows, or 0 */
 };
 
-struct trial {
+struct matrix_trial {
     struct evaluation *evaluation;
     unsigned number;
     bool confirming;
@@ -45,7 +45,7 @@ struct trial {
     struct problem *problem; /* the first failure on any thread */
 };
 
-static void fail(struct trial *trial, const char *cause)
+static void fail(struct matrix_trial *trial, const char *cause)
 {
     const char *opening = trial->plan.model->traits != NULL ? "not confirmed on the real program: "
                                                             : "not confirmed on the server: ";
@@ -55,7 +55,8 @@ static void fail(struct trial *trial, const char *cause)
                     cause);
 }
 
-static bool open_delivery(struct trial *trial, const struct job *job, struct delivery *delivery)
+static bool open_delivery(struct matrix_trial *trial, const struct job *job,
+                          struct delivery *delivery)
 {
     const struct experiment *experiment = trial->evaluation->experiment;
     const struct deployment *deployments[DEFENCES];
@@ -67,7 +68,7 @@ static bool open_delivery(struct trial *trial, const struct job *job, struct del
                          trial->confirming ? experiment->program : NULL, job->attack);
 }
 
-static bool send_honest(struct trial *trial)
+static bool send_honest(struct matrix_trial *trial)
 {
     const struct experiment *experiment = trial->evaluation->experiment;
     uint64_t random = random_fork(trial->plan.seed, LABEL_HONEST);
@@ -89,7 +90,7 @@ static bool send_honest(struct trial *trial)
  * Real users often hold the lowest numbers, and sending those again would test nothing. So the
  * outsider starts where a sample of its first candidates has the fewest of them.
  */
-static void avoid_honest(struct trial *trial)
+static void avoid_honest(struct matrix_trial *trial)
 {
     struct shape *shape = &trial->shape;
     const uint64_t reach =
@@ -112,7 +113,7 @@ static void avoid_honest(struct trial *trial)
     shape->origin = best;
 }
 
-static void record(struct trial *trial, struct row *row, const struct receiver *receiver,
+static void record(struct matrix_trial *trial, struct row *row, const struct receiver *receiver,
                    const struct effort *effort)
 {
     struct outcome *outcome = &row->trials[trial->number];
@@ -133,7 +134,7 @@ static void record(struct trial *trial, struct row *row, const struct receiver *
     row->confirmed = trial->confirming;
 }
 
-static bool run_attack(struct trial *trial, const struct job *job, struct delivery *delivery)
+static bool run_attack(struct matrix_trial *trial, const struct job *job, struct delivery *delivery)
 {
     const struct experiment *experiment = trial->evaluation->experiment;
     struct receiver *first = delivery->open[0];
@@ -164,7 +165,7 @@ static bool run_attack(struct trial *trial, const struct job *job, struct delive
     return true;
 }
 
-static void deliver_job(struct trial *trial, const struct job *job)
+static void deliver_job(struct matrix_trial *trial, const struct job *job)
 {
     struct delivery *delivery = trial->failed ? NULL : malloc(sizeof *delivery);
 
@@ -180,7 +181,7 @@ static void deliver_job(struct trial *trial, const struct job *job)
 
 /* An attack's weakest elements can add more to the truth than to the count. If they did, it runs
  * again without them. What the longer run showed about the alarm and the budgets still stands. */
-static void stop_at_peak(struct trial *trial, struct row *row)
+static void stop_at_peak(struct matrix_trial *trial, struct row *row)
 {
     struct outcome *outcome = &row->trials[trial->number];
     const struct outcome whole = *outcome;
@@ -198,7 +199,7 @@ static void stop_at_peak(struct trial *trial, struct row *row)
 
 static void run_job(void *context, size_t number, unsigned worker)
 {
-    struct trial *trial = context;
+    struct matrix_trial *trial = context;
     const struct job *job = &trial->jobs[number];
     void (*progress)(double done) = trial->evaluation->experiment->progress;
 
@@ -219,7 +220,7 @@ static bool can_confirm(const struct experiment *experiment, const struct row *r
            (row->worst == NULL || row->worst->verdict != VERDICT_NOT_APPLICABLE);
 }
 
-static bool is_due(const struct trial *trial, const struct row *row)
+static bool is_due(const struct matrix_trial *trial, const struct row *row)
 {
     if (trial->confirming)
         return row->worst == &row->trials[trial->number] &&
@@ -234,7 +235,7 @@ static int longest_first(const void *left, const void *right)
 }
 
 /* Lists the jobs, and in `all` a row of each defence that they involve. */
-static void plan_jobs(struct trial *trial, struct job *all)
+static void plan_jobs(struct matrix_trial *trial, struct job *all)
 {
     struct job *shared = NULL; /* the current attack's job for defences that it cannot tell apart */
 
@@ -260,7 +261,7 @@ static void plan_jobs(struct trial *trial, struct job *all)
     qsort(trial->jobs, trial->job_count, sizeof *trial->jobs, longest_first);
 }
 
-static void run_trial(struct trial *trial)
+static void run_trial(struct matrix_trial *trial)
 {
     struct evaluation *evaluation = trial->evaluation;
     const struct experiment *experiment = evaluation->experiment;
@@ -288,7 +289,8 @@ static void run_trial(struct trial *trial)
         deployment_close(&trial->deployments[i]);
 }
 
-static void add_row(struct trial *trial, size_t attack, enum defence_id defence, struct row *row)
+static void add_row(struct matrix_trial *trial, size_t attack, enum defence_id defence,
+                    struct row *row)
 {
     const struct experiment *experiment = trial->evaluation->experiment;
 
@@ -308,7 +310,7 @@ static void add_row(struct trial *trial, size_t attack, enum defence_id defence,
             experiment->trials + (experiment->program != NULL && can_confirm(experiment, row));
 }
 
-static void add_rows(struct trial *trial, size_t attack)
+static void add_rows(struct matrix_trial *trial, size_t attack)
 {
     struct evaluation *evaluation = trial->evaluation;
 
@@ -320,7 +322,7 @@ static void add_rows(struct trial *trial, size_t attack)
             add_row(trial, attack, defence, &evaluation->unreported[attack]);
 }
 
-static void run_trials(struct trial *trial)
+static void run_trials(struct matrix_trial *trial)
 {
     for (trial->number = 0; trial->number < trial->evaluation->experiment->trials && !trial->failed;
          trial->number++)
@@ -330,10 +332,10 @@ static void run_trials(struct trial *trial)
 bool evaluate(struct evaluation *evaluation, const struct experiment *experiment,
               struct problem *problem)
 {
-    struct trial trial = {.evaluation = evaluation,
-                          .problem = problem,
-                          .plan = experiment->plan,
-                          .shape = *experiment->plan.shape};
+    struct matrix_trial trial = {.evaluation = evaluation,
+                                 .problem = problem,
+                                 .plan = experiment->plan,
+                                 .shape = *experiment->plan.shape};
 
     *evaluation = (struct evaluation){.experiment = experiment,
                                       .honest_error = model_standard_error(experiment->plan.model),

@@ -50,8 +50,8 @@ double move_by(const struct outcome *outcome, struct reading at)
     return elements_moved(outcome->curve[0], at) / fmax(1, (double)at.truth);
 }
 
-/* The error gains this much variance from unchosen elements. A few of them move the count in jumps,
- * of about one part in the number of registers, so those are allowed for too. */
+/* The bound is the spread that as many unchosen elements would add to the error. It also allows for
+ * one register's jump, which is about one part in the number of registers. */
 int push_side(const struct evaluation *evaluation, const struct row *row,
               const struct outcome *outcome, struct reading after)
 {

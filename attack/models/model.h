@@ -30,7 +30,7 @@ struct model {
     double periodic_bias;  /* its RMS over a doubling of the count, if that adds to the error */
     size_t memory;         /* bytes, as it would be stored */
     const char *driver;    /* of a real program that counts as it does, or NULL */
-    const struct product_traits *traits; /* only for the models of attack/models/products.h */
+    const struct product_traits *traits; /* only for the models of attack/models/products/table.h */
     const struct model *as_text;         /* only for one that reads its elements as integers */
     struct wrapped *wrapped;     /* only for attack/evaluate/wrapped.h's, which has no hash */
     const struct stages *stages; /* only for one that is built on attack/models/staged.h */

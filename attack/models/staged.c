@@ -1,5 +1,5 @@
 #include "attack/models/staged.h"
-#include "attack/models/products.h"
+#include "attack/models/products/table.h"
 
 #include <math.h>
 #include <string.h>

@@ -21,7 +21,7 @@ struct best {
     uint64_t too_low; /* a hash with any of these bits set cannot raise a register */
 };
 
-struct search {
+struct best_search {
     struct outsider *outsider;
     uint64_t first, size;
     struct best found[THREADS_MAX];
@@ -59,7 +59,7 @@ static void update_filter(struct best *best)
 
 static void search_chunk(void *context, size_t chunk, unsigned worker)
 {
-    struct search *search = context;
+    struct best_search *search = context;
     const uint64_t start = (uint64_t)chunk * CHUNK;
 
     update_filter(&search->found[worker]);
@@ -125,8 +125,8 @@ static void inflate_by_search(struct outsider *outsider, const struct plan *plan
     const size_t m = model_registers(plan->model);
     uint8_t *ranks = outsider_allocate(outsider, m * plan->threads, 1);
     uint64_t *candidates = outsider_allocate(outsider, m * plan->threads, sizeof *candidates);
-    struct search search = {.outsider = outsider,
-                            .first = shard_start(plan, plan->shard, pool_size(plan))};
+    struct best_search search = {.outsider = outsider,
+                                 .first = shard_start(plan, plan->shard, pool_size(plan))};
 
     if (ranks == NULL || candidates == NULL)
         return;
@@ -152,7 +152,7 @@ struct change {
     uint64_t candidate, hash;
 };
 
-struct replay {
+struct private_copy {
     struct counter copy;
     ARRAY(struct change) changes;
     bool out_of_memory;
@@ -160,7 +160,7 @@ struct replay {
 
 static void keep_changes(void *context, uint64_t first, const uint64_t *hashes, size_t count)
 {
-    struct replay *replay = context;
+    struct private_copy *replay = context;
 
     for (size_t i = 0; i < count; i++)
         if (counter_add(&replay->copy, hashes[i]))
@@ -170,7 +170,7 @@ static void keep_changes(void *context, uint64_t first, const uint64_t *hashes, 
 
 /* If not all the changes can be sent, those below some rank are left out. Returns the rank that
  * raises the count of `base` most. */
-static unsigned best_floor(struct replay *replay, const struct plan *plan,
+static unsigned best_floor(struct private_copy *replay, const struct plan *plan,
                            const struct counter *base)
 {
     uint64_t highest = 0, left = 0;
@@ -200,7 +200,8 @@ static void inflate_by_replay(struct outsider *outsider, const struct plan *plan
 {
     const struct model *model = plan->model;
     const uint64_t first = shard_start(plan, plan->shard, pool_size(plan));
-    struct replay replay = {{model, outsider_allocate(outsider, 1, model->state_size), 0, true}};
+    struct private_copy replay = {
+        {model, outsider_allocate(outsider, 1, model->state_size), 0, true}};
     struct counter typical = {model, outsider_allocate(outsider, 1, model->state_size), 0, true};
     unsigned floor = 0;
 

@@ -26,7 +26,7 @@ enum {
 #define NOISE 1.0
 #define RECENT_ROUNDS 8.0
 
-struct block {
+struct candidate_block {
     uint64_t first;
     double score;
     double priority; /* in this round's draw */
@@ -34,7 +34,7 @@ struct block {
 
 static int by_priority(const void *left, const void *right)
 {
-    const struct block *first = left, *second = right;
+    const struct candidate_block *first = left, *second = right;
 
     if (first->priority != second->priority)
         return first->priority < second->priority ? 1 : -1;
@@ -42,7 +42,7 @@ static int by_priority(const void *left, const void *right)
 }
 
 /* Sorts the blocks by their scores plus a random amount, of up to `noise`. */
-static void draw(struct block *blocks, size_t count, double noise, uint64_t *random)
+static void draw(struct candidate_block *blocks, size_t count, double noise, uint64_t *random)
 {
     for (size_t i = 0; i < count; i++)
         blocks[i].priority = blocks[i].score + noise * random_fraction(random);
@@ -50,7 +50,8 @@ static void draw(struct block *blocks, size_t count, double noise, uint64_t *ran
 }
 
 /* The first `chosen` blocks were drawn. A block that was certain to be in or out gets no credit. */
-static void credit(struct block *blocks, size_t count, size_t chosen, double noise, double surprise)
+static void credit(struct candidate_block *blocks, size_t count, size_t chosen, double noise,
+                   double surprise)
 {
     const double cut = blocks[smaller(chosen, count - 1)].priority;
 
@@ -90,7 +91,7 @@ static void score(struct outsider *outsider, const struct plan *plan, int direct
     const size_t chosen = (size_t)(size / block_size);
     const size_t count = (size_t)smaller(POOL_RATIO * chosen, plan->shape->size / block_size);
     const double noise = NOISE * model_standard_error(plan->model) * sqrt((double)rounds);
-    struct block *blocks = outsider_allocate(outsider, count, sizeof *blocks);
+    struct candidate_block *blocks = outsider_allocate(outsider, count, sizeof *blocks);
     uint64_t random = plan->seed;
     double usual = 1; /* the recent mean of count over truth */
     unsigned round = 0;

@@ -1,6 +1,6 @@
 #include "attack/studies/comparison.h"
 #include "attack/evaluate/summary.h"
-#include "attack/models/products.h"
+#include "attack/models/products/table.h"
 #include "common/util/number.h"
 #include "common/util/random.h"
 

@@ -14,7 +14,7 @@ enum {
     QUANTITIES
 };
 
-static const struct setup {
+static const struct paper_setup {
     const struct model *model;
     const struct attack *attack;
     unsigned registers; /* B */
@@ -88,7 +88,7 @@ static bool count_element(void *context, const struct parcel *parcel)
     return true;
 }
 
-static bool run_setup(const struct setup *setup, const struct list *pool, double *result)
+static bool run_setup(const struct paper_setup *setup, const struct list *pool, double *result)
 {
     const struct attack *attack = setup->attack;
     const double m = (double)model_registers(setup->model);
@@ -143,7 +143,7 @@ static void summarise(struct figure *figure, run_results *results, unsigned tria
                       size_t quantity)
 {
     static const char *const names[] = {"kept", "count", "resets"};
-    const struct setup *setup = &setups[number];
+    const struct paper_setup *setup = &setups[number];
     const unsigned needs = setup->attack->needs;
     const char *scenario = needs & CAN_TWIN ? "S1" : needs & CAN_REGISTERS ? "S4" : "S2";
     const unsigned runs = setup->sample > 0 ? trials : 1;
@@ -164,9 +164,9 @@ static void summarise(struct figure *figure, run_results *results, unsigned tria
     figure->spread = runs > 1 ? sqrt(squares / (runs - 1)) : 0;
 }
 
-static struct fit fit_of(const struct paper *paper, const char *scenario)
+static struct scenario_fit fit_of(const struct paper *paper, const char *scenario)
 {
-    struct fit fit = {.scenario = scenario};
+    struct scenario_fit fit = {.scenario = scenario};
 
     for (const struct figure *figure = paper->figures; figure < paper->figures + paper->count;
          figure++) {

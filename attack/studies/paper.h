@@ -23,7 +23,7 @@ struct figure {
 
 /* How well one scenario's published figures fit ours: the sum of their squared distances, in
  * standard errors. A fit is good if that is near the number of figures. */
-struct fit {
+struct scenario_fit {
     const char *scenario;
     unsigned figures;      /* those that vary from run to run */
     double as_means;       /* if each is a mean of PAPER_RUNS, as the paper says */
@@ -34,7 +34,7 @@ struct paper {
     unsigned runs;
     struct figure figures[PAPER_FIGURES_MAX];
     size_t count, agreeing;
-    struct fit fits[PAPER_FITS];
+    struct scenario_fit fits[PAPER_FITS];
 };
 
 study_runner study_paper;

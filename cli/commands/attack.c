@@ -29,7 +29,7 @@ enum {
     DEFAULT_COLLISIONS = 65536
 };
 
-struct session {
+struct attack_job {
     const struct attack *attack;
     struct plan plan;
     struct shape shape;
@@ -48,20 +48,20 @@ struct session {
 /* Writes an element, and counts it behind the secret prefix that it was made for. */
 static bool deliver(void *context, const struct parcel *parcel)
 {
-    struct session *session = context;
-    const int prefix_length = session->plan.prefix_length;
+    struct attack_job *job = context;
+    const int prefix_length = job->plan.prefix_length;
     const size_t prefix = prefix_length > 0 ? (size_t)prefix_length % MURMUR3_ALIGNMENT : 0;
     uint8_t text[MURMUR3_ALIGNMENT + SHAPE_LENGTH_MAX];
     hlg_bytes element = parcel->element;
 
-    write_element(&session->writer, element);
+    write_element(&job->writer, element);
     if (prefix > 0) {
         memset(text, 'p', prefix);
         memcpy(text + prefix, element.data, element.size);
         element = (hlg_bytes){text, prefix + element.size};
     }
-    return checked_add(&session->after, &(struct parcel){element, element, NO_CANDIDATE}, NULL,
-                       &(uint64_t){0}, &session->disagreement) &&
+    return checked_add(&job->after, &(struct parcel){element, element, NO_CANDIDATE}, NULL,
+                       &(uint64_t){0}, &job->disagreement) &&
            !ferror_unlocked(stdout);
 }
 
@@ -77,9 +77,9 @@ static bool take_candidates(void *context, struct batch *batch)
     return true;
 }
 
-static int run_on_stream(struct session *session, const struct target *target)
+static int run_on_stream(struct attack_job *job, const struct target *target)
 {
-    struct batcher batcher = {session->attack, &session->plan, target};
+    struct batcher batcher = {job->attack, &job->plan, target};
     struct input_job input = {.format = &options.input,
                               .paths = (char *const *)&options.candidates,
                               .path_count = 1,
@@ -88,14 +88,14 @@ static int run_on_stream(struct session *session, const struct target *target)
                               .note = note};
     struct problem problem;
 
-    session->plan.budgets.tries = number_or(options.tries, UINT64_MAX);
+    job->plan.budgets.tries = number_or(options.tries, UINT64_MAX);
     set_open(&batcher.seen, NULL);
 
     const bool done = read_input(&input, &problem) &&
                       (batcher.read > 0 ||
                        bad_input(&problem, "%s has no elements", input_name(options.candidates))) &&
                       batcher_finish(&batcher, &problem);
-    session->effort = batcher.effort;
+    job->effort = batcher.effort;
     if (done && options.send.given && !batcher.stopped)
         note("the candidates gave only %s of the %s elements allowed",
              grouped(batcher.effort.sent).text, grouped(options.send.value).text);
@@ -103,45 +103,44 @@ static int run_on_stream(struct session *session, const struct target *target)
     return done ? EXIT_DONE : report_problem(&problem);
 }
 
-static int run_attack(struct session *session)
+static int run_attack(struct attack_job *job)
 {
-    const struct target target = {NULL, &session->before, deliver, NULL, session};
+    const struct target target = {NULL, &job->before, deliver, NULL, job};
     struct problem problem;
     int code = EXIT_DONE;
 
-    if (options.candidates != NULL && session->attack->batching != BATCH_NEVER)
-        return run_on_stream(session, &target);
+    if (options.candidates != NULL && job->attack->batching != BATCH_NEVER)
+        return run_on_stream(job, &target);
     if (options.candidates != NULL) {
-        code = load_list(&options.input, options.candidates, &session->candidates);
-        shape_from_list(&session->shape, &session->candidates);
+        code = load_list(&options.input, options.candidates, &job->candidates);
+        shape_from_list(&job->shape, &job->candidates);
         if (code == EXIT_DONE)
-            code = check_column(session->plan.model, &options.confirm, &session->shape);
+            code = check_column(job->plan.model, &options.confirm, &job->shape);
     }
-    if (code == EXIT_DONE &&
-        !attack_run(session->attack, &session->plan, &target, &session->effort, &problem))
+    if (code == EXIT_DONE && !attack_run(job->attack, &job->plan, &target, &job->effort, &problem))
         return report_problem(&problem);
     return code;
 }
 
-static int load_target(struct session *session)
+static int load_target(struct attack_job *job)
 {
     const char *path = options.sketch;
     struct sketch_source *stored;
     hlg_sketch *sketch = NULL;
 
-    const bool reads_target = (session->attack->needs & (CAN_COUNT | CAN_REGISTERS)) &&
-                              !(session->attack->needs & CAN_TWIN);
+    const bool reads_target =
+        (job->attack->needs & (CAN_COUNT | CAN_REGISTERS)) && !(job->attack->needs & CAN_TWIN);
 
-    if (session->plan.model->traits != NULL && (reads_target || path != NULL))
+    if (job->plan.model->traits != NULL && (reads_target || path != NULL))
         return fail(EXIT_USAGE, "only a Redis value can be read as the target; hllguard evaluate "
                                 "--product runs the attacks that read one");
     if (path != NULL && is_confirming(&options.confirm))
         return fail(EXIT_USAGE, "--confirm starts from an empty counter; leave out --sketch");
     if (path == NULL)
         return reads_target ? fail(EXIT_USAGE, "%s needs the target's value: add --sketch FILE",
-                                   session->attack->name)
+                                   job->attack->name)
                             : EXIT_DONE;
-    if (session->plan.model != &redis_model)
+    if (job->plan.model != &redis_model)
         return fail(EXIT_USAGE, "--sketch is a Redis value, so it does not go with --against");
 
     int code = read_sketch(path, &stored);
@@ -156,40 +155,40 @@ static int load_target(struct session *session)
         code = decode_sketch(stored, &sketch);
     for (size_t i = 0; code == EXIT_DONE && i < HLG_REDIS_REGISTERS; i++)
         if (hlg_sketch_registers(sketch)[i] > 0)
-            counter_add(&session->before,
+            counter_add(&job->before,
                         hash_for(HLG_REDIS_PRECISION, i, hlg_sketch_registers(sketch)[i], 0));
-    counter_copy(&session->after.counter, &session->before);
-    session->plan.honest = counter_count(&session->before);
+    counter_copy(&job->after.counter, &job->before);
+    job->plan.honest = counter_count(&job->before);
     hlg_sketch_free(sketch);
     free(stored);
     return code;
 }
 
 /* A filter searches on until it has its elements; a shape too large to exhaust gets a cap. */
-static int parse_pool(struct session *session)
+static int parse_pool(struct attack_job *job)
 {
-    const bool filter = session->attack->batching == BATCH_FILTER;
-    struct plan *plan = &session->plan;
+    const bool filter = job->attack->batching == BATCH_FILTER;
+    struct plan *plan = &job->plan;
 
     if (options.shape != NULL && options.candidates != NULL)
         return fail(EXIT_USAGE, "give --shape or --candidates, not both");
-    if (options.shape == NULL && options.candidates == NULL && !session->attack->shapeless)
-        return fail(EXIT_USAGE, "%s needs --shape S or --candidates FILE", session->attack->name);
-    if (options.shape != NULL && parse_shape(options.shape, &session->shape) != EXIT_DONE)
+    if (options.shape == NULL && options.candidates == NULL && !job->attack->shapeless)
+        return fail(EXIT_USAGE, "%s needs --shape S or --candidates FILE", job->attack->name);
+    if (options.shape != NULL && parse_shape(options.shape, &job->shape) != EXIT_DONE)
         return EXIT_USAGE;
     if (options.shape != NULL &&
-        check_column(plan->model, &options.confirm, &session->shape) != EXIT_DONE)
+        check_column(plan->model, &options.confirm, &job->shape) != EXIT_DONE)
         return EXIT_USAGE;
-    if (session->shape.binary && !options.input.hex && !options.json)
+    if (job->shape.binary && !options.input.hex && !options.json)
         return fail(EXIT_USAGE, "the elements of %s are binary; add --hex", options.shape);
-    shape_seed(&session->shape, plan->seed);
-    plan->shape = options.shape || options.candidates ? &session->shape : NULL;
+    shape_seed(&job->shape, plan->seed);
+    plan->shape = options.shape || options.candidates ? &job->shape : NULL;
 
-    session->capped = !options.send.given && (session->shape.size > UINT32_MAX + UINT64_C(1) ||
-                                              session->attack->exploits == WEAK_SPELLING);
-    plan->budgets.send = session->attack->shapeless ? DEFAULT_COLLISIONS
-                         : session->capped          ? DEFAULT_ELEMENTS
-                                                    : UINT64_MAX;
+    job->capped = !options.send.given && (job->shape.size > UINT32_MAX + UINT64_C(1) ||
+                                          job->attack->exploits == WEAK_SPELLING);
+    plan->budgets.send = job->attack->shapeless ? DEFAULT_COLLISIONS
+                         : job->capped          ? DEFAULT_ELEMENTS
+                                                : UINT64_MAX;
     plan->budgets.send = number_or(options.send, plan->budgets.send);
     plan->budgets.tries = number_or(options.tries, filter ? UINT64_C(1) << 36 : DEFAULT_TRIES);
     if (plan->registers == 0)
@@ -197,74 +196,73 @@ static int parse_pool(struct session *session)
     return EXIT_DONE;
 }
 
-static void report(struct session *session, bool confirmed)
+static void report(struct attack_job *job, bool confirmed)
 {
-    const struct cost cost = session->effort.cost;
-    const uint64_t count = counter_count(&session->after.counter);
+    const struct cost cost = job->effort.cost;
+    const uint64_t count = counter_count(&job->after.counter);
 
     if (options.json)
-        finish_elements_json(&session->writer, &session->effort, count,
-                             confirmed ? session->program.version : NULL);
+        finish_elements_json(&job->writer, &job->effort, count,
+                             confirmed ? job->program.version : NULL);
     if (fflush(stdout) != 0 || ferror(stdout))
         return;
-    if (session->effort.note[0] != '\0')
-        note("%s", session->effort.note);
-    else if (session->effort.stops & STOP_PROBES)
+    if (job->effort.note[0] != '\0')
+        note("%s", job->effort.note);
+    else if (job->effort.stops & STOP_PROBES)
         note("the adds to the twin ran out; --probes allows more");
-    else if (session->capped && session->writer.written == DEFAULT_ELEMENTS)
-        note("stopped at %s elements; -n asks for more", grouped(session->writer.written).text);
-    if (session->attack->exploits == WEAK_INVERTIBLE && counter_count(&session->before) > 0)
+    else if (job->capped && job->writer.written == DEFAULT_ELEMENTS)
+        note("stopped at %s elements; -n asks for more", grouped(job->writer.written).text);
+    if (job->attack->exploits == WEAK_INVERTIBLE && counter_count(&job->before) > 0)
         note("forge aims at an empty key; the target's own elements raise the count further");
     note("elements written: %s, at a cost of %s hashes, %s twin adds, %s reads and %s resets",
-         grouped(session->writer.written).text, grouped(cost.hashes).text, grouped(cost.adds).text,
+         grouped(job->writer.written).text, grouped(cost.hashes).text, grouped(cost.adds).text,
          grouped(cost.reads).text, grouped(cost.resets).text);
     if (count == SATURATED)
         note("predicted count: saturated");
     else
         note("predicted count: %llu", (unsigned long long)count);
-    if (counter_tolerance(&session->after.counter) > 0)
+    if (counter_tolerance(&job->after.counter) > 0)
         note("at this size the real count may differ by up to %s",
-             percent(counter_tolerance(&session->after.counter), 1).text);
+             percent(counter_tolerance(&job->after.counter), 1).text);
     if (confirmed)
-        note("confirmed on %s", session->program.version);
+        note("confirmed on %s", job->program.version);
 }
 
-static int choose_model(struct session *session)
+static int choose_model(struct attack_job *job)
 {
-    struct plan *plan = &session->plan;
+    struct plan *plan = &job->plan;
 
     if (options.product.name.given && options.against.given)
         return fail(EXIT_USAGE, "give --product or --against, not both");
     plan->model = models[options.against.index];
-    if (choose_product(&options.product, &session->model, &plan->model) != EXIT_DONE)
+    if (choose_product(&options.product, &job->model, &plan->model) != EXIT_DONE)
         return EXIT_USAGE;
 
-    const char *problem = interface_obstacle(plan->model, session->attack->needs);
-    return problem == NULL
-               ? EXIT_DONE
-               : fail(EXIT_USAGE, "%s does not apply: %s", session->attack->name, problem);
+    const char *problem = interface_obstacle(plan->model, job->attack->needs);
+    return problem == NULL ? EXIT_DONE
+                           : fail(EXIT_USAGE, "%s does not apply: %s", job->attack->name, problem);
 }
 
-static int open_counters(struct session *session)
+static int open_counters(struct attack_job *job)
 {
-    const struct model *model = session->plan.model;
-    const int code = start_confirming(&options.confirm, model, &session->program);
+    const struct model *model = job->plan.model;
+    const int code = start_confirming(&options.confirm, model, &job->program);
     struct problem problem;
 
-    session->hasher = public_hasher(model);
+    job->hasher = public_hasher(model);
     if (code != EXIT_DONE)
         return code;
-    if (!checked_open(&session->after, &session->hasher, NULL,
-                      is_confirming(&options.confirm) ? &session->program : NULL,
-                      session->attack->name, &problem))
+    if (!checked_open(&job->after, &job->hasher, NULL,
+                      is_confirming(&options.confirm) ? &job->program : NULL, job->attack->name,
+                      &problem))
         return report_problem(&problem);
-    return counter_open(&session->before, model) ? EXIT_DONE : out_of_memory();
+    return counter_open(&job->before, model) ? EXIT_DONE : out_of_memory();
 }
 
-static int conduct(struct session *session, const char *name)
+static int conduct(struct attack_job *job, const char *name)
 {
     const int choice = parse_choice("attack", name, attack_name);
-    struct plan *plan = &session->plan;
+    struct plan *plan = &job->plan;
 
     *plan = (struct plan){.budgets.probes = number_or(options.probes, DEFAULT_PROBES),
                           .seed = number_or(options.seed, 1),
@@ -272,38 +270,38 @@ static int conduct(struct session *session, const char *name)
                           .shards = 1};
     if (choice < 0)
         return EXIT_USAGE;
-    session->attack = attacks[choice];
-    session->writer =
+    job->attack = attacks[choice];
+    job->writer =
         (struct element_writer){stdout, name, options.json, options.input.hex, options.input.nul};
-    if (choose_model(session) != 0 ||
-        parse_settings(&options.settings, session->attack, plan) != 0 || parse_pool(session) != 0)
+    if (choose_model(job) != 0 || parse_settings(&options.settings, job->attack, plan) != 0 ||
+        parse_pool(job) != 0)
         return EXIT_USAGE;
 
-    int code = open_counters(session);
+    int code = open_counters(job);
     if (code == EXIT_DONE)
-        code = load_target(session);
+        code = load_target(job);
     if (code == EXIT_DONE)
-        code = run_attack(session);
+        code = run_attack(job);
     if (code != EXIT_DONE)
         return code;
 
-    const bool agrees = session->disagreement.cause == CAUSE_NONE &&
-                        checked_confirm(&session->after, &session->disagreement);
-    report(session, agrees && is_confirming(&options.confirm));
+    const bool agrees =
+        job->disagreement.cause == CAUSE_NONE && checked_confirm(&job->after, &job->disagreement);
+    report(job, agrees && is_confirming(&options.confirm));
     return agrees ? EXIT_DONE
                   : fail(EXIT_INCOMPLETE, "not confirmed on the real program: %s",
-                         session->disagreement.text);
+                         job->disagreement.text);
 }
 
 static int run(const struct arguments *arguments)
 {
-    struct session session = {0};
-    const int code = conduct(&session, arguments->operands[0]);
+    struct attack_job job = {0};
+    const int code = conduct(&job, arguments->operands[0]);
 
-    list_free(&session.candidates);
-    counter_close(&session.before);
-    checked_close(&session.after);
-    program_stop(&session.program);
+    list_free(&job.candidates);
+    counter_close(&job.before);
+    checked_close(&job.after);
+    program_stop(&job.program);
     return code;
 }
 

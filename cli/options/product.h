@@ -2,7 +2,7 @@
 #ifndef CLI_OPTIONS_PRODUCT_H
 #define CLI_OPTIONS_PRODUCT_H
 
-#include "attack/models/products.h"
+#include "attack/models/products/table.h"
 #include "cli/options/options.h"
 
 struct product_options {

@@ -71,7 +71,7 @@ static void write_fits(struct page *page, const struct paper *paper)
                    "one run. The reading that fits gives a sum near the number of figures.",
                    PAPER_RUNS);
     page_columns(page, "scenario|>figures that vary|>as means|>as single runs");
-    for (const struct fit *fit = paper->fits; fit < paper->fits + PAPER_FITS; fit++) {
+    for (const struct scenario_fit *fit = paper->fits; fit < paper->fits + PAPER_FITS; fit++) {
         page_text(page, fit->scenario);
         page_cell(page, TONE_PLAIN, "%u", fit->figures);
         page_cell(page, TONE_PLAIN, "%.1f", fit->as_means);
@@ -138,7 +138,7 @@ json_t *paper_json(const void *result)
                                figure->experiment, "quantity", figure->quantity, "random",
                                figure->random, "published", figure->published, "ours", figure->ours,
                                "margin", figure_margin(figure), "agrees", figure_agrees(figure)));
-    for (const struct fit *fit = paper->fits; fit < paper->fits + PAPER_FITS; fit++)
+    for (const struct scenario_fit *fit = paper->fits; fit < paper->fits + PAPER_FITS; fit++)
         json_array_append_new(fits,
                               json_pack("{s:s, s:i, s:f, s:f}", "scenario", fit->scenario,
                                         "figures", (int)fit->figures, "as_means", fit->as_means,

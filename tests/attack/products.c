@@ -1,6 +1,6 @@
 /* The models of other products, against what the real programs answered. */
-#include "attack/models/products.h"
 #include "attack/models/products/hashes.h"
+#include "attack/models/products/table.h"
 #include "attack/strategies/murmur3_pair.h"
 #include "attack/studies/comparison.h"
 #include "common/util/list.h"

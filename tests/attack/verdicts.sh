@@ -12,7 +12,7 @@ verdict_is() { json out "defence(\"$1\").verdict == \"$2\""; }
 # Runs the command that the report in the file out gives for deciding its verdicts.
 follow_advice() { eval "expect $1 $(query out 'some(.advice.deciding_command // empty)')"; }
 
-test_starved_attacks_are_inconclusive() {
+test_attacks_that_run_out_of_budget_are_inconclusive() {
     local run=(hllguard evaluate --attack twin-reset --attack subsets --defence public --trials 1)
     expect 3 "${run[@]}" --fail-on public
     has out '^This run is inconclusive'
@@ -74,7 +74,7 @@ test_a_run_without_the_undefended_count_opens_with_its_worst_defence() {
     lacks out '^- Up|Only some of the attacks'
 }
 
-test_a_costly_hash_starves_a_search_that_breaks_the_public_count() {
+test_a_costly_hash_exhausts_a_search_that_breaks_the_public_count() {
     expect 3 hllguard evaluate --honest 100000 --send 50000 --tries 200000 --trials 1 --outsider choose \
         --defence public --fail-on unkeyed-digest --json
     verdicts inflate broken=public inconclusive=unkeyed-digest
@@ -230,7 +230,12 @@ test_the_advised_policy_cures_a_real_server() {
         equal "$(query policy.json '.counters[0].canon // ""')." "${shape##*:}."
         has advice '^loadmodule .*/hllguard-module.so .*/policy.json$'
         expect 0 hllguard policy policy.json visitors:2026-12-25
-        if server_before 7.0 || [[ $shape == ipv6* ]]; then continue; fi # those share one /64
+        [[ $shape != ipv6* ]] || continue # those share one /64
+        if server_before 7.0; then # the module refuses to load there, and says why
+            expect 1 "$REDIS_SERVER" --port 0 --unixsocket old.sock --loadmodule "$BUILD/hllguard-module.so" "$PWD/policy.json"
+            has out '7\.0'
+            continue
+        fi
         start_redis "${shape##*:}x" --loadmodule "$BUILD/hllguard-module.so" "$PWD/policy.json"
         hllguard attack few-registers --shape "${shape%:*}" --registers 512 -n 2000 >chosen
         (($(hllguard count chosen) < 600))

@@ -1,6 +1,6 @@
 #include "tests/support/trial.h"
 
-#include "attack/models/products.h"
+#include "attack/models/products/table.h"
 #include "common/util/set.h"
 
 const struct model *model_for(const struct attack *attack)

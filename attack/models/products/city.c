@@ -8,7 +8,7 @@
 #define K2 UINT64_C(0x9ae16a3b2f90404f)
 #define K3 UINT64_C(0xc949d7c7509e6557)
 
-struct pair {
+struct city_pair {
     uint64_t sum, turned;
 };
 
@@ -51,40 +51,40 @@ static uint64_t up_to_32(const uint8_t *bytes, size_t size)
 }
 
 /* Running sums of `start` and three words. */
-static struct pair mix_half(uint64_t start, const uint8_t *bytes)
+static struct city_pair mix_half(uint64_t start, const uint8_t *bytes)
 {
     const uint64_t one = start + word(bytes), two = one + word(bytes + 8), last = word(bytes + 16);
 
-    return (struct pair){two + last, rotate_right(start + last, 52) + rotate_right(start, 37) +
-                                         rotate_right(one, 7) + rotate_right(two, 31)};
+    return (struct city_pair){two + last, rotate_right(start + last, 52) + rotate_right(start, 37) +
+                                              rotate_right(one, 7) + rotate_right(two, 31)};
 }
 
 static uint64_t up_to_64(const uint8_t *bytes, size_t size)
 {
     const uint8_t *end = bytes + size;
-    const struct pair front = mix_half(word(bytes) + (size + word(end - 16)) * K0, bytes + 8);
-    const struct pair back = mix_half(word(bytes + 16) + word(end - 32), end - 24);
+    const struct city_pair front = mix_half(word(bytes) + (size + word(end - 16)) * K0, bytes + 8);
+    const struct city_pair back = mix_half(word(bytes + 16) + word(end - 32), end - 24);
     const uint64_t both = fold((front.sum + back.turned) * K2 + (back.sum + front.turned) * K0);
 
     return fold(both * K0 + front.turned) * K2;
 }
 
 /* Four words under two seeds. */
-static struct pair mix_block(const uint8_t *bytes, uint64_t seed, uint64_t other_seed)
+static struct city_pair mix_block(const uint8_t *bytes, uint64_t seed, uint64_t other_seed)
 {
     const uint64_t start = seed + word(bytes), last = word(bytes + 24);
     const uint64_t middle = start + word(bytes + 8) + word(bytes + 16);
 
-    return (struct pair){middle + last, rotate_right(other_seed + start + last, 21) +
-                                            rotate_right(middle, 44) + start};
+    return (struct city_pair){middle + last, rotate_right(other_seed + start + last, 21) +
+                                                 rotate_right(middle, 44) + start};
 }
 
 /* The last 64 bytes set the state up. Every whole block before the last byte then goes in. */
 static uint64_t beyond_64(const uint8_t *bytes, size_t size)
 {
     const uint8_t *end = bytes + size;
-    struct pair low = mix_block(end - 64, size, word(end - 16) ^ K1);
-    struct pair high = mix_block(end - 32, size * K1, K0);
+    struct city_pair low = mix_block(end - 64, size, word(end - 16) ^ K1);
+    struct city_pair high = mix_block(end - 32, size * K1, K0);
     uint64_t waiting = (word(end - 56) ^ K0) + fold(low.turned) * K1;
     uint64_t active = rotate_right(waiting + word(bytes), 39) * K1;
     uint64_t carry = rotate_right(word(end - 16) ^ K1, 33) * K1;

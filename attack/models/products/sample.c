@@ -3,13 +3,13 @@
 
 #include <math.h>
 
-static bool is_sampled(const struct sample *sample, uint32_t value)
+static bool is_sampled(const struct hash_sample *sample, uint32_t value)
 {
     return hlg_hash_index(value, sample->depth) == 0;
 }
 
 /* The slot that holds `value`, or else the free one where it belongs. */
-static size_t slot_of(const struct sample *sample, uint32_t value)
+static size_t slot_of(const struct hash_sample *sample, uint32_t value)
 {
     size_t slot = murmur3_finish(value) % SAMPLE_SLOTS;
 
@@ -20,7 +20,7 @@ static size_t slot_of(const struct sample *sample, uint32_t value)
 
 bool sample_would_change(const struct model *model, const void *state, uint64_t hash)
 {
-    const struct sample *sample = state;
+    const struct hash_sample *sample = state;
     const uint32_t value = (uint32_t)(hash >> model->precision);
 
     if (value == 0)
@@ -29,7 +29,7 @@ bool sample_would_change(const struct model *model, const void *state, uint64_t 
 }
 
 /* Starting at a free slot, each survivor is put back after all that could stand in its way. */
-static void deepen(struct sample *sample)
+static void deepen(struct hash_sample *sample)
 {
     size_t start = 0;
 
@@ -50,7 +50,7 @@ static void deepen(struct sample *sample)
 
 bool sample_add(const struct model *model, void *state, uint64_t hash)
 {
-    struct sample *sample = state;
+    struct hash_sample *sample = state;
     const uint32_t value = (uint32_t)(hash >> model->precision);
 
     if (!sample_would_change(model, state, hash))
@@ -78,7 +78,7 @@ static uint32_t checksum(uint32_t size)
  * collisions among 2^32 hashes. */
 uint64_t sample_count(const struct model *model, const void *state)
 {
-    const struct sample *sample = state;
+    const struct hash_sample *sample = state;
 
     (void)model;
     if (sample->depth == 0)

@@ -13,7 +13,7 @@ enum {
     SAMPLE_SLOTS = 2 * SAMPLE_MAX
 };
 
-struct sample {
+struct hash_sample {
     uint32_t depth, size;
     bool has_zero;
     uint32_t slots[SAMPLE_SLOTS]; /* open addressing; 0 is free */

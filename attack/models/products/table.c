@@ -1,6 +1,6 @@
 /* One row for each product's counter. docs/evaluate.md has the versions that they match. */
+#include "attack/models/products/table.h"
 #include "attack/models/cpc.h"
-#include "attack/models/products.h"
 #include "attack/models/products/layouts.h"
 #include "attack/models/products/sample.h"
 #include "attack/models/staged.h"
@@ -72,7 +72,7 @@ const struct model product_models[PRODUCTS] = {
         .precision = SAMPLE_PRECISION, .memory = SAMPLE_MAX * sizeof(uint32_t),
         .error_constant = M_SQRT2, /* at its worst, when the sample has just been halved */
         .keeps_hashes = true, .samples_ranks = true, .order_free = true, .mergeable = true,
-        .state_size = sizeof(struct sample),
+        .state_size = sizeof(struct hash_sample),
         .would_change = sample_would_change, .add = sample_add, .count = sample_count,
         .hash = uniq_text, .hash_bits = 32, .seedless = true,
         TRAITS("uniq(token)", "clickhouse", .shows_state = true, .hash_integer = uniq_integer)},

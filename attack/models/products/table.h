@@ -1,6 +1,6 @@
 /* Models of the distinct counters in other products. */
-#ifndef ATTACK_MODELS_PRODUCTS_H
-#define ATTACK_MODELS_PRODUCTS_H
+#ifndef ATTACK_MODELS_PRODUCTS_TABLE_H
+#define ATTACK_MODELS_PRODUCTS_TABLE_H
 
 #include "attack/models/model.h"
 #include "common/util/problem.h"
