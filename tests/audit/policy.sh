@@ -63,7 +63,7 @@ test_a_real_inflation_passes_alone_and_fails_under_the_policy() {
     hllguard add -u "unix://$PWD/main.sock" witness:1 sent -K key --scope witness --also archive:1 archive
     redis main SET hits:1 "$(wc -l <sent)"
     expect 0 hllguard audit -u "unix://$PWD/main.sock" --no-module
-    expect 1 audit --json
+    expect 1 audit --json --no-module
     found '{"visitors:1": "exceeds-events witness short-archive"}'
     json out 'one(.keys[] | select(.kind == "counter")) | .count > 100 * .witness_count'
 }

@@ -181,7 +181,7 @@ test_a_password_leaves_the_process_list() {
         has shown 'unix://default@/.* k pipe'
         lacks shown hunter2
     done
-    expect 0 hllguard audit -u "unix://$login$PWD/main.sock" -o report
+    expect 0 hllguard audit -u "unix://$login$PWD/main.sock" -o report --no-module
     cat out err report/* >everything
     lacks everything hunter2
 }

@@ -98,7 +98,7 @@ END
     has err 'NO POLICY WORKS'
     mv out policy.json
     expect 1 hllguard policy policy.json -u "$URI" --commands commands --json
-    json out '[.commands.outcomes[] | .reason, .key] == ["no-bridge", "moved:1"]'
+    json out '[.commands.incidents[] | .reason, .key] == ["no-bridge", "moved:1"]'
 }
 
 test_it_only_reads_and_outsiders_names_stay_text() {

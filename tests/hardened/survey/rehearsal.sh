@@ -89,7 +89,7 @@ forecast() {
     record play main < <(sed s/@/1/g script)
     policy '' "$2"
     rehearse 1 --commands commands --json
-    json out "[.commands.outcomes[] | select(.refused) | .reason] == [\"$1\"]"
+    json out "[.commands.incidents[] | select(.refused) | .reason] == [\"$1\"]"
     switch_on
     sed s/@/2/g script | play main
     has replies HLLGUARD
@@ -140,7 +140,7 @@ test_adds_that_stay_plain_are_named() {
     record sketches a:1 b:1 b:2 c:1
     policy '' '{"keys": "a:<x>"}'
     rehearse 0 --commands commands --json
-    json out '[.commands.outcomes[] | .reason, .key, .count] == ["stays-plain", "b:1", 2, "stays-plain", "c:1", 1]'
+    json out '[.commands.incidents[] | .reason, .key, .count] == ["stays-plain", "b:1", 2, "stays-plain", "c:1", 1]'
 }
 
 test_a_cluster_needs_companions_in_their_keys_slots() {
