@@ -76,6 +76,7 @@ static int adopt_by_policy(struct adoption *adoption)
     adoption->writing.keyring = &keyring;
     if (code == EXIT_DONE)
         code = mark_and_report(adoption);
+    adoption->writing.keyring = NULL;
     keyring_close(&keyring);
     policy_free(&policy);
     return code;

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): each item has its index
 static const char *const advice[OBSTACLES] = {
     [OBSTACLE_LOADING] = "Try again when the server has loaded its data",
     [OBSTACLE_BUSY] = "Try again when the script that holds up the server has ended",
@@ -71,6 +72,7 @@ static const char *const advice[OBSTACLES] = {
                                  "+pfadd +expire +del, on these keys and on ~hllguard:*. The "
                                  "server module also needs +hllguard.pfadd, and a cluster +asking",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 int parse_endpoint(const struct server_options *options, struct endpoint *endpoint)
 {

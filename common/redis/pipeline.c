@@ -3,7 +3,6 @@
 #include "common/redis/identity.h"
 #include "common/redis/sentinel.h"
 #include "common/util/hash_tag.h"
-#include "common/util/table.h"
 
 #include <string.h>
 
@@ -381,9 +380,9 @@ void pipeline_check_servers(struct pipeline *pipeline)
 
 void pipeline_close(struct pipeline *pipeline)
 {
-    struct request_queue *queues[] = {&pipeline->waiting, &pipeline->sent, &pipeline->recent};
+    struct request_queue *queues[] = {&pipeline->waiting, &pipeline->sent, &pipeline->recent, NULL};
 
-    for (size_t i = 0; i < LENGTH(queues); i++)
+    for (size_t i = 0; queues[i] != NULL; i++)
         while (queues[i]->count > 0)
             free(pop(queues[i]));
     for (size_t i = 0; i < pipeline->nodes.count; i++) {

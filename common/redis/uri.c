@@ -140,7 +140,7 @@ void uri_remove_password(char *word)
     if (at == NULL)
         at = strrchr(login, '@');
     if (at != NULL && colon != NULL && colon < at) {
-        const size_t kept = strlen(at);
+        const size_t kept = strlen(at) + 1;
 
         memmove(colon, at, kept);
         memset(colon + kept, 0, (size_t)(at - colon));

@@ -31,7 +31,8 @@ bool array_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 /* The spare byte means that even an empty append leaves `items` pointing somewhere. */
 static inline bool bytes_append(byte_array *array, const void *bytes, size_t size)
 {
-    if (!array_reserve(array, size + 1))
+    if (size >= array->capacity - array->count &&
+        !array_grow(&array->items, &array->capacity, array->count + size + 1, 1))
         return false;
     memcpy(array->items + array->count, bytes, size);
     array->count += size;

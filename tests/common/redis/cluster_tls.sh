@@ -40,9 +40,9 @@ test_a_tls_cluster_whose_certificates_have_only_dns_names() {
 
 announced_names_are_enough() {
     for node in node0 node1 new; do
-        redis $node CONFIG SET cluster-announce-hostname $node.invalid
+        redis "$node" CONFIG SET cluster-announce-hostname "$node.invalid"
     done
-    for node in node1 new; do eventually says node0 $node.invalid CLUSTER NODES; done
+    for node in node1 new; do eventually says node0 "$node.invalid" CLUSTER NODES; done
     eventually says node1 node0.invalid CLUSTER NODES
     finds a 3 --cacert <(cat ca.pem) --cert <(cat client.pem) --cert-key <(cat client.key)
     every_command_connects -u "$URI" "${tls[@]}"

@@ -50,11 +50,11 @@ test_an_idle_connection_may_hide_a_restart_from_a_user_without_info() {
     has errors 'only a user with \+info can tell.*first 1 row may be lost'
 }
 
-# restart [OPTION...]: the server main, whose process is $SERVER, loses all that it has not saved.
+# The server main, whose process is $SERVER, loses all that it has not saved.
 restart() {
     kill -KILL "$SERVER"
     wait "$SERVER" || true
-    start_redis main "$@" 3>&-
+    start_redis main 3>&- 4>&-
     SERVER=$!
 }
 
@@ -110,13 +110,13 @@ hold_up() {
 ends_with() {
     exec 5<full 4>&-
     tr -d '\0' <&5 >errors
-    expect "$1" wait $ADDER
+    expect "$1" wait "$ADDER"
 }
 
 test_files_are_sent_again_to_a_server_that_has_changed() {
     for input in log.csv -; do
         hold_up $input
-        restart 4>&-
+        restart
         ends_with 0
         elements 0 50000 | stores main pages:a pages:a
         json report '.passes == 2 and .elements == 50001 and .maybe_lost == 0'
@@ -130,7 +130,7 @@ test_a_log_that_was_rotated_meanwhile_is_no_success() {
     hold_up log.csv
     mv log.csv log.1
     head log.1 >log.csv
-    restart 4>&-
+    restart
     ends_with 3
     has errors 'no longer has the rows'
 }
