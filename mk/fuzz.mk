@@ -107,8 +107,8 @@ fuzz-engines:
 $(FUZZ)/needed: $(call objects,$(FUZZED) $(FUZZ_TARGETS:%=fuzz/targets/%.c))
 	@test -n '$(FUZZ_TARGETS)' || { echo 'ONLY matches no file of fuzz/targets/'; false; }
 	@mkdir -p $(@D) && rm -f $@.a && $(AR) qcsT $@.a $(abspath $(call objects,$(FUZZED)))
-	@$(LD) -r -t -t -z muldefs -o $@.o $(call objects,$(FUZZ_TARGETS:%=fuzz/targets/%.c)) $@.a | \
-		sed -n 's|.*$(abspath $(BUILD))/objects/\(.*\)\.o.*|\1.c|p' | grep -v ^fuzz/targets/ | xargs >$@
+	@for target in $(call objects,$(FUZZ_TARGETS:%=fuzz/targets/%.c)); do $(LD) -r -t -t -o $@.o $$target $@.a; done | \
+		sed -n 's|.*$(abspath $(BUILD))/objects/\(.*\)\.o.*|\1.c|p' | grep -v ^fuzz/targets/ | sort -u | xargs >$@
 
 coverage: $(FUZZ)/seeds ## fail unless the seeds and tests reach every branch of the decoders
 	@echo $(LIBRARY_SOURCES) $(filter fuzz/kit/%,$(FUZZED)) >$(FUZZ)/needed
