@@ -166,7 +166,7 @@ static struct crash sanitizer_crash(const char *report)
     static const char *const tails[] = {" on ", " at ", " (", " after ", ": memory ranges"};
     const char *summary = strstr(report, "\nSUMMARY: "), *rest = report;
     struct crash crash = {.text = report};
-    char line[LINE_SIZE];
+    char line[LINE_SIZE] = "";
 
     crash.size = summary != NULL ? (size_t)(summary - report) + 1 + strcspn(summary + 1, "\n")
                                  : strlen(report);
