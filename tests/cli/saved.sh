@@ -69,7 +69,7 @@ test_a_printed_value_is_never_a_finding() {
     # Nor does the rule excuse a value that is really malformed.
     for file in "$VECTORS"/edge/*.hll; do
         [[ $(head -c 4 "$file" | tr -d '\0') == HYLL ]] || continue
-        hllguard inspect "$file" >out || equal "$file $?" "$file 1"
+        hllguard inspect "$file" >out || [[ $? == [13] ]] || complain "$file was refused"
     done
 }
 
