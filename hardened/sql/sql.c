@@ -47,7 +47,9 @@ static const struct dialect {
      {[HLG_PRF_HMAC_SHA256] = "substr(sha2(concat(@o, unhex(sha2(concat(@i, "
                               "encode(cast(@e as string), 'UTF-8')), 256))), 256), 1, 16)"},
      {"X'", "'"},
-     "(select encode(sha2(reflect('java.util.UUID', 'randomUUID'), 256), 'UTF-8'))"},
+     /* Without the aggregate, Spark would inline the subquery, and draw a key for each row. */
+     "(select encode(sha2(max(k), 256), 'UTF-8') from "
+     "(select reflect('java.util.UUID', 'randomUUID') as k from range(1)))"},
     {"trino",
      {[HLG_PRF_HMAC_SHA256] = "lower(to_hex(substr(hmac_sha256(to_utf8(cast(@e as varchar)), "
                               "@k), 1, 8)))"},
