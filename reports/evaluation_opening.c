@@ -229,7 +229,7 @@ void write_opening(struct page *page, const struct evaluation_report *report)
             write_chart(page, evaluation, rows[i], 2 * i - 1);
     write_alarm_answer(page, evaluation, lead);
     for (int i = 0; i < 2 && verdict >= VERDICT_DETECTED; i++) {
-        if (rows[i]->worst->side == 2 * i - 1)
+        if (rows[i] != NULL && rows[i]->worst->side == 2 * i - 1)
             write_cost(page, rows[i], 2 * i - 1);
         else
             page_item(page, "%s: no attack in this run made it wrong that way.",

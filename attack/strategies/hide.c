@@ -78,11 +78,11 @@ static struct step best_step(const struct hider *hider, const double costs[RANKS
     double cost = 1e-30; /* so that free steps rank by their gain */
     uint32_t gain = 0;
 
-    for (uint8_t to = from + 1; to < RANKS; to++) {
+    for (unsigned to = from + 1U; to < RANKS; to++) {
         gain += hider->cells[index][to];
         cost += hider->held == NULL || to > hider->held[index] ? costs[to - 1] : 0;
         if (gain > best.worth * cost)
-            best = (struct step){index, from, to, gain, gain / cost * (1 + 1e-12)};
+            best = (struct step){index, from, (uint8_t)to, gain, gain / cost * (1 + 1e-12)};
     }
     return best;
 }
