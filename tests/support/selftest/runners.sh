@@ -55,3 +55,6 @@ prove 'all is well' 0 'the control is not' '9 / 9' '8 / 9'
 prove 'a goal is unproved' 1 '8 of 9' '8 / 9' '8 / 9'
 prove 'the control is proved' 1 'proved too' '9 / 9' '9 / 9'
 prove 'the control has no goals' 1 'control: 0 of 0' '9 / 9' '0 / 0'
+printf 'ID=debian\nVERSION_ID="13"\n' >os-release
+judge 'make setup prove on Debian 13' 2 'Debian 13 has no package of Frama-C' \
+    "$(command -pv make)" -C "$ROOT" setup prove OS_RELEASE="$PWD/os-release" HAS_FRAMA_C= PACKAGES=
