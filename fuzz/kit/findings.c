@@ -7,9 +7,9 @@
 static ARRAY(uint64_t) known;
 static bool is_supervised;
 
-struct call *current_call(void)
+struct hook_call *current_call(void)
 {
-    static struct call *call;
+    static struct hook_call *call;
 
     if (call == NULL) {
         call = mmap(NULL, sizeof *call, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -51,16 +51,16 @@ uint64_t key_of_hook(enum hook hook)
     return current_call()->input_hash + hook;
 }
 
-static void store(struct stored *stored, hlg_bytes bytes)
+static void store(struct kept_bytes *kept, hlg_bytes bytes)
 {
-    stored->size = bytes.size;
+    kept->size = bytes.size;
     if (bytes.size > 0)
-        memcpy(stored->bytes, bytes.data, bytes.size);
+        memcpy(kept->bytes, bytes.data, bytes.size);
 }
 
 bool begin_input(hlg_bytes input)
 {
-    struct call *call = current_call();
+    struct hook_call *call = current_call();
     const uint64_t hash = hlg_murmur64a(input.data, input.size, HLG_REDIS_SEED);
 
     if (input.size > INPUT_MAX) {
@@ -77,14 +77,14 @@ bool begin_input(hlg_bytes input)
 
 void end_input(void)
 {
-    struct call *call = current_call();
+    struct hook_call *call = current_call();
 
     call->finished[call->input_hash % INPUTS_REMEMBERED] = call->input_hash;
 }
 
 bool begin_call(enum hook hook, hlg_bytes value, hlg_bytes argument)
 {
-    struct call *call = current_call();
+    struct hook_call *call = current_call();
 
     if (is_known(key_of_hook(hook)))
         return false;
@@ -101,7 +101,7 @@ void end_call(void)
 
 void print_call(FILE *out)
 {
-    const struct call *call = current_call();
+    const struct hook_call *call = current_call();
     const hlg_bytes argument = {call->argument.bytes, call->argument.size};
 
     fprintf(out, "  value:    %s\n",
@@ -121,7 +121,7 @@ void print_call(FILE *out)
 
 void report_mismatch(const char *fault, unsigned kind)
 {
-    struct call *call = current_call();
+    struct hook_call *call = current_call();
     const uint64_t cause = hlg_murmur64a(fault, strlen(fault), (uint64_t)kind * HOOKS + call->hook);
 
     if (is_known(cause))

@@ -17,13 +17,13 @@ enum hook {
     HOOKS
 };
 
-struct stored {
+struct kept_bytes {
     size_t size;
     uint8_t bytes[INPUT_MAX];
 };
 
 /* It is in shared memory, so that a supervisor can read it after a crash. */
-struct call {
+struct hook_call {
     uint64_t finished[INPUTS_REMEMBERED]; /* hashes of inputs, each in the slot of its low bits */
     bool skips_finished;
     uint64_t inputs;     /* that have been run */
@@ -31,14 +31,14 @@ struct call {
     bool is_running;
     enum hook hook;
     uint64_t input_hash;
-    struct stored input, value, argument;
+    struct kept_bytes input, value, argument;
 
     uint64_t cause; /* of a wrong answer, or 0 */
     char fault[80];
     char expected[sizeof(struct description) + 80], got[sizeof(struct description) + 80];
 };
 
-struct call *current_call(void);
+struct hook_call *current_call(void);
 /* Returns false if the input is to be skipped. */
 bool begin_input(hlg_bytes input);
 void end_input(void);

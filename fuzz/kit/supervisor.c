@@ -109,7 +109,7 @@ static int await_child(struct campaign *campaign, pid_t child, int errors)
 /* The file is named after its bytes, so one that exists already is left alone. */
 static void save_input(const struct campaign *campaign)
 {
-    const struct call *call = current_call();
+    const struct hook_call *call = current_call();
     char name[32], path[PATH_MAX];
 
     snprintf(name, sizeof name, "crash-%016" PRIx64, call->input_hash);
@@ -155,7 +155,7 @@ static void start_symbolizer(void)
 static bool handle_crash(struct campaign *campaign, int status)
 {
     const char *report = sanitizer_report(campaign->transcript.text);
-    const struct call *call = current_call();
+    const struct hook_call *call = current_call();
     bool progresses = false;
     char ending[64];
 
@@ -180,7 +180,7 @@ static bool handle_crash(struct campaign *campaign, int status)
 
 static _Noreturn void conclude(const struct campaign *campaign)
 {
-    const struct call *call = current_call();
+    const struct hook_call *call = current_call();
     const unsigned unseen = is_judged_at_all() ? decoder_reads & ~call->forms_seen : 0;
     int code = campaign->findings > 0;
 
@@ -201,7 +201,7 @@ static _Noreturn void conclude(const struct campaign *campaign)
 /* Reports what ended the child. Returns whether to start another. */
 static bool handle_ending(struct campaign *campaign, int status)
 {
-    const struct call *call = current_call();
+    const struct hook_call *call = current_call();
     const char *report = sanitizer_report(campaign->transcript.text);
 
     /* An option is wrong, say, or a folder is missing. libFuzzer has said so. */
@@ -223,7 +223,7 @@ static bool handle_ending(struct campaign *campaign, int status)
 /* Returns only in a child. */
 static void supervise(struct campaign *campaign, int *count, char ***words)
 {
-    struct call *call = current_call();
+    struct hook_call *call = current_call();
     int errors[2];
     pid_t child;
 
