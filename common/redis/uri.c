@@ -54,7 +54,7 @@ static const char *parse_socket(struct endpoint *endpoint, const char *path)
 static const char *parse_host(struct endpoint *endpoint, const char *host)
 {
     const bool bracketed = *host == '[';
-    const char *end = host + strcspn(host, bracketed ? "]" : ":/?");
+    const char *end = host + strcspn(host, bracketed ? "]/" : ":/?");
     const char *rest = end;
 
     if (bracketed && *rest++ != ']')
