@@ -1,5 +1,5 @@
 /* Any file is read safely. Packed as two members, it reads as itself; cut anywhere but between
- * members, or with a wrong checksum, it is an error. */
+ * members, or with a wrong checksum, it is an error. No MSan: it reaches zlib. */
 #include "common/input/gzip.h"
 #include "fuzz/fuzz.h"
 

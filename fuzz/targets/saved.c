@@ -1,4 +1,5 @@
-/* Any file unwraps safely; and a value comes back whole from each way of saving it. */
+/* Any file unwraps safely; and a value comes back whole from each way of saving it.
+ * No MSan: it reaches jansson. */
 #include "cli/sketches/text.h"
 #include "fuzz/kit/reference.h"
 
