@@ -67,7 +67,6 @@ static inline struct reader *open_log(const struct input_format *format)
 enum outcome {
     ROW,
     DIRECTIVE,
-    LEFT_OUT,
     REFUSED
 };
 
@@ -78,7 +77,7 @@ static inline enum outcome read_line(struct reader *log, hlg_bytes text, const h
     struct odd_rows *odd = log->tally.odd;
 
     log->line++;
-    log->batch.count = log->kept_size = odd[ODD_VALUELESS].count = odd[ODD_SKIPPED].count = 0;
+    log->batch.count = log->kept_size = odd[ODD_VALUELESS].count = 0;
 
     const bool goes_on = log->settings->kind->take_line(log, (hlg_bytes){line, text.size});
     const bool is_row = log->batch.count + odd[ODD_VALUELESS].count > 0;
@@ -88,7 +87,7 @@ static inline enum outcome read_line(struct reader *log, hlg_bytes text, const h
         REQUIRE(values == NULL || same_bytes(log->values[i], values[i]));
     }
     free(line);
-    return !goes_on ? REFUSED : is_row ? ROW : odd[ODD_SKIPPED].count > 0 ? LEFT_OUT : DIRECTIVE;
+    return !goes_on ? REFUSED : is_row ? ROW : DIRECTIVE;
 }
 
 static inline void read_any_log(const struct input_format *format, struct input input)

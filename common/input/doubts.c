@@ -14,9 +14,11 @@
 
 /* Many is more than one row in this number. A few lists or rounded numbers already bend a count,
  * whereas a few identifiers with commas are harmless. */
-static const unsigned one_row_in[ODDITIES] = {
-    [ODD_AMBIGUOUS] = 20, [ODD_FORWARDED] = 20, [ODD_WHOLE_ROW] = 2,
-    [ODD_ROUNDED] = 20,   [ODD_CANON] = 2,      [ODD_UNPARSED] = 2};
+static const unsigned one_row_in[ODDITIES] = {[ODD_FORWARDED] = 20,
+                                              [ODD_WHOLE_ROW] = 2,
+                                              [ODD_ROUNDED] = 20,
+                                              [ODD_CANON] = 2,
+                                              [ODD_UNPARSED] = 2};
 
 void count_odd(struct reader *reader, enum oddity oddity, uint64_t line, hlg_bytes text,
                const char *format, ...)
@@ -55,17 +57,14 @@ bool judge_tally(struct reader *reader)
 
     for (enum oddity oddity = 0; oddity < ODDITIES; oddity++) {
         const struct odd_rows *odd = &reader->tally.odd[oddity];
-        const bool is_line = oddity == ODD_AMBIGUOUS;
         /* One identifier, however often it is repeated, must be in most rows. */
         const uint64_t share = odd->differ ? one_row_in[oddity] : smaller(one_row_in[oddity], 2);
 
-        if (odd->count > 1 && odd->count * share > rows &&
-            !(is_line ? reader->format->skip_invalid : reader->format->verbatim))
-            return bad_input(&reader->batch.problem, "%s: line %" PRIu64 ", like %s more: %s%s",
-                             reader->batch.source, odd->line, grouped(odd->count - 1).text,
-                             odd->cause,
-                             is_line ? ". --skip-invalid leaves such lines out"
-                                     : ". If these are identifiers, use --verbatim");
+        if (odd->count > 1 && odd->count * share > rows && !reader->format->verbatim)
+            return bad_input(
+                &reader->batch.problem,
+                "%s: line %" PRIu64 ", like %s more: %s. If these are identifiers, use --verbatim",
+                reader->batch.source, odd->line, grouped(odd->count - 1).text, odd->cause);
     }
     return true;
 }
@@ -90,8 +89,7 @@ void note_tally(const struct reader *reader)
         input->note("%s: left out %s of the rows, as outside the period", source,
                     grouped(odd[ODD_OUTSIDE_PERIOD].count).text);
     if (skipped->count > 0)
-        input->note("%s%s: skipped %s invalid element%s, the first on line %" PRIu64 ": %s",
-                    reader->format->skip_invalid ? "" : "warning: ", source,
+        input->note("%s: skipped %s invalid element%s, the first on line %" PRIu64 ": %s", source,
                     grouped(skipped->count).text, skipped->count == 1 ? "" : "s", skipped->line,
                     skipped->cause);
 }
@@ -175,6 +173,10 @@ static void examine_early_element(struct reader *reader, hlg_bytes element, uint
                   QUOTED(element),
                   reader->settings->kind == &json_log ? " with jq -r ." : " from column ", column,
                   log);
+    else if (reader->format->log_format != NULL && !is_address(element) && has_address(element))
+        count_odd(reader, ODD_WHOLE_ROW, line, element,
+                  "\"%.*s\" has more than an address. Give --log-format the whole format",
+                  QUOTED(element));
     else if (canon != HLG_CANON_NONE && canon != HLG_CANON_FOLD && !reader->format->skip_invalid &&
              hlg_canonical(canon, element.data, element.size, form, sizeof form, &size) != HLG_OK)
         count_odd(reader, ODD_CANON, line, element, UNPARSED ". Check --canon and --column",

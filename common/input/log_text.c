@@ -3,7 +3,8 @@
  *
  * Where an outsider's text stands before a wanted field in its section, every place at which that
  * text could end is tried. The true reading is among those that fit. So if they all agree, the
- * outsider has moved nothing; and if they do not, the line is not used.
+ * outsider has moved nothing; and if they do not, the line is an error, since to leave it out
+ * would let an outsider hide it.
  */
 #include "common/input/addresses.h"
 #include "common/input/layout.h"
@@ -279,10 +280,11 @@ static bool match_line(struct matcher *matcher, hlg_bytes line, bool is_unusual)
     return false;
 }
 
-/* The client may be a host's name. But if it is like grep's FILE:ADDRESS, or an address follows in
- * the place of the user, the line has a prefix that the layout lacks. */
+/* The client may be a host's name. But if it is like grep's FILE:ADDRESS, or an address and more
+ * stand in the place of the user, the line has a prefix that the layout lacks. */
 static bool has_prefix(const struct matcher *matcher)
 {
+    const struct part *user = matcher->user;
     const hlg_bytes client = matcher->client->value;
     const char *at = client.data, *end = end_of(client);
 
@@ -290,10 +292,12 @@ static bool has_prefix(const struct matcher *matcher)
         at++;
     if (at == end || has_address(client) || is_text(client, "unix:"))
         return false;
-    return (find_byte(at, end, ':') < end && find_byte(client.data, end, '.') < end) ||
-           (matcher->user != NULL && matcher->user > matcher->client &&
-            matcher->user <= matcher->client + 2 &&
-            has_address(bytes_between(end, end_of(matcher->user->value))));
+    if (find_byte(at, end, ':') < end && find_byte(client.data, end, '.') < end)
+        return true;
+    at = user != NULL && user > matcher->client && user <= matcher->client + 2
+             ? memrchr(end, ' ', (size_t)(end_of(user->value) - end))
+             : NULL;
+    return at != NULL && has_address(bytes_between(end, at));
 }
 
 /* A bad request may have spaces in its path, so that runs from the method to the protocol. */
@@ -316,7 +320,7 @@ static bool refuse_misfit(struct reader *reader, hlg_bytes line)
     const bool is_named = reader->format->log != NULL;
 
     return refuse(
-        reader, reader->line == 1 ? MISREAD : INVALID, reader->line,
+        reader, reader->line == 1 && is_named ? MISREAD : INVALID, reader->line,
         "it stops fitting %s at byte %zu, \"%.*s\", where the format has \"%s%s%.*s\"%s",
         is_named ? "--log combined" : "--log-format", line.size - rest.size + 1, QUOTED(rest),
         *part->name != '\0' ? "$" : "", part->name, (int)part->text_size, part->text,
@@ -327,17 +331,16 @@ static bool take_text_line(struct reader *reader, hlg_bytes line)
 {
     struct matcher *matcher = reader->state;
 
-    reader->values[0] = line;
     matcher->stopped_at = line.data;
     if (!match_line(matcher, line, false) && !matcher->is_ambiguous &&
         !match_line(matcher, line, true) && !matcher->is_ambiguous)
         return refuse_misfit(reader, line);
     if (matcher->is_ambiguous)
-        return refuse(reader, AMBIGUOUS, reader->line,
+        return refuse(reader, INVALID, reader->line,
                       "it fits in two ways, because an outsider's text is not in quotes. Give "
-                      "--log-format the whole format, or have the server quote the field");
+                      "--log-format the whole format, and have the server quote such fields");
     if (matcher->client != NULL && has_prefix(matcher))
-        return refuse(reader, AMBIGUOUS, reader->line,
+        return refuse(reader, MISREAD, reader->line,
                       "something stands before the address. Give --log-format a format that has "
                       "it; if grep put it there, give grep -h and no -n");
     for (size_t i = 0; i < reader->wanted; i++) {

@@ -14,7 +14,6 @@ enum {
 
 /* What is odd about a row. Some oddities, in enough rows, are a doubt about the whole file. */
 enum oddity {
-    ODD_AMBIGUOUS, /* a log's line has two readings */
     ODD_FORWARDED, /* the element is a list of addresses */
     ODD_WHOLE_ROW, /* it is several cells, or a log's line */
     ODD_ROUNDED,   /* it is a long number that a spreadsheet has rounded */
@@ -113,10 +112,9 @@ size_t ordinal(const char *text, size_t highest);
 
 /* rows.c */
 enum severity {
-    FATAL,    /* --skip-invalid does not lift it */
-    MISREAD,  /* it does, but is not offered, since the row is likely to hold an identifier */
-    INVALID,  /* it is offered */
-    AMBIGUOUS /* an outsider's text can cause it, so the line is always skipped */
+    FATAL,   /* --skip-invalid does not lift it */
+    MISREAD, /* it does, but is not offered, since the row is likely to hold an identifier */
+    INVALID  /* it is offered */
 };
 
 /* `line` is 0 for the file as a whole. */

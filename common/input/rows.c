@@ -16,11 +16,7 @@ bool refuse(struct reader *reader, enum severity severity, uint64_t line, const 
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    if (severity == AMBIGUOUS) {
-        reader->tally.rows++;
-        count_odd(reader, ODD_AMBIGUOUS, line, reader->values[0], "%s", cause);
-    }
-    if (severity == AMBIGUOUS || (severity != FATAL && reader->format->skip_invalid)) {
+    if (severity != FATAL && reader->format->skip_invalid) {
         count_odd(reader, ODD_SKIPPED, line, bytes_of(""), "%s", cause);
         return true;
     }

@@ -65,7 +65,7 @@ static void put_both(struct line *format, struct line *line, const char *text)
     put(line, text);
 }
 
-/* The line may be left out only if an outsider's text is outside quotes. It never stops the run. */
+/* The line may be refused only for two readings, and if an outsider's text is outside quotes. */
 static void check_layout(struct input input, bool apache)
 {
     static const char *const gaps[] = {" ", " - ", "  ", " | "},
@@ -116,7 +116,8 @@ static void check_layout(struct input input, bool apache)
     const enum outcome outcome =
         read_line(log, (hlg_bytes){line.text, line.size},
                   is_padded ? NULL : (hlg_bytes[WANTED_MAX]){unless_hyphen(right)});
-    REQUIRE(outcome == ROW || (outcome == LEFT_OUT && has_bare_text));
+    REQUIRE(outcome == ROW || (outcome == REFUSED && has_bare_text &&
+                               strstr(log->batch.problem.message, "two ways") != NULL));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

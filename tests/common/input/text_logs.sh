@@ -98,7 +98,7 @@ test_a_line_that_does_not_fit_names_the_option_and_the_place() {
         hllguard count log --log combined --column ip
     lacks err 'cut|skip-invalid'
     prints 2 hllguard count log --log-format '%v:%p %h %l %u %t' --column user
-    refuses 2 'line 1: it stops fitting --log-format at byte 18, "192.*has ".status "' \
+    refuses 2 'line 1: it stops fitting --log-format at byte 18, "192.*has ".status ".*--skip-invalid' \
         hllguard count log --log-format '%v %s %h' --column ip
     refuses 2 'every element was invalid' hllguard count log --log combined --column ip --skip-invalid
 }
@@ -125,24 +125,29 @@ site.example 192.0.2.1 - -|--log-format
 [2001:db8::1]:80 - -|
 fe80::1%eth0 - -|
 client.example - ann - marie|
+client.example - 192.0.2.9|
 unix: - -|
 END
 }
 
-test_a_line_with_two_readings_is_left_out() {
+test_a_line_with_two_readings_cannot_be_hidden() {
     # shellcheck disable=SC2016
     local format=(--log-format '$http_a - $http_b [$time_local]' --column)
     printf '%s %s\n' 'a - b' "$TIME" 'c - d - e' "$TIME" 'f - g' "$TIME" >log
-    reads 'b|g|' log "${format[@]}" http_b
-    has err 'warning: log: skipped 1 .*line 2: it fits in two ways'
+    refuses 2 'line 2: it fits in two ways.*--skip-invalid' hllguard count log "${format[@]}" http_b
+    reads 'b|g|' log "${format[@]}" http_b --skip-invalid
     reads "${TIME:1:-1}|" <(sed -n 2p log) "${format[@]}" time
-    echo "h - i - j $TIME" >>log
-    refuses 2 'fits in two ways.*--skip-invalid' hllguard count log "${format[@]}" http_b
-    prints 2 hllguard count log "${format[@]}" http_b --skip-invalid
+    reads 'd - e|' <(echo "\"c\" - \"d - e\" $TIME") --log-format '"%{A}i" - "%{B}i" %t' --column http_b
     # The format's end leaves the user's text open, until it has what follows.
     access_log 0 2 >log
     refuses 2 'two ways.*the whole format' hllguard count log --log-format '%h %l %u' --column user
     prints 2 hllguard count log --log-format '%h %l %u %t' --column user
+}
+
+test_a_format_that_is_cut_short_after_an_address() {
+    printf '200 192.0.2.1 0.00%s\n' 1 2 3 >log
+    refuses 2 'more than an address.*the whole format' hllguard count log --log-format '%s %{A}i' --column http_a
+    prints 1 hllguard count log --log-format '%s %{A}i %T' --column http_a
 }
 
 run_tests
