@@ -124,25 +124,43 @@ static const char *add_apache_variable(struct layout *layout, const char *at)
     return at + 1;
 }
 
-/* Takes the string out of a directive, or out of the quotes that it has in one. nginx joins several
- * strings. Other text is the string itself. */
-static void unwrap(const char *format, char *out)
+static const char *skip_blanks_and_comments(const char *at)
 {
-    const char *at = format + strspn(format, " \t\n"), *end = strchr(at, '\0');
-    const bool is_directive =
-        strncasecmp(at, "log_format ", 11) == 0 || strncasecmp(at, "LogFormat ", 10) == 0;
-    const bool is_quoted = is_directive || *at == '\'' || (*at == '"' && strstr(at, "\\\""));
+    while (*(at += strspn(at, " \t\r\n")) == '#')
+        at += strcspn(at, "\n");
+    return at;
+}
+
+/* Takes the string out of a directive, or out of the quotes that it has in one. nginx joins several
+ * strings, and Apache joins lines that end in a backslash. Other text is the string itself. */
+static void unwrap(const char *format, char *text)
+{
+    char *end = text;
     size_t size = 0;
 
-    if (!is_quoted)
-        unescape(bytes_between(format, end), "\"'\\t", NO_QUOTE, out, &size);
-    for (at += strcspn(at, "\"'"); is_quoted && (*at == '"' || *at == '\'');) {
-        out += size;
-        at += 1 + unescape(bytes_between(at + 1, end), "\"'\\t", *at, out, &size);
-        at += at < end;
-        at += strspn(at, " \t\r\n");
+    for (const char *at = format; *at != '\0'; at++) {
+        if (*at == '\\' && at[1 + (at[1] == '\r')] == '\n')
+            at = strchr(at, '\n');
+        else
+            *end++ = *at;
     }
-    out[size] = '\0';
+    *end = '\0';
+
+    const char *at = skip_blanks_and_comments(text);
+    const bool is_quoted =
+        fnmatch("log?(_)format[[:space:]]*", at, FNM_EXTMATCH | FNM_CASEFOLD) == 0 || *at == '\'' ||
+        (*at == '"' && strstr(at, "\\\""));
+
+    if (!is_quoted)
+        unescape(bytes_between(text, end), "\"'\\t", NO_QUOTE, text, &size);
+    while (is_quoted && *at != '\0' && *at != '"' && *at != '\'')
+        at = skip_blanks_and_comments(at + 1);
+    while (is_quoted && (*at == '"' || *at == '\'')) {
+        text += size;
+        at += 1 + unescape(bytes_between(at + 1, end), "\"'\\t", *at, text, &size);
+        at = skip_blanks_and_comments(at + (at < end));
+    }
+    text[size] = '\0';
 }
 
 static bool ends_at_colon(const struct part *part)

@@ -31,14 +31,18 @@ test_a_format_as_it_stands_in_the_configuration() {
         "$TIME" 192.0.2.1 "$TIME" - "$TIME" 198.51.100.7 >log
     local right='192.0.2.1|198.51.100.7|'
     cat >nginx.conf <<'END'
-    log_format  main  '$remote_addr - $remote_user [$time_local] "$request" '
+    # The site's own format
+    log_format # it's long
+                main  '$remote_addr - $remote_user [$time_local] "$request" ' # who's there
+                      # '$request_time '
                       '$status $body_bytes_sent "$http_referer" '
                       '"$http_user_agent" "${http_x_forwarded_for}"';
 END
     reads "$right" log --log-format "$(cat nginx.conf)" --column http_x_forwarded_for
     reads "$right" <(sed 's/$/\r/' log) --log-format "$(sed 's/$/\r/' nginx.conf)" --column http_x_forwarded_for
     local apache='%h %l %u %t \"%r\" %>s %O \"%{Referer}i\" \"%{User-Agent}i\" \"%{X-Forwarded-For}i\"'
-    for format in "$apache" "\"$apache\"" "LogFormat \"$apache\" proxied" "${apache//\\/}"; do
+    for format in "$apache" "\"$apache\"" "LogFormat \"$apache\" proxied" "${apache//\\/}" \
+        $'LogFormat\t\\\r\n'"\"${apache/ %O/ $'\\\n'  %O}\" proxied"; do
         reads "$right" log --log-format "$format" --column http_x_forwarded_for
     done
     reads '192.0.2.250|' <(head -n 1 log) --log-format "$apache" --column remote_addr
