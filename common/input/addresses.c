@@ -33,13 +33,18 @@ bool has_address(hlg_bytes text)
     return false;
 }
 
-/* Takes the last item off a list. `list->data` is NULL once the first has been taken. */
+/* Takes the last item off a list. `list->data` is NULL once the first has been taken. IIS writes
+ * the space after a comma as +, and CloudFront as %20. */
 static hlg_bytes take_last_item(hlg_bytes *list)
 {
     const char *start = list->data, *end = end_of(*list), *comma = memrchr(start, ',', list->size);
 
     *list = comma != NULL ? bytes_between(start, comma) : (hlg_bytes){NULL, 0};
-    return without_spaces(bytes_between(comma != NULL ? comma + 1 : start, end));
+    if (comma != NULL)
+        start = comma + (has_start(bytes_between(comma, end), ",%20") ? 4
+                         : has_start(bytes_between(comma, end), ",+") ? 2
+                                                                      : 1);
+    return without_spaces(bytes_between(start, end));
 }
 
 bool is_address_list(hlg_bytes text)

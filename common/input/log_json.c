@@ -20,8 +20,10 @@ struct walk {
         struct path path;
         bool is_array;
         size_t items;
+        size_t list; /* the wanted field, from 1, whose addresses are its items; or 0 */
     } open[DEPTH_MAX];
     struct path next;               /* of the value that is about to come */
+    size_t taken;                   /* the field, from 1, that was found last */
     size_t found_at[WANTED_MAX];    /* the depth of each field's value, or 0 */
     const char *faults[WANTED_MAX]; /* why it is no use, or NULL */
 };
@@ -50,12 +52,20 @@ static int take_key(void *context, const unsigned char *key, size_t size)
 static unsigned take_value(struct reader *reader, hlg_bytes value, const char *fault)
 {
     struct walk *walk = reader->state;
+    struct container *parent = walk->depth - 1 < DEPTH_MAX ? &walk->open[walk->depth - 1] : NULL;
     unsigned inside = 0;
     char index[24];
 
-    if (walk->depth >= 1 && walk->depth <= DEPTH_MAX && walk->open[walk->depth - 1].is_array)
+    if (parent != NULL && parent->list != 0) {
+        reader->values[parent->list - 1].size +=
+            keep(reader, (hlg_bytes){",", parent->items++ > 0}).size;
+        reader->values[parent->list - 1].size += keep(reader, value).size;
+        if (fault != NULL)
+            walk->faults[parent->list - 1] = "has an item that is not one value";
+    } else if (parent != NULL && parent->is_array) {
         take_key(reader, (const unsigned char *)index,
-                 (size_t)snprintf(index, sizeof index, "%zu", walk->open[walk->depth - 1].items++));
+                 (size_t)snprintf(index, sizeof index, "%zu", parent->items++));
+    }
     for (unsigned rest = walk->next.fields; rest != 0; rest &= rest - 1) {
         const unsigned i = (unsigned)__builtin_ctz(rest);
 
@@ -64,6 +74,7 @@ static unsigned take_value(struct reader *reader, hlg_bytes value, const char *f
         } else if (walk->found_at[i] == 0 || walk->depth < walk->found_at[i]) {
             walk->found_at[i] = walk->depth;
             walk->faults[i] = fault;
+            walk->taken = i + 1;
             reader->values[i] = keep(reader, value);
         } else if (walk->depth == walk->found_at[i] && !same_bytes(value, reader->values[i])) {
             walk->faults[i] = "has two values; take out the one that the logger did not write";
@@ -97,13 +108,20 @@ static int take_boolean(void *reader, int is_true)
 static int enter(struct reader *reader, bool is_array, const char *fault)
 {
     struct walk *walk = reader->state;
-    const unsigned inside = take_value(reader, bytes_of(""), fault);
 
+    walk->taken = 0;
+
+    const unsigned inside = take_value(reader, bytes_of(""), fault);
+    const size_t list =
+        is_array && reader->settings->forwarded > 0 && walk->depth < DEPTH_MAX ? walk->taken : 0;
+
+    if (list != 0)
+        walk->faults[list - 1] = NULL;
     if (walk->depth == 0)
         walk->open[0] = (struct container){{(1U << reader->wanted) - 1, 0}};
     else if (walk->depth < DEPTH_MAX)
         walk->open[walk->depth] =
-            (struct container){{inside, walk->next.length + 1}, is_array && inside != 0};
+            (struct container){{inside, walk->next.length + 1}, is_array && inside != 0, 0, list};
     walk->depth++;
     return 1;
 }
@@ -115,7 +133,9 @@ static int enter_object(void *reader)
 
 static int enter_array(void *reader)
 {
-    return enter(reader, true, "is not one value but an array; add .0 for its first item");
+    return enter(reader, true,
+                 "is not one value but an array; add .0 for its first item, or give --forwarded "
+                 "for a list of addresses");
 }
 
 static int leave(void *context)

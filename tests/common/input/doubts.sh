@@ -87,6 +87,12 @@ test_forwarded_picks_from_a_list_in_any_kind_of_input() {
     reads "$right" <(sed 's/.*/"&"/' list) --column 1 --no-header "${second[@]}"
     reads "$right" <(jq -Rc '{a: .}' list) --log json --column a "${second[@]}"
     reads "$right" <(echo '#Fields: a' && sed 's/.*/"&"/' list) --log w3c --column a "${second[@]}"
+    reads "$right" <(jq -Rc '{a: split(",")}' list) --log json --column a "${second[@]}"
+    for space in + %20; do # as IIS and CloudFront write it
+        printf '#Fields: a\n192.0.2.1,%s192.0.2.3\n192.0.2.2,%s192.0.2.3\n' $space $space >w3c
+        refuses 2 --forwarded hllguard count w3c --log w3c --column a
+        reads '192.0.2.3|192.0.2.3|' w3c --log w3c --column a --forwarded last
+    done
     reads "$right" <(printf '#fields\ta\n' && cat list) --log zeek --column a "${second[@]}"
     reads "$right" <(sed 's/.*/200 "&"/' list) --log-format '%s "%{A}i"' --column http_a "${second[@]}"
 }
