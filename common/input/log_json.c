@@ -2,6 +2,7 @@
  * a field that was not asked for is neither kept nor judged. */
 #include "common/input/reader.h"
 
+#include <sodium.h>
 #include <yajl/yajl_parse.h>
 
 enum {
@@ -157,6 +158,38 @@ static hlg_bytes without_exponent(struct reader *reader, hlg_bytes time)
     return keep(reader, (hlg_bytes){text, (size_t)snprintf(text, sizeof text, "%.19g", number)});
 }
 
+/* The value of an escape such as \ud83d at the start of `text`, or 0. */
+static unsigned unit_at(hlg_bytes text)
+{
+    uint8_t unit[2];
+
+    return text.size >= 6 && has_start(text, "\\u") &&
+                   sodium_hex2bin(unit, 2, (const char *)text.data + 2, 4, NULL, NULL, NULL) == 0
+               ? (unsigned)(unit[0] << 8 | unit[1])
+               : 0;
+}
+
+/* YAJL gives a lone low surrogate the three bytes of its number in UTF-8, but loses a lone high one
+ * and what follows. So that is put in those three bytes beforehand. */
+static hlg_bytes without_lone_surrogates(struct reader *reader, hlg_bytes line)
+{
+    const char *start = reader->kept + reader->kept_size, *from = line.data, *end = end_of(line);
+
+    for (const char *at = from; end - (at = find_byte(at, end, '\\')) > 6; at += 2) {
+        const unsigned unit = unit_at(bytes_between(at, end));
+
+        if (unit >> 10 == 0x36 && unit_at(bytes_between(at + 6, end)) >> 10 != 0x37) {
+            keep(reader, bytes_between(from, at));
+            keep(reader, (hlg_bytes){(uint8_t[]){0xed, (uint8_t)(0x80 | (unit >> 6 & 63)),
+                                                 (uint8_t)(0x80 | (unit & 63))},
+                                     3});
+            from = at + 6;
+        }
+    }
+    return from == line.data ? line
+                             : bytes_between(start, end_of(keep(reader, bytes_between(from, end))));
+}
+
 static bool take_json_line(struct reader *reader, hlg_bytes line)
 {
     static const yajl_callbacks callbacks = {take_null,   take_boolean, NULL,         NULL,
@@ -165,6 +198,7 @@ static bool take_json_line(struct reader *reader, hlg_bytes line)
     struct walk *walk = reader->state;
     yajl_handle parser = yajl_alloc(&callbacks, NULL, reader);
 
+    line = without_lone_surrogates(reader, line);
     walk->depth = walk->next.fields = 0;
     memset(walk->found_at, 0, sizeof walk->found_at);
     yajl_config(parser, yajl_dont_validate_strings, 1);

@@ -77,7 +77,7 @@ struct reader {
         struct moment moment;
     } latest[FIELDS_MAX];
     size_t kept_size;
-    char kept[(WANTED_MAX + 2) * (ELEMENT_MAX + MADE_VALUE_MAX)];
+    char kept[(WANTED_MAX + 3) * (ELEMENT_MAX + MADE_VALUE_MAX)];
     struct block block;
 };
 

@@ -72,6 +72,12 @@ test_a_json_identifier_keeps_its_digits() {
     reads "$(printf '%s|' "${numbers[@]}" true)" log --log json --column id
 }
 
+test_halves_of_surrogate_pairs_stay_distinct() {
+    printf '{"id": "%s"}\n' '\ud83da' '\uD83Db' '\ud83d' '\ud83d\u0041' '\ud83d\ud83d\udc41' '\udc41' '\\ud83d' >log
+    local high='\xed\xa0\xbd'
+    reads "${high}a|${high}b|$high|${high}A|$high"'\xf0\x9f\x91\x81|\xed\xb1\x81|\\ud83d|' log --log json --column id
+}
+
 test_only_a_wanted_json_field_can_fail_a_row() {
     while read -r other; do
         printf '{"a": %b, "ip": "u"}\n{"ip": "v", "a": %b}\n' "$other" "$other" >log
