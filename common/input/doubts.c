@@ -159,11 +159,14 @@ static bool is_rounded(hlg_bytes element)
 static void examine_early_element(struct reader *reader, hlg_bytes element, uint64_t line)
 {
     const char *log = log_option_for(element), *column = reader->format->column;
+    const hlg_bytes word =
+        bytes_between(element.data, find_byte(element.data, end_of(element), ' '));
     const hlg_canon canon = reader->input->canon;
     uint8_t form[256];
     size_t size;
 
-    if (column == NULL && (log != NULL || separator_in(element, ",;\t") != NULL))
+    if (column == NULL && (log != NULL || separator_in(element, ",;\t") != NULL ||
+                           memmem(element.data, element.size, " |", 2) != NULL))
         count_odd(reader, ODD_WHOLE_ROW, line, element,
                   "\"%.*s\" is a whole row. Name the identifier's field with --column%s%s",
                   QUOTED(element), log != NULL ? "; for a log, add " : "", log != NULL ? log : "");
@@ -173,8 +176,8 @@ static void examine_early_element(struct reader *reader, hlg_bytes element, uint
                   QUOTED(element),
                   reader->settings->kind == &json_log ? " with jq -r ." : " from column ", column,
                   log);
-    else if (reader->format->log_format != NULL && !is_address(element) && has_address(element))
-        count_odd(reader, ODD_WHOLE_ROW, line, element,
+    else if (reader->format->log_format != NULL && word.size < element.size && is_address(word))
+        count_odd(reader, ODD_FORWARDED, line, element,
                   "\"%.*s\" has more than an address. Give --log-format the whole format",
                   QUOTED(element));
     else if (canon != HLG_CANON_NONE && canon != HLG_CANON_FOLD && !reader->format->skip_invalid &&

@@ -14,13 +14,12 @@ enum {
 
 /* What is odd about a row. Some oddities, in enough rows, are a doubt about the whole file. */
 enum oddity {
-    ODD_FORWARDED, /* the element is a list of addresses */
+    ODD_FORWARDED, /* the element is a list of addresses, or an address and more */
     ODD_WHOLE_ROW, /* it is several cells, or a log's line */
     ODD_ROUNDED,   /* it is a long number that a spreadsheet has rounded */
     ODD_CANON,     /* it is among the first, and will not parse under the canonical form */
     ODD_UNPARSED,  /* it did not parse, and was counted as it stands */
     ODD_NULL,      /* it is a common mark for "no value" */
-    ODD_PADDED,    /* a table has spaces after its separators */
     ODD_TITLE,
     ODD_REPEAT, /* of a table's header */
     ODD_JOINED, /* a cell has several lines */

@@ -154,9 +154,12 @@ static bool look_for_header(struct reader *reader, struct row *row)
         if (*column == 0 || (*column > list_count(&table->header.cells) && !format->ragged))
             return no_such_column(reader, name);
     }
-    if (!format->no_header && has_start(cell_of(&table->header, table->columns[0]), " "))
-        count_odd(reader, ODD_PADDED, table->header.line, bytes_of(""),
-                  "the cells seem to be padded, and their spaces count as part of each identifier");
+    if (!format->no_header && !format->verbatim &&
+        has_start(cell_of(&table->header, table->columns[0]), " "))
+        return refuse(
+            reader, FATAL, table->header.line,
+            "the cells are padded. Export the table without padding, as psql --csv and mysql "
+            "--batch do. If the spaces are part of each identifier, use --verbatim");
     table->has_header = true;
     return !format->no_header || take_data(reader, &table->header);
 }

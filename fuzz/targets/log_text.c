@@ -117,7 +117,7 @@ static void check_layout(struct input input, bool apache)
         read_line(log, (hlg_bytes){line.text, line.size},
                   is_padded ? NULL : (hlg_bytes[WANTED_MAX]){unless_hyphen(right)});
     REQUIRE(outcome == ROW || (outcome == REFUSED && has_bare_text &&
-                               strstr(log->batch.problem.message, "two ways") != NULL));
+                               strstr(log->batch.problem.text, "two ways") != NULL));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -48,7 +48,6 @@ id,n\r\r\na,1\r\r\nb,2\r\r\n|--column n|2
 n,user\n1,ann\nTotal,\n|--column user|1
 n,user\n1,ann\n(1 row)\n|--column user|1
 n,user\n1,ann\n  \n2,bo\n|--column user|2
-n, user\n1, ann\n|--column user|1|warning: .*line 1: the cells seem to be padded
 user,n,\nann,1,\nbo,2,\n|--column user|2
 a;b,1\nc,2\n|--column 1 --no-header|2
 ann,A (X11; Linux)\nbo,A (X11; Linux)\n|--column 2 --no-header|1
