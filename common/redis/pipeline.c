@@ -72,7 +72,7 @@ static bool stop(struct pipeline *pipeline, const char *error)
 
 static void note_change(struct pipeline *pipeline, struct node *node)
 {
-    pipeline->server_changes += node->was_written;
+    pipeline->server_changed |= node->was_written;
     node->was_written = false;
 }
 

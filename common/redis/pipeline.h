@@ -58,9 +58,9 @@ struct pipeline {
     struct request_queue waiting, sent, recent;
     bool must_wait, any_done;
     double sentinel_due;
-    uint64_t reconnections;  /* connections given up, whichever node then took their requests */
-    uint64_t server_changes; /* times that a server was found to have perhaps lost writes */
-    bool lacks_info;         /* one of those is only a broken connection, as INFO was refused */
+    uint64_t reconnections; /* connections given up, whichever node then took their requests */
+    bool server_changed;    /* one may have lost writes; the caller may clear this */
+    bool lacks_info;        /* that is only because a connection broke, and INFO was refused */
     struct problem problem;
     char failed_key[256]; /* the start of the key whose request met the error */
 };
@@ -73,7 +73,7 @@ bool pipeline_open(struct pipeline *pipeline, const struct endpoint *endpoint);
 bool pipeline_submit(struct pipeline *pipeline, struct request *request);
 /* Returns once every request is done. */
 bool pipeline_drain(struct pipeline *pipeline);
-/* Follows the last drain of a pipeline that writes, and brings `server_changes` up to date. */
+/* Follows the last drain of a pipeline that writes, and brings `server_changed` up to date. */
 void pipeline_check_servers(struct pipeline *pipeline);
 /* Follows pipeline_open, even one that failed. Does nothing to a zeroed pipeline. */
 void pipeline_close(struct pipeline *pipeline);

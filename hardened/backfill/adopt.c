@@ -142,7 +142,7 @@ bool adopt(struct adoption *adoption, struct problem *problem)
                           pipeline->failed_key[0] != '\0' ? ": " : "", pipeline->problem.text);
     if (done)
         pipeline_check_servers(pipeline);
-    if (done && pipeline->server_changes > 0)
+    if (done && pipeline->server_changed)
         done = incomplete(problem, "the server restarted or failed over, and may have lost marks");
     pipeline_close(pipeline);
     return done;

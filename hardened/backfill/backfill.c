@@ -59,24 +59,17 @@ static bool hold(struct backfill *backfill, struct waiting_key *key, hlg_bytes e
 /* Says why a row may not be added to this key, or returns NULL. */
 static const char *objection(const struct waiting_key *key)
 {
-    switch (key->kind) {
-    case POLICY_COUNTER:
-    case POLICY_NEAR_MISS:
-        return key->counter->fresh ? "is a fresh counter's, which only the server module can key"
-                                   : NULL;
-    case POLICY_ARCHIVE:
-        return "is an archive, which gets elements only through its counter's key";
-    case POLICY_WITNESS:
-        return "is a witness, which gets elements only through its counter's key";
-    case POLICY_BRIDGE:
-        return "is a bridge, which gets elements only through its own key";
-    case POLICY_EVENTS:
-        return "is a number of events, not a sketch";
-    case POLICY_BLOCKED:
-        return "is blocked, since it is empty or is another key's scope";
-    default:
-        return "matches no counter of the policy (is the template right?)";
-    }
+    static const char *const objections[] = {
+        [POLICY_ARCHIVE] = "is an archive, which gets elements only through its counter's key",
+        [POLICY_WITNESS] = "is a witness, which gets elements only through its counter's key",
+        [POLICY_BRIDGE] = "is a bridge, which gets elements only through its own key",
+        [POLICY_EVENTS] = "is a number of events, not a sketch",
+        [POLICY_BLOCKED] = "is blocked, since it is empty or is another key's scope",
+        [POLICY_UNCOVERED] = "matches no counter of the policy (is the template right?)"};
+
+    return objections[key->kind] == NULL && key->counter->fresh
+               ? "is a fresh counter's, which only the server module can key"
+               : objections[key->kind];
 }
 
 /* Whether the row's element is to be counted, even if it does not parse. Without the memory to
@@ -147,21 +140,27 @@ static bool route_by_name(struct backfill *backfill, struct batch *batch, size_t
     return true;
 }
 
+/* Returns whether a server has changed since the last call. */
+static bool note_losses(struct backfill *backfill)
+{
+    const bool changed = backfill->sender.pipeline.server_changed;
+
+    backfill->sender.pipeline.server_changed = false;
+    backfill->maybe_lost = changed ? backfill->row_count : backfill->maybe_lost;
+    return changed;
+}
+
 /* A pipe may never end, so what its user must know is said at once. */
 static void watch_server(struct backfill *backfill)
 {
-    const struct sender *sender = &backfill->sender;
+    const struct sender_totals *totals = &backfill->sender.totals;
     const bool warns = !backfill->can_repeat && backfill->input.note != NULL;
 
-    if (sender->pipeline.server_changes > backfill->server_changes) {
-        backfill->server_changes = sender->pipeline.server_changes;
-        backfill->maybe_lost = backfill->row_count;
-        if (warns)
-            backfill->input.note("warning: the server has changed, and may have lost earlier rows");
-    }
-    if (warns && sender->totals.refused > 0 && !backfill->told_of_refusal)
-        backfill->input.note("warning: %s", sender->totals.first_refusal);
-    backfill->told_of_refusal = sender->totals.refused > 0;
+    if (note_losses(backfill) && warns)
+        backfill->input.note("warning: the server has changed, and may have lost earlier rows");
+    if (warns && totals->refused > 0 && !backfill->told_of_refusal)
+        backfill->input.note("warning: %s", totals->first_refusal);
+    backfill->told_of_refusal = totals->refused > 0;
 }
 
 static bool take_batch(void *context, struct batch *batch)
@@ -182,7 +181,6 @@ static bool take_batch(void *context, struct batch *batch)
 
 static bool run_pass(struct backfill *backfill, struct problem *problem)
 {
-    struct pipeline *pipeline = &backfill->sender.pipeline;
     void *context = backfill;
 
     memset(backfill->rows, 0, sizeof backfill->rows);
@@ -194,10 +192,8 @@ static bool run_pass(struct backfill *backfill, struct problem *problem)
     const bool sent = read_input(&backfill->input, problem) && send_everything(backfill, problem);
     backfill->input.contexts = NULL;
     if (sent)
-        pipeline_check_servers(pipeline);
-    if (pipeline->server_changes > backfill->server_changes)
-        backfill->maybe_lost = backfill->row_count;
-    backfill->server_changes = pipeline->server_changes;
+        pipeline_check_servers(&backfill->sender.pipeline);
+    note_losses(backfill);
     return sent;
 }
 

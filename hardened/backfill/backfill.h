@@ -31,7 +31,6 @@ struct backfill {
     uint64_t row_count, rows[POLICY_COUNTERS_MAX], near_misses;
     uint64_t maybe_lost; /* the first so many rows went to a server that has changed since */
 
-    uint64_t server_changes;
     bool can_repeat, told_of_refusal;
     struct backlog backlog;
     byte_array form; /* room for an element in its canonical form */
