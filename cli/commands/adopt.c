@@ -39,6 +39,13 @@ static int mark_and_report(struct adoption *adoption)
         return fail(EXIT_INCOMPLETE,
                     "%s. Sketches marked so far: %s; it is safe to run the same command again",
                     problem.text, grouped(adoption->marked).text);
+    if (adoption->other_database != 0)
+        return fail(EXIT_INCOMPLETE,
+                    "database %u has keys of the policy to mark too. Run this for each database "
+                    "whose writers use the policy, as redis://HOST/%u or unix:///PATH?db=%u. "
+                    "Sketches marked in database 0: %s",
+                    adoption->other_database, adoption->other_database, adoption->other_database,
+                    grouped(adoption->marked).text);
     if (options.policy != NULL && adoption->covered == 0)
         note("warning: no sketch of the policy matches %s; check the policy, and the database",
              options.pattern != NULL ? options.pattern : "*");

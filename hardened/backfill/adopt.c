@@ -112,14 +112,20 @@ static bool take_key(void *context, const struct scanned_key *key, struct proble
     /* A key that expires needs no recount, and one would spoil a key's unions for good. */
     const bool spared =
         is_plain && adoption->pattern == NULL && (key->ttl >= 0 || match.counter->window > 0);
-    adoption->spared += spared;
-    return spared || submit(adoption, key->name, problem);
+    if (spared)
+        adoption->spared++;
+    else if (key->node->database != adoption->endpoint->database)
+        adoption->other_database = key->node->database;
+    else
+        return submit(adoption, key->name, problem);
+    return true;
 }
 
 static bool submit_all(struct adoption *adoption, struct problem *problem)
 {
     struct scan scan = {.pattern = adoption->pattern != NULL ? adoption->pattern : "*",
                         .with_ttl = adoption->recount && adoption->pattern == NULL,
+                        .every_database = true,
                         .constant_memory = true,
                         .take = take_key,
                         .context = adoption};

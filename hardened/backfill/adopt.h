@@ -19,6 +19,7 @@ struct adoption {
     uint64_t spared;  /* plain ones that a recount takes only if a pattern names them */
     uint64_t marked;
     uint64_t deleted; /* bridges and witnesses of those, which would no longer agree with them */
+    unsigned other_database; /* if the URI names none: one besides 0 that has keys to mark */
 
     struct pipeline pipeline;
 };
