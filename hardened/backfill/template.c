@@ -1,5 +1,7 @@
 #include "hardened/backfill/template.h"
 
+#include "hardened/policy/policy.h"
+
 #include <string.h>
 
 /* Those conversions of strftime that do not depend on the local zone. */
@@ -51,6 +53,19 @@ static bool parse_placeholder(struct template_part *part, char *text, struct inp
            format_add_field(format, text, kind, &part->field, problem);
 }
 
+/* A counter's pattern would take {day} or %Y for a value, and every row would go to one wrong key.
+ */
+static bool check_literal(const char *literal, struct problem *problem)
+{
+    struct policy_counter counter = {.roles[POLICY_COUNTER].name.text = literal};
+
+    return policy_lacks_templates(&(struct policy){.count = 1, .counters = &counter}, problem) ||
+           bad_input(problem,
+                     "the template's \"%s\" would stay as it is in the key's name; write a field "
+                     "as <FIELD>, and a day as <FIELD:%%Y-%%m-%%d>",
+                     literal);
+}
+
 bool template_parse(struct key_template *template, const char *text, struct input_format *format,
                     struct problem *problem)
 {
@@ -64,7 +79,8 @@ bool template_parse(struct key_template *template, const char *text, struct inpu
         if (strchr(part.literal, '>') != NULL ||
             (inside != NULL && (rest == NULL || strchr(inside, '<') != NULL)))
             return bad_input(problem, "the template %s has a < or a > without its partner", text);
-        if (inside != NULL && !parse_placeholder(&part, inside, format, problem))
+        if (!check_literal(part.literal, problem) ||
+            (inside != NULL && !parse_placeholder(&part, inside, format, problem)))
             return false;
         if (!array_push(&template->parts, part))
             return no_memory(problem);

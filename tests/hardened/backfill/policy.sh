@@ -180,6 +180,10 @@ test_mistakes_are_named_before_anything_is_sent() {
     add() { hllguard add -u "$URI" "$1" --policy policy.json log.csv "${@:2}"; }
     refuses 2 'without its partner' add 'pages:<site' --column ip
     refuses 2 'without its partner' add 'pages:site>' --column ip
+    # shellcheck disable=SC2016
+    for name in 'pages:{day}' 'pages:${day}' 'pages:<site>:%Y-%m-%d'; do
+        refuses 2 'would stay as it is' add "$name" --column ip
+    done
     refuses 2 'no name' add 'pages:<>' --column ip
     refuses 2 'unknown conversion, %s' add 'pages:<time:%s>' --column ip
     refuses 2 'more than 8 fields' add 'pages:<a><b><c><d><e><f><g><h><i>' --column ip
