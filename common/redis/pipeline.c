@@ -378,13 +378,17 @@ void pipeline_check_servers(struct pipeline *pipeline)
     }
 }
 
+static void free_queue(struct request_queue *queue)
+{
+    while (queue->count > 0)
+        free(pop(queue));
+}
+
 void pipeline_close(struct pipeline *pipeline)
 {
-    struct request_queue *queues[] = {&pipeline->waiting, &pipeline->sent, &pipeline->recent, NULL};
-
-    for (size_t i = 0; queues[i] != NULL; i++)
-        while (queues[i]->count > 0)
-            free(pop(queues[i]));
+    free_queue(&pipeline->waiting);
+    free_queue(&pipeline->sent);
+    free_queue(&pipeline->recent);
     for (size_t i = 0; i < pipeline->nodes.count; i++) {
         client_close(&pipeline->nodes.items[i]->client);
         free(pipeline->nodes.items[i]);

@@ -111,8 +111,8 @@ test_keys_in_another_database_are_not_passed_over() {
     echo ann >list
     for number in 0 3; do fill_day '{d}' 1 redis-cli -s main.sock -n $number; done
     refuses 3 'database 3 has keys.*\?db=3.*in database 0: 3' adopt
-    URI=$URI?db=0 prints 'marked 0 sketches' adopt
-    URI=$URI?db=3 prints 'marked 3 sketches' adopt
+    URI="$URI?db=0" prints 'marked 0 sketches' adopt
+    URI="$URI?db=3" prints 'marked 3 sketches' adopt
     prints 'marked 0 sketches' adopt
 }
 
