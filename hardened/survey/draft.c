@@ -100,7 +100,8 @@ static void choose_scope(const struct draft *draft, struct drafted_counter *coun
     choose_window(counter);
     /* Either form is in its key's cluster slot. The number keeps overlapping patterns apart. */
     snprintf(counter->witness, sizeof counter->witness,
-             group->usage.braced ? WITNESS_PREFIX "%u:%.220s#" : WITNESS_PREFIX "%u:{%.220s}",
+             strchr(counter->keys, '{') != NULL ? WITNESS_PREFIX "%u:%.220s#"
+                                                : WITNESS_PREFIX "%u:{%.220s}",
              (unsigned)(counter - draft->counters) + 1, counter->keys);
 }
 

@@ -122,6 +122,23 @@ static void widen_field(struct field *field, const struct field *other)
     field->other_periods += other->other_periods;
 }
 
+/* Returns the set of fields at the two ends of the name's hash tag, or 0 if it ends within one. */
+static unsigned tag_ends(const struct name *name, hlg_bytes whole)
+{
+    const hlg_bytes tag = hash_tag(whole);
+    const char *start = tag.data;
+    unsigned opens = 0, closes = 0;
+
+    for (size_t i = 0; i < name->field_count && tag.size < whole.size; i++) {
+        const hlg_bytes field = i + 1 < name->field_count ? name->fields[i] : name->stem;
+        const char *text = field.data;
+
+        opens |= (unsigned)((field.size > 0 ? text : whole.data) == start - 1) << i;
+        closes |= (unsigned)(text + field.size == start + tag.size + 1) << i;
+    }
+    return opens != 0 && closes != 0 ? opens | closes : 0;
+}
+
 static void describe_name(struct group *group, const struct name *name, hlg_bytes whole)
 {
     *group = (struct group){.field_count = name->field_count,
@@ -129,7 +146,7 @@ static void describe_name(struct group *group, const struct name *name, hlg_byte
                             .final_period = field_of(name->period),
                             .names = 1,
                             .periods = period_in(whole),
-                            .usage = {.braced = hash_tag(whole).size != whole.size}};
+                            .tag_ends = tag_ends(name, whole)};
     if (name->head.size > 0)
         memcpy(group->head, name->head.data, name->head.size);
     for (size_t i = 0; i < name->field_count; i++)
@@ -157,12 +174,14 @@ static void add_usage(struct usage *sum, const struct usage *more)
     sum->in_script |= more->in_script;
     sum->fetched |= more->fetched;
     sum->travels |= more->travels;
-    sum->braced |= more->braced;
 }
 
 static void widen_group(struct group *group, const struct group *other)
 {
+    unsigned resized = 0; /* the fields that take in a head or a period */
+
     if (strcmp(group->head, other->head) != 0) {
+        resized = strspn(group->head, LETTERS) + strspn(other->head, LETTERS) > 0;
         group->head[0] = '\0';
         group->fields[0] = (struct field){.varies = true};
         if (group->field_count == 1)
@@ -172,8 +191,12 @@ static void widen_group(struct group *group, const struct group *other)
         widen_field(&group->fields[i], &other->fields[i]);
     widen_field(&group->final_period, &other->final_period);
     widen_field(&group->whole_end, &other->whole_end);
-    if (group->period_separator != other->period_separator)
+    if (group->period_separator != other->period_separator) {
+        resized |= 1U << group->field_count >> 1;
         group->period_separator = '\0';
+    }
+    if (group->tag_ends != other->tag_ends || (group->tag_ends & resized) != 0)
+        group->tag_ends = 0;
     group->names += other->names;
     group->periods = period_around(group->periods, other->periods);
     add_usage(&group->usage, &other->usage);
@@ -383,9 +406,12 @@ void group_pattern(const struct group *group, unsigned without, char text[PATTER
 
         append(text, i == 0 || (i == 1 && strchr(group->head, ':') != NULL) ? "" : ":");
         append(text, fits ? field->word : "");
-        if (field->varies || !fits)
-            append_placeholder(text, field, group->names, is_last && *separator ? "*" : "",
-                               (without & bits) != 0, used);
+        if (!field->varies && fits)
+            continue;
+        append(text, (group->tag_ends & ((2U << i) - 1)) == 1U << i ? "{" : "");
+        append_placeholder(text, field, group->names, is_last && *separator ? "*" : "",
+                           (without & bits) != 0, used);
+        append(text, group->tag_ends >> i == 1 ? "}" : "");
     }
     append(text, separator);
     if (*separator != '\0')

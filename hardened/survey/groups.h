@@ -4,6 +4,7 @@
  * A name's head is its first word with the separator after it, and its fields lie between its
  * colons. Names with the same head and number of fields are one group. In its pattern, a field
  * stays literal only if it is the same plain word in every name, so an outsider's text never does.
+ * The braces of a hash tag stay too, since a companion must be in its key's cluster slot.
  */
 #ifndef HARDENED_SURVEY_GROUPS_H
 #define HARDENED_SURVEY_GROUPS_H
@@ -34,7 +35,7 @@ struct usage {
     long long ttl;   /* the longest */
     long long reach; /* of the widest union whose names have periods, in seconds */
     unsigned united; /* the placeholders that differ within a union */
-    bool counted, with_others, undated_unions, in_script, fetched, travels, braced;
+    bool counted, with_others, undated_unions, in_script, fetched, travels;
 };
 
 struct group {
@@ -44,6 +45,7 @@ struct group {
     char period_separator;     /* in every name's last field, before a period; or 0 */
     struct field final_period; /* what follows it */
     struct field whole_end;    /* the last field with that period, in case some name has none */
+    unsigned tag_ends;         /* the first and last field of a hash tag that every name has */
     bool takes_any_head;
     uint64_t names;
     struct period periods; /* around those of its names */

@@ -38,7 +38,9 @@ uv.shop.2026-12-25 uv.shop.week|uv.<name>
 daily_users_2026-12-25|daily_users_<day>
 users:uv:2026-12-25 users:uv:2026-12-26 users:uv:week|users:uv:<day>
 ports:192.0.2.1 ports:2001:db8::1|ports:<name> ports:<name*>
-visits:{shop}:2026-12-25|visits:<name>:<day>
+visits:{shop}:2026-12-25 uv.{a1}.2026-12-25 u:{user:1}|u:{<name>:<name2>} uv.{<name*>}.<day> visits:{<name>}:<day>
+page:{x}:1 page:/a:1 top:{a}.2026-12-25 top:{a}|page:<name>:<id> top:<name>
+{shop}:uv:1 {blog}:uv:1 {wiki}:uv:1 {site42}:uv:1|{<name>}:uv:<id>
 shop:uv:2026-12-25 blog:uv:2026-12-25 wiki:uv:2026-12-25 dau:20261225|dau:<day> <name>:uv:<day>
 END
 }

@@ -147,13 +147,13 @@ test_a_cluster_needs_companions_in_their_keys_slots() {
     use_key
     start_cluster
     URI=redis://127.0.0.1:${PORTS[0]}
-    for key in day:{1..9} '{tag}_1'; do redis-cli -c -p "${PORTS[0]}" PFADD "$key" a; done
+    for key in day:{1..9} '{tag}_1' 'uv:{shop}:1' 'u:{user:1}' 'page:'{a,'{b}'}; do redis-cli -c -p "${PORTS[0]}" PFADD "$key" a; done
     policy '' '{"keys": "day:<n>", "witness": {"key": "w:<n>"}}'
     rehearse 1
     has out 'could not use it on a cluster'
     hllguard policy --draft -u "$URI" | sed s/master.key/key/ >policy.json
     rehearse 0 --json
-    json out '.suits_cluster and .sketches.counter == 10'
+    json out '.suits_cluster and .sketches.counter == 14 and all(.counters[]; .witness != null)'
 }
 
 run_module_tests
