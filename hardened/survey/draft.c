@@ -76,8 +76,8 @@ static void choose_window(struct drafted_counter *counter)
         (seconds < INT32_MAX - DAY ? (seconds + DAY - 1) / DAY : INT32_MAX / DAY) * DAY;
 }
 
-/* A family's scope is named after its first counter. A pattern with no head could give the names of
- * other scopes, so its scope gets a prefix. */
+/* A family's scope is named after its first counter, whose number keeps it from equalling another.
+ */
 static void choose_scope(const struct draft *draft, struct drafted_counter *counter)
 {
     const struct group *group = counter->group;
@@ -93,8 +93,8 @@ static void choose_scope(const struct draft *draft, struct drafted_counter *coun
     while (first->group->family != group->family)
         first++;
     group_pattern(first->group, group->usage.with_others ? ~0U : group->usage.united, text);
-    snprintf(counter->scope, sizeof counter->scope, "%s%.230s",
-             *first->group->head ? "" : "shared/", text);
+    snprintf(counter->scope, sizeof counter->scope, "%u/%.230s",
+             (unsigned)(first - draft->counters) + 1, text);
     if (is_unseen(group))
         snprintf(counter->scope, sizeof counter->scope, "common");
     choose_window(counter);

@@ -77,14 +77,21 @@ END
     grep -v tmp:9 commands >fewer
     draft --commands fewer
     patterns 'dau:<day> ids:<id> mau:<time> mixed:<id> ported:<id> tags:<id>:<day> unread:<day> views:<id>'
-    json policy.json '[.counters[] | .["scope"]] == ["dau:all", null, "dau:all", null, null, "tags:<id>:all", "common", null]
+    json policy.json '[.counters[] | .["scope"]] == ["1/dau:all", null, "1/dau:all", null, null, "6/tags:<id>:all", "common", null]
         and [.counters[] | .["canon"]] == [null, "uuid", null, null, null, "ip", null, null]
         and .counters[5].window == 14 * 86400 and .counters[0].window == 62 * 86400
         and [.counters[] | has("witness")] == [.counters[] | has("scope")]'
     has notes 'views:<id>: 1 stored.* A script adds to it'
     # A temporary key could gather several tags, and needs no counter itself.
     draft --commands commands
-    json policy.json '(.counters | length) == 8 and .counters[5].scope == "tags:all:all"'
+    json policy.json '(.counters | length) == 8 and .counters[5].scope == "6/tags:all:all"'
+}
+
+test_a_colon_in_an_outsiders_value_does_not_stop_the_draft() {
+    serve
+    sketches uv.{shop,a:80}.2026-12-25
+    record play main < <(printf 'PFCOUNT %s %s\n' uv.{shop,a:80}.2026-12-{24,25})
+    draft --commands commands
 }
 
 test_it_says_when_no_policy_can_work() {
