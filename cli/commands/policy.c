@@ -77,6 +77,9 @@ static int take_survey(struct survey *survey, const struct arguments *arguments,
     if (code == EXIT_DONE && survey->has_commands &&
         !rehearse(&survey->rehearsal, options.commands, &problem))
         code = report_problem(&problem);
+    if (code == EXIT_DONE && survey->has_commands && survey->rehearsal.commands == 0)
+        scan_problem(&survey->census.scan, "the commands have no add or union of the "
+                                           "application's; save them while it is at work");
     return code;
 }
 

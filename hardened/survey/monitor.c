@@ -2,6 +2,7 @@
 #include "hardened/survey/monitor.h"
 
 #include "common/util/escapes.h"
+#include "hardened/policy/bridge.h"
 
 #include <errno.h>
 #include <string.h>
@@ -112,6 +113,17 @@ bool monitor_parse(struct seen_command *command, char *line, size_t size, struct
     return true;
 }
 
+/* A writer that is already on puts bridges in place of a union's keys. */
+static const struct seen_command *as_sent(struct seen_command *command)
+{
+    hlg_bytes key;
+
+    for (size_t i = 0; i < command->words.count && is_union(command); i++)
+        if (bridge_key(command->words.items[i], &key))
+            command->words.items[i] = key;
+    return command;
+}
+
 static bool ends_line(const char *text)
 {
     return *text != '\0' && text[strlen(text) - 1] == '\n';
@@ -135,7 +147,7 @@ static bool read_lines(gzFile file, char *line, struct seen_command *command, co
             (at_start && *start == '\0'))
             continue;
         if (!monitor_parse(command, start, strlen(start), problem) ||
-            (command->verb != VERB_OTHER && !take(context, command, problem)))
+            (command->verb != VERB_OTHER && !take(context, as_sent(command), problem)))
             return false;
         has_commands = true;
     }

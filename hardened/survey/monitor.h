@@ -31,6 +31,11 @@ struct seen_command {
     ARRAY(hlg_bytes) words;
 };
 
+static inline bool is_union(const struct seen_command *command)
+{
+    return (command->verb == VERB_COUNT || command->verb == VERB_MERGE) && command->words.count > 1;
+}
+
 /* The command lasts only for the call. */
 typedef bool command_taker(void *context, const struct seen_command *command,
                            struct problem *problem);

@@ -114,7 +114,7 @@ bool observe_command(void *groups, const struct seen_command *command, struct pr
         return true;
     if (command->verb == VERB_ADD)
         observe_add(groups, command);
-    else if ((command->verb == VERB_COUNT || command->verb == VERB_MERGE) && count > 1)
+    else if (is_union(command))
         observe_union(groups, words, count);
     else if (command->verb == VERB_COUNT && (group = groups_find(groups, words[0])) != NULL)
         group->usage.counted = true;

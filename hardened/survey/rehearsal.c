@@ -168,7 +168,7 @@ static void play_union(struct stage *stage, const struct seen_command *command)
 
         if (clash == 0 && !hash_alike(common, keying))
             clash = i;
-        if (!keying.is_bridged && keying.kind == FEED_SCOPE && (i > 0 || !merges))
+        if (!keying.is_bridged && keying.kind == FEED_SCOPE)
             unbridged = i;
     }
     if (clash != 0)
@@ -199,15 +199,13 @@ static bool play(void *context, const struct seen_command *command, struct probl
 {
     struct stage *stage = context;
     const hlg_bytes *words = command->words.items;
-    const bool is_union =
-        (command->verb == VERB_COUNT || command->verb == VERB_MERGE) && command->words.count > 1;
 
     if (command->is_protected)
         return true;
-    stage->rehearsal->commands += command->verb == VERB_ADD || is_union;
+    stage->rehearsal->commands += command->verb == VERB_ADD || is_union(command);
     if (command->verb == VERB_ADD)
         play_add(stage, command);
-    if (is_union)
+    if (is_union(command))
         play_union(stage, command);
     if (command->verb == VERB_MOVE) {
         struct keying moved = keying_of(stage, words[0]);

@@ -128,6 +128,28 @@ PFCOUNT b:old b:@
 END
 }
 
+test_a_second_merge_into_a_temporary_key_is_forecast() {
+    forecast no-bridge "{\"keys\": \"a:<x>\", $SHARED}" "{\"keys\": \"a:<x>\", $SHARED}, {\"keys\": \"b:<x>\", $SHARED}" <<'END'
+PFADD a:@ p
+PFMERGE b:@ a:@
+PFMERGE b:@ a:1
+DEL b:@
+END
+}
+
+test_commands_that_were_saved_under_the_module_are_not_accused() {
+    serve
+    sketches a:1
+    policy '' "{\"keys\": \"a:<x>\", $SHARED}"
+    switch_on
+    record play main <<<$'PFADD a:2 p\nPFCOUNT a:1 a:2\nPFMERGE a:1 a:2'
+    has commands 'PFCOUNT.*hllguard:bridge'
+    rehearse 0 --commands commands
+    record play main <<<'GET a:1'
+    rehearse 3 --commands commands
+    has err 'no add or union'
+}
+
 test_an_add_to_a_companion_is_forecast() {
     forecast reserved-name '{"keys": "a:<x>", "witness": {"key": "b:<x>"}}' '{"keys": "a:<x>"}, {"keys": "b:<x>"}' <<'END'
 PFADD a:@ p
