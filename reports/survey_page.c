@@ -176,12 +176,17 @@ static void write_counter_advice(struct page *page, const struct census *census,
         page_item(page,
                   "%s: it matches no key, while some sketches are uncovered. Check its pattern.",
                   pattern);
-    if (keys_stay_plain(found))
+    if (found->under[UNDER_PLAIN].endless > 0)
+        page_item(page,
+                  "%s: %s of its plain keys neither expire nor name a period, so they may never be "
+                  "protected. hllguard adopt --recount --pattern GLOB protects them.",
+                  pattern, grouped(found->under[UNDER_PLAIN].endless).text);
+    if (found->others > 0)
         page_item(
             page,
-            "%s: its plain keys neither expire nor name a period, so they may never be protected. "
-            "hllguard adopt --recount protects them.",
-            pattern);
+            "%s: it also matches keys that are no sketches (%s), which the audit will report. "
+            "Write a narrower pattern for each kind of sketch.",
+            pattern, grouped(found->others).text);
 }
 
 static void write_commands(struct page *page, const struct rehearsal *rehearsal)
@@ -236,7 +241,7 @@ static void write_server(struct page *page, const struct survey *survey)
     for (size_t i = 0; i < smaller(census->scan.problem_count, SCAN_PROBLEMS_MAX); i++)
         page_item(page, "INCOMPLETE: %s.", census->scan.problems[i]);
     page_item(page, "A plain key stays plain until it ends. The wait to drop \"previous\" runs "
-                    "from the last add to an older key.");
+                    "from the last add to an older key; \"never\" means that one has no expiry.");
 }
 
 void survey_page(struct page *page, const void *result)

@@ -46,6 +46,7 @@ static void count_key(struct census *census, struct counter_census *counter,
     under->count++;
     under->lasting += key->ttl < 0;
     under->undated += period.end == 0;
+    under->endless += key->ttl < 0 && period.end == 0;
     under->ttl = key->ttl > under->ttl ? key->ttl : under->ttl;
     under->latest = period.end > under->latest ? period.end : under->latest;
 }
@@ -56,11 +57,12 @@ static bool take(void *context, const struct scanned_key *key, struct problem *p
     struct policy_match match;
     hlg_bytes owner;
 
-    if (!key->is_sketch)
-        return true;
-
     const enum policy_kind kind =
         policy_match(census->policy, key->name.data, key->name.size, &match);
+    if (kind == POLICY_COUNTER)
+        census->counters[match.counter - census->policy->counters].others += !key->is_sketch;
+    if (!key->is_sketch)
+        return true;
     if (kind == POLICY_BRIDGE && bridge_key(key->name, &owner))
         policy_match(census->policy, owner.data, owner.size, &match);
     census->sketches[kind]++;
@@ -136,7 +138,7 @@ static void judge_older_keys(const struct census *census, const struct policy_co
             continue;
         if (under->lasting == 0 && (i != UNDER_PLAIN || under->ttl < needed))
             needed = under->ttl;
-        else if (i != UNDER_PLAIN && !is_united)
+        else if (i != UNDER_PLAIN || (is_united && under->endless > 0))
             needed = NEVER;
         if (found->previous_for != NEVER && (needed == NEVER || needed > found->previous_for))
             found->previous_for = needed;

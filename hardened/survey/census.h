@@ -26,10 +26,11 @@ enum standing {
 struct counter_census {
     uint64_t keys[STANDINGS];
     uint64_t sketches[POLICY_ROLES], bridges;
+    uint64_t others;                     /* keys that have its names, and are no sketches */
     uint64_t key_bytes, companion_bytes; /* the second includes bridges */
     /* The keys under each master, in the keyring's order, and last the plain ones. */
     struct keys_under {
-        uint64_t count, lasting, undated;
+        uint64_t count, lasting, undated, endless; /* the last are both of the other two */
         long long ttl, latest; /* the longest time to live, and the end of the latest period */
     } under[UNDER_PLAIN + 1];
 
@@ -58,12 +59,6 @@ void census_free(struct census *census);
 static inline bool is_stray(enum policy_kind kind)
 {
     return kind == POLICY_NEAR_MISS || kind == POLICY_BLOCKED || kind == POLICY_UNCOVERED;
-}
-
-/* Tells whether some of its plain keys neither expire nor name a period. */
-static inline bool keys_stay_plain(const struct counter_census *counter)
-{
-    return counter->under[UNDER_PLAIN].lasting > 0 && counter->under[UNDER_PLAIN].undated > 0;
 }
 
 /* Tells whether it matches no key while some sketches are uncovered, as a mistyped pattern does. */

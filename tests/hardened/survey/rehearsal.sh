@@ -49,6 +49,26 @@ test_the_table_follows_a_switch_on_and_a_rotation() {
     has out INCOMPLETE
 }
 
+test_previous_is_needed_while_an_older_key_lasts() {
+    serve
+    sketches day:2026-12-25 day:week
+    redis main HSET day:settings a b
+    policy '' "{\"keys\": \"day:<day>\", $SHARED}"
+    rehearse 0
+    has out '^day:<day> +2 .* never$'
+    has out 'day:<day>: it also matches keys that are no sketches \(1\)'
+    switch_on
+    expect 0 hllguard adopt -u "$URI" --policy policy.json --recount --pattern day:week
+    rehearse 0
+    has out '^day:<day> +1 +1 .* after 7 days$'
+    redis main DEL day:2026-12-25
+    hllguard keygen -o new --next policy.json
+    sed -i 's/"key_file": "key",/"key_file": "new", "previous": ["key"],/' policy.json
+    redis main RENAME day:week day:2026-12-25
+    rehearse 0
+    has out '^day:<day> +0 +0 +1 .* never$'
+}
+
 test_a_version_1_policy_has_no_bridges() {
     serve
     sketches day:1
