@@ -6,6 +6,7 @@ static void write_scope(struct page *page, const struct draft *draft,
 {
     static const char *const windows[] = {
         [WINDOW_OF_EXPIRY] = "a little more than its keys live",
+        [WINDOW_OF_TEMPORARY] = "enough for temporary keys",
         [WINDOW_OF_UNIONS] = "twice the widest union",
         [WINDOW_GUESSED] = "a guess; set it to how far back your unions reach",
     };
@@ -29,7 +30,13 @@ static void write_scope(struct page *page, const struct draft *draft,
     page_item(page, "Its window is %s, which is %s.", duration(counter->window).text,
               windows[counter->window_reason]);
     if (*counter->witness == '\0')
-        page_item(page, "It has no witness, since a pattern would match the witness's name too.");
+        page_item(
+            page,
+            "It has no witness, so an attack would go unnoticed: a pattern that starts with a "
+            "placeholder can match any witness's name. Start that one with its real words.");
+    else if (!witness_expires(counter))
+        page_item(page,
+                  "Its witnesses never expire. If its keys are deleted, give them an \"expire\".");
 }
 
 static void write_counter(struct page *page, const struct draft *draft,
@@ -38,9 +45,10 @@ static void write_counter(struct page *page, const struct draft *draft,
     const struct usage *usage = &counter->group->usage;
 
     page_paragraph(page, "%s: %s stored%s%s.", counter->keys, grouped(usage->stored).text,
-                   usage->stored == 0    ? ""
-                   : usage->lasting == 0 ? ", expiring within "
-                                         : ", with no expiry",
+                   usage->stored == 0               ? ""
+                   : usage->lasting == 0            ? ", expiring within "
+                   : usage->lasting < usage->stored ? ", some with no expiry"
+                                                    : ", with no expiry",
                    usage->stored > 0 && usage->lasting == 0 ? duration(usage->ttl).text : "");
     write_scope(page, draft, counter);
     if (counter->canon != HLG_CANON_NONE)
@@ -52,15 +60,12 @@ static void write_counter(struct page *page, const struct draft *draft,
     if (usage->in_script)
         page_item(page, "A script adds to it, which the module keys and the packages cannot.");
     if (usage->marked > 0)
-        page_item(page, "%s of its keys are keyed already. Keep their scope, canon and key file.",
+        page_item(page,
+                  "%s of its keys are KEYED ALREADY, and adds to them would be refused unless it "
+                  "keeps their scope, canon and key file. Copy those from your policy.",
                   grouped(usage->marked).text);
     else if (usage->lasting > 0 && counter->group->periods.end == 0)
         page_item(page, "Its keys never end, so they stay plain until hllguard adopt --recount.");
-    if (draft_falls_short(counter))
-        page_item(page, "NO POLICY WORKS for all its commands: its values travel by GET and SET, "
-                        "and leave their "
-                        "bridges behind. Merging an old one with a new one is refused until the "
-                        "old keys are gone.");
 }
 
 void draft_page(struct page *page, const void *result)
@@ -73,10 +78,15 @@ void draft_page(struct page *page, const void *result)
                     "a word which is the same in all the names is fixed."
                   : "Without --commands this cannot see unions or elements. It chooses what cannot "
                     "break them: one scope, with a witness, and no canonical form. It assumes that "
-                    "no value is moved by GET and SET. Separate scopes are safer, so draft again "
+                    "no value is moved by RENAME, or GET and SET. Separate scopes are safer, so "
+                    "draft again "
                     "with the output of `redis-cli monitor` if you can.");
     for (size_t i = 0; i < draft->count; i++) {
         write_counter(page, draft, &draft->counters[i]);
         page_break(page);
+    }
+    if (draft->rehearsal.refused > 0) {
+        page_paragraph(page, "NO POLICY WORKS for all the commands. Under this one:");
+        write_incidents(page, &draft->rehearsal);
     }
 }

@@ -9,6 +9,9 @@
 page_writer survey_page, draft_page;
 json_maker survey_json;
 
+/* Lists the commands that would be refused or stay plain. */
+void write_incidents(struct page *page, const struct rehearsal *rehearsal);
+
 /* A time for people, rounded up: "3 hours" or "184 days". */
 struct numeral duration(long long seconds);
 

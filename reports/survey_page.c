@@ -189,7 +189,7 @@ static void write_counter_advice(struct page *page, const struct census *census,
             pattern, grouped(found->others).text);
 }
 
-static void write_commands(struct page *page, const struct rehearsal *rehearsal)
+void write_incidents(struct page *page, const struct rehearsal *rehearsal)
 {
     for (const struct incident *one = rehearsal->incidents;
          one < rehearsal->incidents + rehearsal->count; one++) {
@@ -199,12 +199,6 @@ static void write_commands(struct page *page, const struct rehearsal *rehearsal)
                   grouped(one->line).text, grouped(one->count).text, mishaps[one->mishap]);
         json_decref(key);
     }
-    if (rehearsal->script_adds > 0)
-        page_item(
-            page,
-            "%s of the adds come from a script. The module keys those; under a package they would "
-            "stay plain.",
-            grouped(rehearsal->script_adds).text);
 }
 
 static void write_verdict(struct page *page, const struct survey *survey)
@@ -233,7 +227,12 @@ static void write_server(struct page *page, const struct survey *survey)
     write_census(page, census);
     for (size_t i = 0; i < census->policy->count; i++)
         write_counter_advice(page, census, i);
-    write_commands(page, &survey->rehearsal);
+    write_incidents(page, &survey->rehearsal);
+    if (survey->rehearsal.script_adds > 0)
+        page_item(page,
+                  "%s of the adds come from a script. The module keys those; under a package they "
+                  "would stay plain.",
+                  grouped(survey->rehearsal.script_adds).text);
     for (enum policy_kind kind = POLICY_NEAR_MISS; kind <= POLICY_BLOCKED; kind++)
         if (census->sketches[kind] > 0)
             page_item(page, "%s %s: %s.", grouped(census->sketches[kind]).text,

@@ -21,14 +21,13 @@ static int print_draft(const struct endpoint *endpoint)
     static struct draft draft;
     struct problem problem;
     struct page page;
-    int code = EXIT_DONE;
+    int code;
 
     draft.scan.pattern = options.pattern;
     if (draft_policy(&draft, endpoint, options.commands, &problem)) {
         page_open(&page, stderr, MEDIUM_TEXT, "A draft of the policy");
         draft_page(&page, &draft);
-        for (size_t i = 0; i < draft.count; i++)
-            code = draft_falls_short(&draft.counters[i]) ? EXIT_FINDINGS : code;
+        code = draft.rehearsal.refused > 0 || draft.marked > 0 ? EXIT_FINDINGS : EXIT_DONE;
         code = page_close(&page) ? code : out_of_memory();
         puts(draft.text);
     } else {
@@ -71,11 +70,11 @@ static int take_survey(struct survey *survey, const struct arguments *arguments,
     survey->has_server = options.server.uri != NULL;
     survey->has_commands = options.commands != NULL;
     survey->census.scan.pattern = options.pattern;
-    survey->rehearsal.census = &survey->census;
     if (code == EXIT_DONE && survey->has_server)
         census_take(&survey->census, endpoint);
     if (code == EXIT_DONE && survey->has_commands &&
-        !rehearse(&survey->rehearsal, options.commands, &problem))
+        !rehearse(&survey->rehearsal, survey->census.policy, survey->census.has_older_keys,
+                  options.commands, &problem))
         code = report_problem(&problem);
     if (code == EXIT_DONE && survey->has_commands && survey->rehearsal.commands == 0)
         scan_problem(&survey->census.scan, "the commands have no add or union of the "
@@ -156,10 +155,11 @@ static int run(const struct arguments *arguments)
 
 static const struct option_row rows[] = {
     FLAG("draft", 0, options.draft, "print a policy for what the server holds"),
-    TEXT("commands", 0, options.commands, "FILE", "the saved output of `redis-cli monitor`"),
+    TEXT("commands", 0, options.commands, "FILE",
+         "the application's traffic, from `redis-cli monitor`"),
     TEXT("pattern", 0, options.pattern, "GLOB", "only the server's keys that match (default *)"),
     TEXT("key", 'K', options.key_file, "FILE", "the master key, in place of the policy's"),
-    FLAG("strict", 0, options.strict, "exit 1 on a stray key, or a shared scope with no witness"),
+    FLAG("strict", 0, options.strict, "also exit 1 on an uncovered key or a missing witness"),
     JSON_OPTION(options.report.json),
     SERVER_OPTIONS(options.server),
     {0},
@@ -171,11 +171,10 @@ const struct command policy_command = {
     .usage = "--draft -u URI | FILE [KEY...] [-u URI]",
     .description =
         "With --draft it prints a policy for a server, and says on stderr what it assumed.\n"
-        "Otherwise it checks FILE, and shows each KEY's scope and companions. With -u it\n"
-        "rehearses: it exits 1 if switching on would fail a command, or if a counter\n"
-        "matches nothing while sketches are uncovered. It only reads the server. A stray\n"
-        "key is one that is uncovered, blocked or a near miss. Exits 2 if the file is\n"
-        "wrong or unsafe, and 3 if the server was not read in full or has no sketch.",
+        "Otherwise it checks FILE, and shows how each KEY would be protected. With -u it\n"
+        "also rehearses switching FILE on. It only reads the server. It exits 1 if a\n"
+        "command would fail, or if a counter matches no key while some sketches have no\n"
+        "counter; 2 if FILE is wrong or unsafe; and 3 if it could not check everything.",
     .example =
         "timeout 60 redis-cli monitor >commands.txt\n"
         "  hllguard policy --draft -u redis://localhost --commands commands.txt >policy.json",

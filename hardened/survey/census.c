@@ -116,7 +116,7 @@ static size_t index_of(const struct census *census, const char *master)
 
 /* Older keys matter while unions still reach them, which their names tell if they hold a period.
  * Plain keys need `previous` only for that. Keyed ones also need it to be fed and audited. */
-static void judge_older_keys(const struct census *census, const struct policy_counter *counter,
+static void judge_older_keys(struct census *census, const struct policy_counter *counter,
                              struct counter_census *found)
 {
     const struct policy *policy = census->policy;
@@ -142,7 +142,7 @@ static void judge_older_keys(const struct census *census, const struct policy_co
             needed = NEVER;
         if (found->previous_for != NEVER && (needed == NEVER || needed > found->previous_for))
             found->previous_for = needed;
-        found->has_older_keys |= in_reach;
+        census->has_older_keys |= in_reach;
         /* Keys under a third master can only be read through bridges of their own, and so can keys
          * that are under the current one already. */
         if (in_reach && i != bridged)

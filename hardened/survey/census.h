@@ -36,7 +36,6 @@ struct counter_census {
 
     uint64_t added_bytes;   /* by companions and bridges, once every key has them */
     long long previous_for; /* seconds after the last add to an older key; 0 or NEVER */
-    bool has_older_keys;    /* that its unions still reach */
     bool mixes_masters;     /* a union of its old and new keys would be refused */
 };
 
@@ -47,6 +46,7 @@ struct census {
 
     uint64_t sketches[POLICY_UNCOVERED + 1]; /* by kind */
     uint64_t unknown;
+    bool has_older_keys; /* that unions still reach */
     struct counter_census counters[POLICY_COUNTERS_MAX];
     struct groups uncovered;
     struct list strays; /* the first names that are uncovered, blocked or near misses */

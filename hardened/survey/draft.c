@@ -4,11 +4,13 @@
 
 #include <jansson.h>
 #include <string.h>
+#include <sys/stat.h>
 
-/* A group that is only a union's temporary destination needs no counter. */
-static bool needs_counter(const struct group *group)
+/* Its keys are only a union's passing destinations. A counter would leave companions behind them.
+ */
+static bool is_temporary(const struct group *group)
 {
-    return group->usage.stored > 0 || group->usage.adds > 0;
+    return group->usage.stored == 0 && group->usage.adds == 0;
 }
 
 /* No command shows how these keys are read, so they may be united with any other such keys. Keys
@@ -17,8 +19,7 @@ static bool is_unseen(const struct group *group)
 {
     const struct usage *usage = &group->usage;
 
-    return !usage->counted && usage->unions == 0 && !usage->travels &&
-           (usage->adds == 0 || group->periods.end != 0);
+    return !usage->counted && usage->unions == 0 && (usage->adds == 0 || group->periods.end != 0);
 }
 
 static void link_unseen(struct groups *groups)
@@ -26,7 +27,7 @@ static void link_unseen(struct groups *groups)
     struct group *first = NULL;
 
     for (struct group *group = groups->items; group < groups->items + groups->count; group++) {
-        if (needs_counter(group) && is_unseen(group)) {
+        if (!is_temporary(group) && is_unseen(group)) {
             first = first != NULL ? first : group;
             group->usage.undated_unions = true;
             groups_link(groups, first, group);
@@ -61,6 +62,11 @@ static void choose_window(struct drafted_counter *counter)
     const long long history = counter->group->periods.end - counter->group->periods.start;
     long long seconds;
 
+    if (is_temporary(counter->group)) {
+        counter->window_reason = WINDOW_OF_TEMPORARY;
+        counter->window = usage->ttl > HOUR ? usage->ttl : HOUR;
+        return;
+    }
     if (usage->lasting == 0 && usage->ttl > 0) {
         counter->window_reason = WINDOW_OF_EXPIRY;
         seconds = usage->ttl + usage->ttl / 4;
@@ -111,10 +117,9 @@ static json_t *counter_json(const struct drafted_counter *counter)
     json_t *witness = NULL;
 
     if (*counter->witness != '\0')
-        witness = json_pack(
-            "{s:s, s:s+, s:o*}", "key", counter->witness, "scope", "witness/", counter->scope,
-            "expire",
-            counter->window_reason == WINDOW_OF_EXPIRY ? json_integer(counter->window) : NULL);
+        witness = json_pack("{s:s, s:s+, s:o*}", "key", counter->witness, "scope", "witness/",
+                            counter->scope, "expire",
+                            witness_expires(counter) ? json_integer(counter->window) : NULL);
     return json_pack("{s:s, s:s*, s:s*, s:o*, s:o*}", "keys", counter->keys, "canon",
                      counter->canon != HLG_CANON_NONE ? hlg_canon_name(counter->canon) : NULL,
                      "scope", shares ? counter->scope : NULL, "window",
@@ -122,14 +127,13 @@ static json_t *counter_json(const struct drafted_counter *counter)
 }
 
 /* Writes the policy, and loads it as a writer would. */
-static bool write_policy(struct draft *draft, struct problem *problem)
+static bool write_policy(struct draft *draft, struct policy *policy, struct problem *problem)
 {
     json_t *counters = json_array();
     json_t *document = json_pack("{s:i, s:s, s:o}", "hllguard_policy", 2, "key_file", "master.key",
                                  "counters", counters);
     bool whole = document != NULL;
     struct problem refusal;
-    struct policy policy;
 
     for (size_t i = 0; i < draft->count && whole; i++)
         whole = json_array_append_new(counters, counter_json(&draft->counters[i])) == 0;
@@ -138,12 +142,11 @@ static bool write_policy(struct draft *draft, struct problem *problem)
     json_decref(document);
     if (draft->text == NULL)
         return no_memory(problem);
-    if (!policy_from_text(&policy, draft->text, strlen(draft->text), "draft", &refusal))
+    if (!policy_from_text(policy, draft->text, strlen(draft->text), "draft", &refusal))
         return incomplete(problem,
                           "the names of these keys give no valid policy (%.800s); draft "
                           "fewer of them at a time, by --pattern",
                           refusal.text);
-    policy_free(&policy);
     return true;
 }
 
@@ -151,7 +154,11 @@ static bool gather(struct draft *draft, const struct endpoint *endpoint, const c
                    struct problem *problem)
 {
     struct scan *scan = &draft->scan;
+    struct stat file;
 
+    if (commands != NULL &&
+        (strcmp(commands, "-") == 0 || (stat(commands, &file) == 0 && S_ISFIFO(file.st_mode))))
+        return bad_input(problem, "a draft reads its commands twice, so save them in a file");
     scan->every_database = scan->with_ttl = scan->constant_memory = true;
     scan->take = observe_key;
     scan->context = &draft->groups;
@@ -162,34 +169,68 @@ static bool gather(struct draft *draft, const struct endpoint *endpoint, const c
     return commands == NULL || monitor_read(commands, observe_command, &draft->groups, problem);
 }
 
-bool draft_policy(struct draft *draft, const struct endpoint *endpoint, const char *commands,
-                  struct problem *problem)
+static bool compose(struct draft *draft, struct policy *policy, struct problem *problem)
 {
-    struct groups *groups = &draft->groups;
+    const struct groups *groups = &draft->groups;
 
-    if (!gather(draft, endpoint, commands, problem))
-        return false;
-    groups_finish(groups);
-    link_unseen(groups);
+    draft->count = 0;
     for (const struct group *group = groups->items; group < groups->items + groups->count;
          group++) {
-        struct drafted_counter *counter = &draft->counters[draft->count];
-
-        if (!needs_counter(group))
+        if (is_temporary(group) && !group->needs_bridges)
             continue;
-        draft->count++;
-        counter->group = group;
-        counter->canon = choose_canon(groups, group);
+
+        struct drafted_counter *counter = &draft->counters[draft->count++];
+        *counter = (struct drafted_counter){group, .canon = choose_canon(groups, group)};
         group_pattern(group, 0, counter->keys);
         choose_scope(draft, counter);
     }
     if (draft->count == 0)
         return incomplete(problem, "no sketch matches %.200s, so there is nothing to protect yet",
                           draft->scan.pattern);
-    if (write_policy(draft, problem))
+    if (write_policy(draft, policy, problem))
         return true;
     /* A pattern with no head can match the name of any witness. */
     for (size_t i = 0; i < draft->count; i++)
         draft->counters[i].witness[0] = '\0';
-    return write_policy(draft, problem);
+    return write_policy(draft, policy, problem);
+}
+
+/* Gives a counter to each temporary key that was refused, and tells whether there was any. */
+static bool cover_refused(struct draft *draft)
+{
+    const struct incident *one = draft->rehearsal.incidents;
+    bool covers = false;
+
+    for (size_t i = 0; i < draft->rehearsal.count; i++, one++) {
+        struct group *group = groups_find(&draft->groups, (hlg_bytes){one->key, one->key_size});
+
+        if (group != NULL && is_temporary(group) && !group->needs_bridges)
+            covers = group->needs_bridges = true;
+    }
+    return covers;
+}
+
+bool draft_policy(struct draft *draft, const struct endpoint *endpoint, const char *commands,
+                  struct problem *problem)
+{
+    bool done;
+
+    if (!gather(draft, endpoint, commands, problem))
+        return false;
+    groups_finish(&draft->groups);
+    link_unseen(&draft->groups);
+    for (size_t i = 0; i < draft->groups.count; i++) {
+        draft->stored += draft->groups.items[i].usage.stored;
+        draft->marked += draft->groups.items[i].usage.marked;
+    }
+    do {
+        struct policy policy;
+
+        if (!compose(draft, &policy, problem))
+            return false;
+        done = commands == NULL ||
+               rehearse(&draft->rehearsal, &policy, draft->stored > 0, commands, problem);
+        policy_free(&policy);
+    } while (done && cover_refused(draft));
+    return done;
 }

@@ -4,6 +4,7 @@
 
 #include "common/redis/scan.h"
 #include "hardened/survey/groups.h"
+#include "hardened/survey/rehearsal.h"
 
 enum {
     WINDOW_UNKNOWN =
@@ -24,30 +25,32 @@ struct drafted_counter {
     long long window;
     enum window_reason {
         WINDOW_OF_EXPIRY,
+        WINDOW_OF_TEMPORARY,
         WINDOW_OF_UNIONS,
         WINDOW_GUESSED
     } window_reason;
     hlg_canon canon;
 };
 
+static inline bool witness_expires(const struct drafted_counter *counter)
+{
+    return counter->window_reason <= WINDOW_OF_TEMPORARY;
+}
+
 struct draft {
     struct scan scan; /* the caller may set its pattern */
     struct groups groups;
     bool has_commands;
+    uint64_t stored, marked;    /* sketches; those that another policy has keyed */
+    struct rehearsal rehearsal; /* of the commands, under the finished draft */
     size_t count;
     struct drafted_counter counters[GROUPS_MAX];
     char *text; /* the policy, which the caller frees */
 };
 
-/* Only reads. `draft` starts zeroed, and `commands` is a file for monitor_read, or NULL. It fails
- * if the server was not read in full. */
+/* Only reads. `draft` starts zeroed, and `commands` is a file that can be read more than once, or
+ * NULL. It fails if the server was not read in full. */
 bool draft_policy(struct draft *draft, const struct endpoint *endpoint, const char *commands,
                   struct problem *problem);
-
-/* Tells whether no policy can carry this counter through a change of keys without a refusal. */
-static inline bool draft_falls_short(const struct drafted_counter *counter)
-{
-    return counter->group->usage.travels && counter->group->usage.stored > 0;
-}
 
 #endif

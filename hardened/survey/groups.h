@@ -35,7 +35,7 @@ struct usage {
     long long ttl;   /* the longest */
     long long reach; /* of the widest union whose names have periods, in seconds */
     unsigned united; /* the placeholders that differ within a union */
-    bool counted, with_others, undated_unions, in_script, fetched, travels;
+    bool counted, with_others, undated_unions, in_script, fetched;
 };
 
 struct group {
@@ -47,6 +47,7 @@ struct group {
     struct field whole_end;    /* the last field with that period, in case some name has none */
     unsigned tag_ends;         /* the first and last field of a hash tag that every name has */
     bool takes_any_head;
+    bool needs_bridges; /* a union with its keys would be refused without them */
     uint64_t names;
     struct period periods; /* around those of its names */
     unsigned family;       /* the same in groups whose keys are united */

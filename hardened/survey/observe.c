@@ -97,7 +97,7 @@ static void observe_store(struct groups *groups, hlg_bytes key)
 
     for (struct group *group = groups->items; group < groups->items + groups->count; group++) {
         if (group->usage.fetched) {
-            group->usage.travels = group->usage.undated_unions = true;
+            group->usage.counted = group->usage.undated_unions = true;
             groups_link(groups, target, group);
         }
     }

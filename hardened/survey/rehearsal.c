@@ -1,6 +1,9 @@
 #include "hardened/survey/rehearsal.h"
 
 #include "common/util/number.h"
+#include "common/util/set.h"
+#include "hardened/policy/keyring.h"
+#include "hardened/survey/groups.h"
 #include "hardened/survey/monitor.h"
 
 #include <search.h>
@@ -225,13 +228,12 @@ static bool play(void *context, const struct seen_command *command, struct probl
     return !stage->out_of_memory || no_memory(problem);
 }
 
-bool rehearse(struct rehearsal *rehearsal, const char *commands, struct problem *problem)
+bool rehearse(struct rehearsal *rehearsal, const struct policy *policy, bool has_older_keys,
+              const char *commands, struct problem *problem)
 {
-    const struct census *census = rehearsal->census;
-    struct stage stage = {rehearsal, census->policy, .fetched = {FEED_PLAIN}};
+    struct stage stage = {rehearsal, policy, has_older_keys, .fetched = {FEED_PLAIN}};
 
-    for (size_t i = 0; i < census->policy->count; i++)
-        stage.has_older_keys |= census->counters[i].has_older_keys;
+    *rehearsal = (struct rehearsal){0};
     randombytes_buf(stage.secret, sizeof stage.secret);
 
     const bool whole = monitor_read(commands, play, &stage, problem);

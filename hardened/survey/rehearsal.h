@@ -7,7 +7,8 @@
 #ifndef HARDENED_SURVEY_REHEARSAL_H
 #define HARDENED_SURVEY_REHEARSAL_H
 
-#include "hardened/survey/census.h"
+#include "common/util/problem.h"
+#include "hardened/policy/policy.h"
 
 enum {
     INCIDENTS_MAX = 50,
@@ -33,14 +34,14 @@ struct incident {
 };
 
 struct rehearsal {
-    const struct census *census;
     uint64_t commands; /* adds and unions */
     uint64_t refused, script_adds;
     size_t count;
     struct incident incidents[INCIDENTS_MAX];
 };
 
-/* `rehearsal` starts zeroed but for its census, which has been taken. */
-bool rehearse(struct rehearsal *rehearsal, const char *commands, struct problem *problem);
+/* `commands` is a file for monitor_read. */
+bool rehearse(struct rehearsal *rehearsal, const struct policy *policy, bool has_older_keys,
+              const char *commands, struct problem *problem);
 
 #endif

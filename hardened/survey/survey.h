@@ -3,6 +3,7 @@
 #ifndef HARDENED_SURVEY_SURVEY_H
 #define HARDENED_SURVEY_SURVEY_H
 
+#include "hardened/survey/census.h"
 #include "hardened/survey/rehearsal.h"
 
 struct survey {

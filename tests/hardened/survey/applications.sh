@@ -36,6 +36,21 @@ for application in mastodon gitlab ichnaea busuanzi rbay; do
         test_${application}_without_commands() { begin $application; works $application; }"
 done
 
+# Temporary keys that are merged into twice, or are united with each other.
+habit_scratch() {
+    local now=day:2026-12-2$1 before=day:2026-12-2$(($1 > 0 ? $1 - 1 : 0))
+    printf '%s\n' "PFADD $now u$1" "PFMERGE sum:$1 $now" "PFMERGE sum:$1 $before" "PFCOUNT sum:$1" \
+        "PFMERGE new:$1 $now" "PFMERGE old:$1 $before" "PFCOUNT new:$1 old:$1" "DEL sum:$1 new:$1 old:$1"
+}
+
+test_temporary_keys_get_a_counter_when_they_need_one() {
+    begin scratch
+    works scratch --commands commands
+    json policy.json '[.counters[1:][] | .window, .witness.expire] == [range(6) | 3600]'
+    expect 1 hllguard policy --draft -u "$URI"
+    has err 'KEYED ALREADY'
+}
+
 test_sentry_is_told_that_no_policy_works_and_none_does() {
     begin sentry
     expect 1 hllguard policy --draft -u "$URI" --commands commands

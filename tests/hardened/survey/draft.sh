@@ -108,6 +108,11 @@ END
     mv out policy.json
     expect 1 hllguard policy policy.json -u "$URI" --commands commands --json
     json out '[.commands.incidents[] | .reason, .key] == ["no-bridge", "moved:1"]'
+    record play main <<<$'PFADD live a\nRENAME live ts:3\nPFCOUNT ts:2 ts:3'
+    expect 1 hllguard policy --draft -u "$URI" --commands commands
+    has err 'PFCOUNT with ts:3'
+    record play main <<<$'EVAL "redis.call(\'SET\', \'backup\', redis.call(\'GET\', \'ts:1\'))" 0\nPFADD ts:1 c'
+    draft --commands commands
 }
 
 test_it_only_reads_and_outsiders_names_stay_text() {
@@ -163,7 +168,9 @@ test_commands_are_read_as_people_save_them() {
     refuses 2 '/dev/zero, line 1' hllguard policy --draft -u "$URI" --commands /dev/zero
     head -c -9 zipped >short
     refuses 2 'short: unexpected end' hllguard policy --draft -u "$URI" --commands short
-    refuses 2 'has no command' hllguard policy --draft -u "$URI" --commands <(echo OK)
+    echo OK >idle
+    refuses 2 'has no command' hllguard policy --draft -u "$URI" --commands idle
+    refuses 2 'save them in a file' hllguard policy --draft -u "$URI" --commands <(cat commands)
     refuses 2 'absent: No such file' hllguard policy --draft -u "$URI" --commands absent
 }
 
