@@ -65,7 +65,8 @@ static void write_counter(struct page *page, const struct draft *draft,
                   "keeps their scope, canon and key file. Copy those from your policy.",
                   grouped(usage->marked).text);
     else if (usage->lasting > 0 && counter->group->periods.end == 0)
-        page_item(page, "Its keys never end, so they stay plain until hllguard adopt --recount.");
+        page_item(page, "Its keys never end, so they stay plain until hllguard adopt --recount "
+                        "--pattern GLOB.");
 }
 
 void draft_page(struct page *page, const void *result)

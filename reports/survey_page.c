@@ -179,7 +179,8 @@ static void write_counter_advice(struct page *page, const struct census *census,
     if (found->under[UNDER_PLAIN].endless > 0)
         page_item(page,
                   "%s: %s of its plain keys neither expire nor name a period, so they may never be "
-                  "protected. hllguard adopt --recount --pattern GLOB protects them.",
+                  "protected. hllguard adopt --recount --pattern GLOB protects them, but no plain "
+                  "key can then be united with them.",
                   pattern, grouped(found->under[UNDER_PLAIN].endless).text);
     if (found->others > 0)
         page_item(

@@ -59,9 +59,11 @@ test_previous_is_needed_while_an_older_key_lasts() {
     has out 'day:<day>: it also matches keys that are no sketches \(1\)'
     switch_on
     expect 0 hllguard adopt -u "$URI" --policy policy.json --recount --pattern day:week
-    rehearse 0
+    rehearse 1
     has out '^day:<day> +1 +1 .* after 7 days$'
+    denied HLLGUARD main PFCOUNT day:2026-12-25 day:week
     redis main DEL day:2026-12-25
+    rehearse 0
     hllguard keygen -o new --next policy.json
     sed -i 's/"key_file": "key",/"key_file": "new", "previous": ["key"],/' policy.json
     redis main RENAME day:week day:2026-12-25
