@@ -2,6 +2,7 @@
 
 #include "common/util/hash_tag.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -122,21 +123,24 @@ static void widen_field(struct field *field, const struct field *other)
     field->other_periods += other->other_periods;
 }
 
-/* Returns the set of fields at the two ends of the name's hash tag, or 0 if it ends within one. */
-static unsigned tag_ends(const struct name *name, hlg_bytes whole)
+/* A hash tag that does not open at the start of a field is left inside a placeholder. */
+static void find_tag(struct group *group, const struct name *name, hlg_bytes whole)
 {
     const hlg_bytes tag = hash_tag(whole);
-    const char *start = tag.data;
-    unsigned opens = 0, closes = 0;
 
     for (size_t i = 0; i < name->field_count && tag.size < whole.size; i++) {
         const hlg_bytes field = i + 1 < name->field_count ? name->fields[i] : name->stem;
-        const char *text = field.data;
+        const char *text = field.data, *open = (const char *)tag.data - 1;
+        const ptrdiff_t tail = text + field.size - (open + tag.size + 2);
 
-        opens |= (unsigned)((field.size > 0 ? text : whole.data) == start - 1) << i;
-        closes |= (unsigned)(text + field.size == start + tag.size + 1) << i;
+        group->tag_ends |= (unsigned)((field.size > 0 ? text : whole.data) == open) << i;
+        if (group->tag_ends != 0 && tail >= 0) {
+            group->tag_ends |= 1U << i;
+            group->tag_has_tail = tail > 0;
+            return;
+        }
     }
-    return opens != 0 && closes != 0 ? opens | closes : 0;
+    group->tag_ends = 0;
 }
 
 static void describe_name(struct group *group, const struct name *name, hlg_bytes whole)
@@ -145,8 +149,8 @@ static void describe_name(struct group *group, const struct name *name, hlg_byte
                             .period_separator = name->period_separator,
                             .final_period = field_of(name->period),
                             .names = 1,
-                            .periods = period_in(whole),
-                            .tag_ends = tag_ends(name, whole)};
+                            .periods = period_in(whole)};
+    find_tag(group, name, whole);
     if (name->head.size > 0)
         memcpy(group->head, name->head.data, name->head.size);
     for (size_t i = 0; i < name->field_count; i++)
@@ -194,7 +198,8 @@ static void widen_group(struct group *group, const struct group *other)
         resized |= 1U << group->field_count >> 1;
         group->period_separator = '\0';
     }
-    if (group->tag_ends != other->tag_ends || (group->tag_ends & resized) != 0)
+    if (group->tag_ends != other->tag_ends || group->tag_has_tail != other->tag_has_tail ||
+        (group->tag_ends & resized) != 0)
         group->tag_ends = 0;
     group->names += other->names;
     group->periods = period_around(group->periods, other->periods);
@@ -401,6 +406,7 @@ void group_pattern(const struct group *group, unsigned without, char text[PATTER
         const struct field *field = field_at(group, i);
         const bool is_last = i + 1 == group->field_count;
         const unsigned bits = 1U << i | (is_last && *separator == '\0' ? FINAL_PERIOD : 0);
+        const bool closes_tag = group->tag_ends >> i == 1;
         const bool fits = (literals += strlen(field->word)) <= LITERALS_MAX;
 
         append(text, i == 0 || (i == 1 && strchr(group->head, ':') != NULL) ? "" : ":");
@@ -408,9 +414,13 @@ void group_pattern(const struct group *group, unsigned without, char text[PATTER
         if (!field->varies && fits)
             continue;
         append(text, (group->tag_ends & ((2U << i) - 1)) == 1U << i ? "{" : "");
+        if (closes_tag && group->tag_has_tail) {
+            append_placeholder(text, field, group->names, "", (without & bits) != 0, used);
+            append(text, "}");
+        }
         append_placeholder(text, field, group->names, is_last && *separator ? "*" : "",
                            (without & bits) != 0, used);
-        append(text, group->tag_ends >> i == 1 ? "}" : "");
+        append(text, closes_tag && !group->tag_has_tail ? "}" : "");
     }
     append(text, separator);
     if (*separator != '\0')

@@ -143,7 +143,9 @@ static void play_add(struct stage *stage, const struct seen_command *command)
              (held.kind != FEED_LIFE || own.kind == FEED_PLAIN || held.canon != own.canon))
         record(stage, command, MISHAP_MOVED_VALUE, key);
     stage->rehearsal->script_adds += command->in_script && own.kind != FEED_PLAIN;
-    write_key(stage, key, held);
+    /* A counter's key is taken to be filled already, so a million of them need no memory. */
+    if (kind != POLICY_COUNTER || find_written(stage, key) != NULL)
+        write_key(stage, key, held);
 }
 
 /* A merge's destination takes its sources' keying if it is empty. An uncovered one is taken to be

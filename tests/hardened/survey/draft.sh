@@ -39,6 +39,7 @@ daily_users_2026-12-25|daily_users_<day>
 users:uv:2026-12-25 users:uv:2026-12-26 users:uv:week|users:uv:<day>
 ports:192.0.2.1 ports:2001:db8::1|ports:<name> ports:<name*>
 visits:{shop}:2026-12-25 uv.{a1}.2026-12-25 u:{user:1}|u:{<name>:<name2>} uv.{<name*>}.<day> visits:{<name>}:<day>
+{user17}.visitors.2026-12-25 y:{shop}-25|y:{<name>}<name2> {<name>}<name2*>.<day>
 page:{x}:1 page:/a:1 top:{a}.2026-12-25 top:{a}|page:<name>:<id> top:<name>
 {shop}:uv:1 {blog}:uv:1 {wiki}:uv:1 {site42}:uv:1|{<name>}:uv:<id>
 shop:uv:2026-12-25 blog:uv:2026-12-25 wiki:uv:2026-12-25 dau:20261225|dau:<day> <name>:uv:<day>
@@ -138,6 +139,8 @@ test_memory_goes_by_patterns() {
     expect 0 peak_under 12000 hllguard policy --draft -u "$URI"
     mv out policy.json
     patterns 'uv:<id>:<day> <name>:visits'
+    seq -f '1.5 [0 lua] "PFADD" "uv:%.0f:2026-12-25" "a"' 200000 >commands
+    expect 0 peak_under 12000 hllguard policy --draft -u "$URI" --pattern none --commands commands
 }
 
 test_a_draft_is_whole_or_absent() {
