@@ -61,6 +61,13 @@ struct groups {
     struct group items[GROUPS_MAX];
 };
 
+/* The field as the pattern has it: the last one includes its period unless every name has one. */
+static inline const struct field *field_at(const struct group *group, size_t at)
+{
+    return at + 1 == group->field_count && group->period_separator == '\0' ? &group->whole_end
+                                                                           : &group->fields[at];
+}
+
 /* Returns the name's group, made or widened to fit it. Any other group may move. */
 struct group *groups_add(struct groups *groups, hlg_bytes whole);
 
