@@ -65,13 +65,10 @@ static bool exceeds_events(const struct inspection *key, struct finding *finding
 
 static bool witness(const struct inspection *key, struct finding *finding)
 {
-    const bool is_higher = key->count > key->standing.counts[POLICY_WITNESS];
-
     if (key->standing.witness_is_whole)
         return found(finding, OUTCOME_TAMPERING,
-                     is_higher
-                         ? "any inflation, or a write to the key that skipped the policy"
-                         : "any deflation, or a key that was replaced by RENAME, SET or RESTORE",
+                     "an attack, a write that skipped the policy, or a key that was replaced by "
+                     "RENAME, COPY, SET or RESTORE",
                      RECOUNT ". If it was an attack, change the master key first",
                      GAP(key, "witness counts", POLICY_WITNESS));
     return found(finding, OUTCOME_NOT_PROTECTED,
