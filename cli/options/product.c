@@ -44,6 +44,8 @@ int choose_product(const struct product_options *options, struct chosen_model *r
         return EXIT_DONE;
     if ((*model)->cell_size == 0)
         return refuse_precision(*model);
+    if (options->name.given && options->name.index == PRODUCT_POSTGRESQL_HLL && precision > 17)
+        return fail(EXIT_USAGE, "PostgreSQL's hll takes a precision of at most 17");
     room->text = *model_for_text(*model);
     room->own = **model;
     room->own.as_text = room->own.as_text != NULL ? &room->text : NULL;

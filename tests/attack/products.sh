@@ -102,6 +102,7 @@ test_precision_sets_the_registers() {
     refuses 2 'spark is modelled only at precision 9.*--counter' hllguard evaluate --product spark --precision 10
     refuses 2 'redis is modelled only at precision 14' hllguard evaluate --precision 10
     refuses 2 'needs --product' hllguard count --precision 10
+    refuses 2 'at most 17' hllguard count --product postgresql-hll --precision 18
 }
 
 test_sql_refuses_what_it_cannot_make() {
