@@ -193,6 +193,9 @@ static void finish_section(struct section *section, bool starts_line)
 {
     char bracket = '\0';
 
+    section->is_one_field = section->bound != '\0' && section->last == section->first + 1 &&
+                            section->last->shape == PART_FREE &&
+                            section->first->text_size + section->last->text_size == 0;
     for (struct part *before = section->first, *part = before + 1; before < section->last;
          before = part++) {
         for (size_t at = 0; at < before->text_size; at++)

@@ -45,7 +45,7 @@ struct section {
     const struct part *first_free; /* or NULL */
     bool tries_all;                /* a wanted field is an outsider's, or stands after one */
     char bound;                    /* the quote or tab that ends it; 0 for the last */
-    bool in_quotes;
+    bool in_quotes, is_one_field;  /* an outsider's, with no text around it */
 };
 
 struct layout {

@@ -99,14 +99,14 @@ static const char *skip_spaces(const char *at, const char *end)
 /* Returns what follows the part's text, or NULL. Further spaces may follow an empty part. */
 static inline const char *match_text(const struct part *part, const char *at, const char *end)
 {
-    for (size_t i = 0; i < part->text_size; i++) {
-        if (at == end || *at++ != part->text[i])
+    for (const char *text = part->text, *last = text + part->text_size; text < last; text++) {
+        if (at == end || *at++ != *text)
             return NULL;
-        if (part->text[i] == ' ')
-            at = skip_spaces(at, part->before_optional && i + 1 == part->text_size &&
-                                         end - at > part->padding
-                                     ? at + part->padding
-                                     : end);
+        if (*text == ' ' && at < end && *at == ' ')
+            at = skip_spaces(at,
+                             part->before_optional && text + 1 == last && end - at > part->padding
+                                 ? at + part->padding
+                                 : end);
     }
     return at;
 }
@@ -116,6 +116,9 @@ static inline const char *word_end(const struct part *part, const char *at, cons
     const char *item = at;
 
     for (unsigned spaces = part->spaces;; item = at = skip_spaces(at, end)) {
+        while (end - at >= 4 && !(part->stops[(uint8_t)at[0]] | part->stops[(uint8_t)at[1]] |
+                                  part->stops[(uint8_t)at[2]] | part->stops[(uint8_t)at[3]]))
+            at += 4;
         while (at < end && !part->stops[(uint8_t)*at])
             at++;
         if (at == end || *at != ' ')
@@ -219,7 +222,7 @@ static bool match_parts(struct matcher *matcher, struct part *part, const char *
 /* NOLINTEND(misc-no-recursion) */
 
 /* An odd number of backslashes escapes a quote. */
-static const char *find_bound(const char *start, const char *end, char bound)
+static inline const char *find_bound(const char *start, const char *end, char bound)
 {
     for (const char *at = start; (at = find_byte(at, end, bound)) < end; at++) {
         const char *before = at;
@@ -247,10 +250,15 @@ static bool match_section(struct matcher *matcher, const struct section *section
         match_text(user, stop + 2, end) != NULL)
         stop = find_bound(stop + 2, end, bound);
 
+    matcher->end = stop;
+    if (section->is_one_field && stop < end) {
+        section->last->value = bytes_between(at, stop);
+        return true;
+    }
+
     const char *rest = match_text(section->first, at, stop);
     if (rest == NULL)
         return mismatch(matcher, section->first, at);
-    matcher->end = stop;
     matcher->last = section->last;
     matcher->tries_all = section->tries_all;
     matcher->has_reading = false;
@@ -284,20 +292,16 @@ static bool match_line(struct matcher *matcher, hlg_bytes line, bool is_unusual)
  * stand in the place of the user, the line has a prefix that the layout lacks. */
 static bool has_prefix(const struct matcher *matcher)
 {
-    const struct part *user = matcher->user;
-    const hlg_bytes client = matcher->client->value;
-    const char *at = client.data, *end = end_of(client);
+    const struct part *client = matcher->client, *user = matcher->user;
+    const char *start = client->value.data, *end = end_of(client->value);
+    const char *gap = user != NULL && user > client && user <= client + 2 &&
+                              end_of(user->value) - end > 4 /* " - -" */
+                          ? memrchr(end, ' ', (size_t)(end_of(user->value) - end))
+                          : NULL;
 
-    while (at < end && *at >= '.' && *at <= '9')
-        at++;
-    if (at == end || has_address(client) || is_text(client, "unix:"))
-        return false;
-    if (find_byte(at, end, ':') < end && find_byte(client.data, end, '.') < end)
-        return true;
-    at = user != NULL && user > matcher->client && user <= matcher->client + 2
-             ? memrchr(end, ' ', (size_t)(end_of(user->value) - end))
-             : NULL;
-    return at != NULL && has_address(bytes_between(end, at));
+    return ((find_byte(start, end, ':') < end && find_byte(start, end, '.') < end) ||
+            (gap != NULL && gap - end > 2 && has_address(bytes_between(end, gap)))) &&
+           !has_address(client->value) && !is_text(client->value, "unix:");
 }
 
 /* A bad request may have spaces in its path, so that runs from the method to the protocol. */

@@ -130,7 +130,7 @@ site.example 192.0.2.1 - -|--log-format
 fe80::1%eth0 - -|
 client.example - ann - marie|
 client.example - 192.0.2.9|
-unix: - -|
+unix: - 192.0.2.9 - -|
 END
 }
 
