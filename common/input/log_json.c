@@ -77,7 +77,8 @@ static unsigned take_value(struct reader *reader, hlg_bytes value, const char *f
             walk->faults[i] = fault;
             walk->taken = i + 1;
             reader->values[i] = keep(reader, value);
-        } else if (walk->depth == walk->found_at[i] && !same_bytes(value, reader->values[i])) {
+        } else if (walk->depth == walk->found_at[i] &&
+                   (fault != NULL || !same_bytes(value, reader->values[i]))) {
             walk->faults[i] = "has two values; take out the one that the logger did not write";
         }
     }

@@ -31,14 +31,10 @@ static bool check_options(const struct input_format *format, struct problem *pro
 {
     const bool is_log = format->log != NULL || format->log_format != NULL;
     const bool has_period = format->since != NULL || format->until != NULL;
-    const char *layout = format->time_format, *of_table = format->separator != NULL ? "--separator"
-                                                          : format->no_header       ? "--no-header"
-                                                          : format->header_line != NULL
-                                                              ? "--header-line"
-                                                          : format->no_footer ? "--no-footer"
-                                                          : format->no_quotes ? "--no-quotes"
-                                                          : format->ragged    ? "--ragged"
-                                                                              : NULL;
+    const bool is_for_table = format->separator != NULL || format->header_line != NULL ||
+                              format->no_header || format->no_footer || format->no_quotes ||
+                              format->ragged;
+    const char *layout = format->time_format;
     bool reads_time = format->time != NULL;
 
     for (size_t i = 1; i <= format->field_count; i++)
@@ -47,9 +43,10 @@ static bool check_options(const struct input_format *format, struct problem *pro
         return bad_input(problem, "-z goes with neither --hex nor --column");
     if (format->log != NULL && format->log_format != NULL)
         return bad_input(problem, "give --log or --log-format, not both");
-    if (of_table != NULL && (is_log || format->column == NULL))
-        return bad_input(problem, "%s is for CSV and TSV, which need --column and no --log",
-                         of_table);
+    if (is_for_table && (is_log || format->column == NULL))
+        return bad_input(problem,
+                         "--separator, --header-line, --no-header, --no-footer, --no-quotes and "
+                         "--ragged are for CSV and TSV, which need --column and no --log");
     if (format->column == NULL && (is_log || format->field_count > 0 || format->time != NULL))
         return bad_input(problem, "name the field that holds the identifier, with --column");
     if (format->no_header && format->header_line != NULL)

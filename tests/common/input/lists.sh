@@ -135,7 +135,7 @@ test_options_that_do_not_go_together() {
 --log clf --column ip|unknown log "clf"; choose from.*--log-format
 --log json|with --column
 --log json --log-format %h --column ip|not both
---log json --column a --separator ;|--separator is for CSV
+--log json --column a --separator ;|--separator, .* are for CSV
 --ragged|need --column
 -z --hex|neither --hex
 --column 1 --no-header --header-line 1|not both

@@ -131,6 +131,7 @@ w3c|w 1 2|has 3 fields.*names 2
 zeek|w|has 1 fields.*names 2
 json|{"ip": "w"|not a JSON object
 json|{"ip": "w", "ip": "x"}|ip has two values
+json|{"ip": "", "ip": ["x"]}|ip has two values
 json|[{"ip": "w"}]|one whole object on each line
 json|"w"|not a JSON object
 END
