@@ -155,6 +155,15 @@ static bool is_rounded(hlg_bytes element)
            (element.size == 5 || text[1] == '.' || text[1] == ',');
 }
 
+/* Tables and logs may be in any encoding, but have no control codes but tabs and colours. */
+static bool is_binary(hlg_bytes line)
+{
+    for (const uint8_t *at = line.data, *end = at + line.size; at < end; at++)
+        if (*at < ' ' && *at != '\t' && *at != '\r' && *at != '\033')
+            return true;
+    return false;
+}
+
 /* These questions are slower, and are asked only of a file's first lines. */
 static void examine_early_element(struct reader *reader, hlg_bytes element, uint64_t line)
 {
@@ -165,12 +174,13 @@ static void examine_early_element(struct reader *reader, hlg_bytes element, uint
     uint8_t form[256];
     size_t size;
 
-    if (column == NULL && (log != NULL || separator_in(element, ",;\t") != NULL ||
-                           memmem(element.data, element.size, " |", 2) != NULL))
+    if (column == NULL && !is_binary(element) &&
+        (log != NULL || separator_in(element, ",;\t") != NULL ||
+         memmem(element.data, element.size, " |", 2) != NULL))
         count_odd(reader, ODD_WHOLE_ROW, line, element,
                   "\"%.*s\" is a whole row. Name the identifier's field with --column%s%s",
                   QUOTED(element), log != NULL ? "; for a log, add " : "", log != NULL ? log : "");
-    else if (log != NULL)
+    else if (column != NULL && log != NULL)
         count_odd(reader, ODD_WHOLE_ROW, line, element,
                   "\"%.*s\" is a whole line of a log. Unwrap that log%s%s, and read it with %s",
                   QUOTED(element),

@@ -7,6 +7,7 @@ test_a_doubt_about_the_whole_file_is_an_error() {
     stops <<'END'
 time,user\n1,ann\n2,ann\n3,bo\n||is a whole row|--column user|2
 time,user\n1,ann\n2,ann\n3,bo\n||--column|--verbatim|4
+caf\xe9,1\nth\xe9,2\n||is a whole row|--verbatim|2
 n\tuser\n1\tann\n2\tann\n||--column|--verbatim|3
 {"a":1}\n{"a":1 }\n||--column; for a log, add --log json|--column a --log json|1
 192.0.2.1\n192.0.2.1, 10.0.0.6\n192.0.2.2,10.0.0.6\n||list of addresses|--forwarded first|2
@@ -70,6 +71,7 @@ user,n\n----,--\nann,1\n|--column user|2|--missing '----'
 a\n  \nb\n||3|line 2: .*--missing '  '
 a\nNULL\n|--missing NULL|1
 a\nNULL\n|--verbatim|2
+\x01,\xff\n\x02,\xfe\n\x03\t\x80\n||3
 a\n1.23457E+17\n||2|line 2: .*spreadsheet has rounded
 a\n192.0.2.1, 10.0.0.6\n||2|line 2: .*--forwarded
 \xef\xbb\xbfalice\nbob\n\xef\xbb\xbfalice\nbob\n||2
