@@ -5,6 +5,7 @@
 #include "cli/options/server.h"
 #include "cli/output/backfill.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 
@@ -18,7 +19,7 @@ static struct {
     bool json;
 } options;
 
-static int check_options(void)
+static int check_options(const char *name)
 {
     if (options.policy == NULL && options.key.file == NULL)
         return fail(EXIT_USAGE, "add needs -K FILE and --scope S, or --policy FILE; hllguard "
@@ -29,6 +30,10 @@ static int check_options(void)
                                 "companions; leave out --scope, --canon and --also");
     if (options.policy != NULL && options.server.quoted_input)
         return fail(EXIT_USAGE, "--quoted-input is for a key's name, not for a template");
+    if (options.policy == NULL && !options.server.quoted_input && fnmatch("*<*>*", name, 0) == 0)
+        return fail(
+            EXIT_USAGE,
+            "a template needs --policy; if %s really is the key's name, give --quoted-input", name);
     return EXIT_DONE;
 }
 
@@ -112,7 +117,7 @@ static int run(const struct arguments *arguments)
     int code = parse_endpoint(&options.server, &endpoint);
 
     if (code == EXIT_DONE)
-        code = check_options();
+        code = check_options(arguments->operands[0]);
     if (code != EXIT_DONE)
         return code;
 

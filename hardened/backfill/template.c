@@ -53,8 +53,7 @@ static bool parse_placeholder(struct template_part *part, char *text, struct inp
            format_add_field(format, text, kind, &part->field, problem);
 }
 
-/* A counter's pattern would take {day} or %Y for a value, and every row would go to one wrong key.
- */
+/* With {day} or %Y left as it is, every row would go to one wrong key. */
 static bool check_literal(const char *literal, struct problem *problem)
 {
     struct policy_counter counter = {.roles[POLICY_COUNTER].name.text = literal};

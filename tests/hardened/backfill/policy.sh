@@ -173,6 +173,16 @@ test_memory_is_bounded_by_neither_rows_nor_keys() {
     grep ^3, wide.csv | cut -d, -f2 | stores main pages:3 pages:3
 }
 
+test_a_template_without_a_policy_is_not_taken_for_a_name() {
+    start_redis main
+    use_key
+    add() { echo a | hllguard add -u "unix://$PWD/main.sock" 'day:<time:%F>' -K key --scope day "$@"; }
+    refuses 2 'needs --policy' add
+    equal "$(redis main DBSIZE)" 0
+    add --quoted-input
+    equal "$(redis main PFCOUNT 'day:<time:%F>')" 1
+}
+
 test_mistakes_are_named_before_anything_is_sent() {
     use_service
     visits 10 1 >log.csv
