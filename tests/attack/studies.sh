@@ -18,7 +18,9 @@ test_detection() {
     expect 0 hllguard reproduce detection --trials 2 --json
     json out '.agrees and .alarms_in_one_run == 0'
     json out '[.rows | group_by(.attack)[] | map([.honest, .send]) | sort] | one(unique[]) | length >= 4'
-    equal "$(query out '[.rows[].attack] | unique[]')" "$(listed attacks attack | grep -v ^order- | LC_ALL=C sort)"
+    # The study has no alarm to dodge, and leaves out the attacks that need one or a small limit.
+    equal "$(query out '[.rows[].attack] | unique[]')" \
+        "$(listed attacks attack | grep -vE '^order-|dodge$|^state-' | LC_ALL=C sort)"
     row() { json out "one(.rows[] | select(.attack == \"$1\" and .honest == $2 and .send == 100000)) | $3"; }
     row control 100000 '.wrong == 0 and .found_with_events == 0'
     row low-rank 10000 '.wrong == 2 and .found == 2'
