@@ -29,12 +29,7 @@ static void write_scope(struct page *page, const struct draft *draft,
                   counter->scope);
     page_item(page, "Its window is %s, which is %s.", duration(counter->window).text,
               windows[counter->window_reason]);
-    if (*counter->witness == '\0')
-        page_item(
-            page,
-            "It has no witness, so an attack would go unnoticed: a pattern that starts with a "
-            "placeholder can match any witness's name. Start that one with its real words.");
-    else if (!witness_expires(counter))
+    if (!witness_expires(counter))
         page_item(page,
                   "Its witnesses never expire. If its keys are deleted, give them an \"expire\".");
 }

@@ -12,7 +12,8 @@
 
 #include "hardened/policy/mark.h"
 
-#define BRIDGE_PREFIX "hllguard:bridge"
+#define OWN_PREFIX "hllguard:" /* a companion that is named so comes before any counter */
+#define BRIDGE_PREFIX OWN_PREFIX "bridge"
 
 enum {
     BRIDGE_GROWTH_MAX = sizeof BRIDGE_PREFIX + 2 /* the most by which a bridge's name is longer */

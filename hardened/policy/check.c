@@ -6,9 +6,11 @@
 #include "hardened/policy/check.h"
 
 #include "common/util/hash_tag.h"
+#include "hardened/policy/bridge.h"
 
 #include <regex.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     STEPS_MAX = 10000000 /* of all searches for a name that two patterns can give */
@@ -106,6 +108,11 @@ static struct place place_at(const struct policy *policy, size_t number)
                           patterns->has_scope};
 }
 
+static bool has_own_prefix(struct place place)
+{
+    return strncmp(place.name->text, OWN_PREFIX, strlen(OWN_PREFIX)) == 0;
+}
+
 static bool check_names(struct place earlier, struct place later, struct overlap_search *search,
                         struct problem *problem)
 {
@@ -122,15 +129,19 @@ static bool check_names(struct place earlier, struct place later, struct overlap
     const struct place other = later.role != POLICY_COUNTER ? earlier : later;
     /* The application also reads and deletes its near misses, so none may be a hidden sketch. */
     const bool loose = other.role == POLICY_COUNTER && companion.role != POLICY_EVENTS;
+    /* Otherwise a counter that starts with a placeholder would leave no name for a companion. */
+    const bool yields = loose && !has_own_prefix(other);
 
+    if (yields && has_own_prefix(companion))
+        return true;
     return !pattern_overlap(search, other.name, loose, companion.name) ||
-           policy_refuse(problem,
-                         "counters[%zu].%s: counters[%zu].%s can lead to the same key%s; "
-                         "give each a first or last word of its own. Both can give \"%s\"",
-                         companion.index, name_fields[companion.role], other.index,
-                         name_fields[other.role],
-                         loose ? ", since an outsider's value may be empty or hold a ':'" : "",
-                         search->example);
+           policy_refuse(
+               problem,
+               "counters[%zu].%s: counters[%zu].%s can lead to the same key%s; "
+               "give each a first or last word of its own%s. Both can give \"%s\"",
+               companion.index, name_fields[companion.role], other.index, name_fields[other.role],
+               loose ? ", since an outsider's value may be empty or hold a ':'" : "",
+               yields ? ", or start the companion's with \"" OWN_PREFIX "\"" : "", search->example);
 }
 
 static bool has_default_scope(struct place place)

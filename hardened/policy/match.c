@@ -62,6 +62,9 @@ static enum policy_kind classify(const struct policy *policy, struct policy_matc
         return POLICY_BRIDGE;
     if (!index_find(policy->index, match->key, &candidates))
         return POLICY_UNCOVERED;
+    for (enum policy_kind role = POLICY_ARCHIVE; role <= POLICY_WITNESS; role++)
+        if (find_counter(policy, &candidates, role, false, match))
+            return role;
     if (find_counter(policy, &candidates, POLICY_COUNTER, false, match))
         return POLICY_COUNTER;
     /* Events come after near misses: a name that could be either must not be left unkeyed. */
@@ -69,10 +72,8 @@ static enum policy_kind classify(const struct policy *policy, struct policy_matc
         return policy->version == 1 && (match->key.size == 0 || is_a_scope(policy, match->key))
                    ? POLICY_BLOCKED
                    : POLICY_NEAR_MISS;
-    for (enum policy_kind role = POLICY_ARCHIVE; role < POLICY_ROLES; role++)
-        if (find_counter(policy, &candidates, role, false, match))
-            return role;
-    return POLICY_UNCOVERED;
+    return find_counter(policy, &candidates, POLICY_EVENTS, false, match) ? POLICY_EVENTS
+                                                                          : POLICY_UNCOVERED;
 }
 
 enum policy_kind policy_match(const struct policy *policy, const void *key, size_t size,

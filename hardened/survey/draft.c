@@ -116,7 +116,7 @@ static json_t *counter_json(const struct drafted_counter *counter)
     const bool shares = *counter->scope != '\0';
     json_t *witness = NULL;
 
-    if (*counter->witness != '\0')
+    if (shares)
         witness = json_pack("{s:s, s:s+, s:o*}", "key", counter->witness, "scope", "witness/",
                             counter->scope, "expire",
                             witness_expires(counter) ? json_integer(counter->window) : NULL);
@@ -187,11 +187,6 @@ static bool compose(struct draft *draft, struct policy *policy, struct problem *
     if (draft->count == 0)
         return incomplete(problem, "no sketch matches %.200s, so there is nothing to protect yet",
                           draft->scan.pattern);
-    if (write_policy(draft, policy, problem))
-        return true;
-    /* A pattern with no head can match the name of any witness. */
-    for (size_t i = 0; i < draft->count; i++)
-        draft->counters[i].witness[0] = '\0';
     return write_policy(draft, policy, problem);
 }
 

@@ -1,7 +1,5 @@
 #include "hardened/survey/observe.h"
 
-#include "hardened/policy/bridge.h"
-
 #include <arpa/inet.h>
 #include <string.h>
 

@@ -3,6 +3,7 @@
 #define HARDENED_SURVEY_OBSERVE_H
 
 #include "common/redis/scan.h"
+#include "hardened/policy/bridge.h"
 #include "hardened/survey/groups.h"
 #include "hardened/survey/monitor.h"
 
@@ -10,6 +11,6 @@
 bool observe_key(void *groups, const struct scanned_key *key, struct problem *problem);
 bool observe_command(void *groups, const struct seen_command *command, struct problem *problem);
 
-#define WITNESS_PREFIX "hllguard:witness:"
+#define WITNESS_PREFIX OWN_PREFIX "witness:"
 
 #endif

@@ -4,6 +4,7 @@
 
 const { printable } = require('./bytes');
 const { PolicyError } = require('./errors');
+const { OWN_PREFIX } = require('./match');
 const { OverlapSearch } = require('./overlap');
 
 /** @typedef {import('./pattern').Pattern} Pattern */
@@ -38,12 +39,16 @@ function checkNames(earlier, later, search) {
   const [companion, other] = later.role === 'counter' ? [earlier, later] : [later, earlier];
   // The application also reads and deletes its near misses, so none may be a hidden sketch.
   const loose = other.role === 'counter' && companion.role !== 'events';
+  // Otherwise a counter that starts with a placeholder would leave no name for a companion.
+  const yields = loose && !other.name.text.startsWith(OWN_PREFIX);
+  if (yields && companion.name.text.startsWith(OWN_PREFIX)) return;
   const example = search.find(other.name, companion.name, loose);
   if (example === null) return;
   const reason = loose ? ", since an outsider's value may be empty or hold a ':'" : '';
+  const cure = yields ? `, or start the companion's with "${OWN_PREFIX}"` : '';
   throw new PolicyError(`${companion.counter}.${NAME_FIELDS[companion.role]}: ` +
     `${other.counter}.${NAME_FIELDS[other.role]} can lead to the same key${reason}; ` +
-    `give each a first or last word of its own. Both can give "${printable(example)}"`);
+    `give each a first or last word of its own${cure}. Both can give "${printable(example)}"`);
 }
 
 /**

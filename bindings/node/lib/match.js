@@ -19,7 +19,8 @@
 /** @typedef {{version: number, counters: Counter[]}} Policy */
 
 const COMPANIONS = ['archive', 'witness'];
-const BRIDGE_PREFIX = 'hllguard:bridge';
+const OWN_PREFIX = 'hllguard:'; // a companion that is named so comes before any counter
+const BRIDGE_PREFIX = `${OWN_PREFIX}bridge`;
 
 class Match {
   /**
@@ -68,6 +69,14 @@ function matchRole(counters, role, key) {
 }
 
 /**
+ * @param {Counter[]} counters
+ * @param {string} key
+ */
+function matchCompanion(counters, key) {
+  return matchRole(counters, 'archive', key) ?? matchRole(counters, 'witness', key);
+}
+
+/**
  * @param {Policy} policy
  * @param {string} key
  */
@@ -86,10 +95,11 @@ function matchNearMiss({ version, counters }, key) {
 function matchKey(policy, key) {
   const { counters } = policy;
   if (key.startsWith(BRIDGE_PREFIX)) return new Match('bridge', key, null, null);
+  // No counter can match any other companion, so those are tried later, which is quicker.
+  const own = key.startsWith(OWN_PREFIX) ? matchCompanion(counters, key) : null;
   // Events come after near misses: a name that could be either must not be left unkeyed.
-  return matchRole(counters, 'counter', key) ?? matchNearMiss(policy, key) ??
-    matchRole(counters, 'archive', key) ?? matchRole(counters, 'witness', key) ??
+  return own ?? matchRole(counters, 'counter', key) ?? matchNearMiss(policy, key) ?? matchCompanion(counters, key) ??
     matchRole(counters, 'events', key) ?? new Match('uncovered', key, null, null);
 }
 
-module.exports = { BRIDGE_PREFIX, COMPANIONS, Match, matchKey };
+module.exports = { BRIDGE_PREFIX, COMPANIONS, OWN_PREFIX, Match, matchKey };

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ._errors import PolicyError, printable
 from ._overlap import OverlapSearch
 from ._pattern import Pattern
-from ._policy import Counter
+from ._policy import OWN_PREFIX, Counter
 
 STEPS_MAX = 10_000_000
 _NAME_FIELDS = {"counter": "keys", "archive": "archive.key", "witness": "witness.key",
@@ -45,13 +45,19 @@ def _check_names(earlier: _Place, later: _Place, search: OverlapSearch) -> None:
     companion, other = (earlier, later) if later.role == "counter" else (later, earlier)
     # The application also reads and deletes its near misses, so none may be a hidden sketch.
     loose = other.role == "counter" and companion.role != "events"
+    # Otherwise a counter that starts with a placeholder would leave no name for a companion.
+    yields = loose and not other.name.text.startswith(OWN_PREFIX)
+    if yields and companion.name.text.startswith(OWN_PREFIX):
+        return
     example = search.find(other.name, companion.name, loose)
     if example is not None:
         reason = ", since an outsider's value may be empty or hold a ':'" if loose else ""
+        cure = ", or start the companion's with \"hllguard:\"" if yields else ""
         raise PolicyError(
             f"{companion.counter}.{_NAME_FIELDS[companion.role]}: "
             f"{other.counter}.{_NAME_FIELDS[other.role]} can lead to the same key{reason}; "
-            f'give each a first or last word of its own. Both can give "{printable(example)}"')
+            f"give each a first or last word of its own{cure}. "
+            f'Both can give "{printable(example)}"')
 
 
 def _check_scopes(earlier: _Place, later: _Place, search: OverlapSearch) -> None:

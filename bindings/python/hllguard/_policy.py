@@ -6,7 +6,8 @@ from typing import NamedTuple
 from ._pattern import Pattern, Values
 
 COMPANIONS = ("archive", "witness")
-BRIDGE_PREFIX = b"hllguard:bridge"
+OWN_PREFIX = b"hllguard:"  # a companion that is named so comes before any counter
+BRIDGE_PREFIX = OWN_PREFIX + b"bridge"
 PLAIN = "plain"  # in place of a key file
 
 
@@ -83,10 +84,17 @@ class Policy(NamedTuple):
                 return Match("blocked" if blocked else "near-miss", key, counter)
         return None
 
+    def _match_companion(self, key: bytes) -> Match | None:
+        return self._match_role("archive", key) or self._match_role("witness", key)
+
     def match(self, key: bytes) -> Match:
-        if key.startswith(BRIDGE_PREFIX):
-            return Match("bridge", key)
+        # No counter can match any other companion, so those are tried later, which is quicker.
+        if key.startswith(OWN_PREFIX):
+            if key.startswith(BRIDGE_PREFIX):
+                return Match("bridge", key)
+            if companion := self._match_companion(key):
+                return companion
         # Events come after near misses: a name that could be either must not be left unkeyed.
         return (self._match_role("counter", key) or self._match_near_miss(key)
-                or self._match_role("archive", key) or self._match_role("witness", key)
-                or self._match_role("events", key) or Match("uncovered", key))
+                or self._match_companion(key) or self._match_role("events", key)
+                or Match("uncovered", key))

@@ -22,7 +22,8 @@ test_names_are_grouped_into_patterns() {
         sketches $names
         draft
         patterns "$wanted"
-        if [[ $wanted == *' <'* ]]; then has notes 'no witness'; else empty err; fi
+        empty err
+        json policy.json 'all(.counters[]; has("witness"))'
     done <<'END'
 visitors|visitors
 visitors:2026-12-25|visitors:<day>
@@ -43,6 +44,7 @@ visits:{shop}:2026-12-25 uv.{a1}.2026-12-25 u:{user:1}|u:{<name>:<name2>} uv.{<n
 page:{x}:1 page:/a:1 top:{a}.2026-12-25 top:{a}|page:<name>:<id> top:<name>
 {shop}:uv:1 {blog}:uv:1 {wiki}:uv:1 {site42}:uv:1|{<name>}:uv:<id>
 shop:uv:2026-12-25 blog:uv:2026-12-25 wiki:uv:2026-12-25 dau:20261225|dau:<day> <name>:uv:<day>
+17:2026-12-25 18:2026-12-25 dau:20261225|dau:<day> <id>:<day>
 END
 }
 
