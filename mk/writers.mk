@@ -5,7 +5,7 @@ $(BUILD)/tests/hardened/keyed/wipes: WRAP := \
 
 # `make test` has the module's cases. These are slower.
 WRITER_TESTS := $(addprefix tests/hardened/writers/,python.sh node.sh applications.sh add.sh together.sh \
-	twins.sh random.sh) tests/hardened/survey/applications.sh
+	twins.sh random.sh cluster.sh) tests/hardened/survey/applications.sh
 OTHER_TESTS += $(WRITER_TESTS)
 LONG_TESTS += tests/hardened/writers/module.sh
 PACKAGES_writers += $(PACKAGES_python)

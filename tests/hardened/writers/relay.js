@@ -4,7 +4,9 @@ const fs = require('node:fs');
 const Redis = require('ioredis');
 const { protect } = require('../../../bindings/node');
 
-const connect = () => protect(new Redis({ path: 'main.sock' }), 'policy.json');
+const port = Number(process.env.CLUSTER_PORT);
+const connect = () => protect(
+  port ? new Redis.Cluster([{ host: '127.0.0.1', port }]) : new Redis({ path: 'main.sock' }), 'policy.json');
 
 async function main() {
   let client = await connect();

@@ -1,4 +1,5 @@
 """Sends each line of stdin through the Python package, as writer.bash describes."""
+import os
 import shlex
 import shutil
 import sys
@@ -11,7 +12,9 @@ warnings.simplefilter("always")
 
 
 def connect() -> redis.Redis:
-    return hllguard.protect(redis.Redis(unix_socket_path="main.sock"), "policy.json")
+    port = os.environ.get("CLUSTER_PORT")
+    return hllguard.protect(redis.RedisCluster("127.0.0.1", int(port)) if port
+                            else redis.Redis(unix_socket_path="main.sock"), "policy.json")
 
 
 client, transaction = connect(), None
