@@ -18,7 +18,7 @@ static const struct {
 
 static unsigned fired_without_events(struct inspection inspection, double rate)
 {
-    inspection.events = NO_EVENTS;
+    inspection.tested &= ~(1U << RULE_EXCEEDS_EVENTS);
     return rules_fired(&inspection, rate);
 }
 
