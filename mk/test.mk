@@ -37,6 +37,7 @@ races: ## the threaded commands under TSan
 	@BUILD=$(abspath $(BUILD))/tsan SANITIZE=thread tests/run tests/cli/threads.sh
 
 peers: ## the tests that need other servers and linters
+	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/tests/attack/real_redis
 	@PATH="$(abspath $(BUILD))/conda/bin:$$PATH" $(MAKE) --no-print-directory test \
 		TESTS='$(PEER_TESTS)'
 
