@@ -14,7 +14,7 @@ lint: ## formatting, clang-tidy, the include rules, and the other languages' lin
 	@$(MAKE) --no-print-directory $(JOBS) tidy
 	@tests/support/includes $(INCLUDE_RULES) $(FREE_FOLDERS)
 	@tests/support/links $(wildcard *.md docs/*.md bindings/*/README.md reports/published/*.md)
-	@shellcheck --external-sources $(SCRIPTS)
+	@echo $(SCRIPTS) | xargs -n 8 -P $(shell nproc) shellcheck --external-sources
 	@$(MAKE) --no-print-directory $(JOBS) lint-python lint-node
 	test -z "$$(gofmt -l docs/examples/go)"
 	GO111MODULE=off GOPATH=/usr/share/gocode GOCACHE=$(abspath $(BUILD))/go go vet ./docs/examples/go
