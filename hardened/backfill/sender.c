@@ -69,7 +69,7 @@ static void count_written(struct client *client, const struct key_delivery *deli
 {
     struct sender_totals *totals = &delivery->sender->totals;
     const hlg_bytes key = delivery->family.request.key;
-    const bool is_only = totals->first.name.items == NULL;
+    const bool is_only = totals->first.name.capacity == 0;
 
     if (((is_only || comes_before(delivery->first, totals->first.row)) &&
          !keep_name(&totals->first, delivery->first, key)) ||

@@ -40,21 +40,25 @@ static bool keep(void *context, const struct parcel *parcel)
     return list_append(&trial->sent, element);
 }
 
-const char *trial_attempt(struct trial *trial, const struct attack *attack)
+static bool attempt(struct trial *trial, const struct attack *attack)
 {
     const struct target target = {NULL, &trial->counter, keep, NULL, trial};
 
     list_free(&trial->sent);
-    return attack_run(attack, &trial->plan, &target, &trial->effort, &trial->problem)
-               ? NULL
-               : trial->problem.text;
+    return attack_run(attack, &trial->plan, &target, &trial->effort, &trial->problem);
+}
+
+const char *trial_attempt(struct trial *trial, const struct attack *attack)
+{
+    return attempt(trial, attack) ? NULL : trial->problem.text;
 }
 
 uint64_t trial_run(struct trial *trial, const struct attack *attack)
 {
     struct set seen;
 
-    assert_null(trial_attempt(trial, attack));
+    if (!attempt(trial, attack))
+        fail_msg("%s", trial->problem.text);
     set_open(&seen, NULL);
     for (size_t i = 0; i < list_count(&trial->sent); i++)
         set_queue(&seen, list_at(&trial->sent, i));
