@@ -94,12 +94,12 @@ void note_tally(const struct reader *reader)
                     skipped->cause);
 }
 
-/* Punctuation before a space is prose. */
+/* A comma or semicolon before a space is prose. */
 const char *separator_in(hlg_bytes text, const char *separators)
 {
     for (const char *at = text.data, *end = end_of(text); at < end; at++)
         if (*at != '\0' && strchr(separators, *at) != NULL &&
-            (*at == '\t' || at + 1 == end || at[1] != ' '))
+            (*at == '\t' || *at == '|' || at + 1 == end || at[1] != ' '))
             return *at == '\t' ? "tab" : *at == ';' ? "';'" : *at == ',' ? "','" : "'|'";
     return NULL;
 }
@@ -170,13 +170,17 @@ static void examine_early_element(struct reader *reader, hlg_bytes element, uint
     const char *log = log_option_for(element), *column = reader->format->column;
     const hlg_bytes word =
         bytes_between(element.data, find_byte(element.data, end_of(element), ' '));
+    const bool is_listed_text = column == NULL && !is_binary(element);
     const hlg_canon canon = reader->input->canon;
     uint8_t form[256];
     size_t size;
 
-    if (column == NULL && !is_binary(element) &&
-        (log != NULL || separator_in(element, ",;\t") != NULL ||
-         memmem(element.data, element.size, " |", 2) != NULL))
+    if (is_listed_text && has_start(element, " "))
+        count_odd(reader, ODD_WHOLE_ROW, line, element,
+                  "\"%.*s\" is padded, as for a terminal. Export the identifiers alone, as "
+                  "psql -At does",
+                  QUOTED(element));
+    else if (is_listed_text && (log != NULL || separator_in(element, ",;\t|") != NULL))
         count_odd(reader, ODD_WHOLE_ROW, line, element,
                   "\"%.*s\" is a whole row. Name the identifier's field with --column%s%s",
                   QUOTED(element), log != NULL ? "; for a log, add " : "", log != NULL ? log : "");

@@ -61,7 +61,7 @@ static const char *other_separator(const struct table *table, const struct row *
     const char *other = NULL;
 
     for (size_t number = 1; number <= cells && other == NULL; number++)
-        other = separator_in(cell_of(row, number), table->parser.delim_char == ',' ? "\t;" : ",;");
+        other = separator_in(cell_of(row, number), table->parser.delim_char == ',' ? "\t;|" : ",;");
     return other;
 }
 

@@ -12,12 +12,19 @@ n\tuser\n1\tann\n2\tann\n||--column|--verbatim|3
 {"a":1}\n{"a":1 }\n||--column; for a log, add --log json|--column a --log json|1
 192.0.2.1\n192.0.2.1, 10.0.0.6\n192.0.2.2,10.0.0.6\n||list of addresses|--forwarded first|2
 192.0.2.1\n192.0.2.1, 10.0.0.6\n192.0.2.2,10.0.0.6\n||--forwarded|--verbatim|3
+ user\n-----\n ann\n bo\n(2 rows)\n||padded.*psql -At|--verbatim|5
  user\n-----\n ann\n|--column user|padded.*psql --csv|--verbatim|2
 a\nb\nc\n|-z|leave out -z|--verbatim|1
 id,n\n1.23457E+17,1\n1.23457E+17,2\n1.23458E+17,3\n|--column id|spreadsheet has rounded|--verbatim|2
 id;n\n1,23457E+17;1\n1,23457E+17;2\n7;3\n|--column id --separator ;|spreadsheet has rounded|--verbatim|2
 END
     refuses 2 'is a whole row' hllguard count <(printf '%s\n' +---+ '| u |' +---+ '| a |' '| b |' '| c |' +---+)
+    printf '%s\n' 'n|user' '1|ann' '2|ann' >bars
+    refuses 2 'is a whole row.*--column' hllguard count bars
+    refuses 2 "try --separator '\\|'" hllguard count bars --column user
+    refuses 2 "Give --separator '\\|'" hllguard count bars --column 1 --header-line 1
+    prints 1 hllguard count bars --column user --separator '|'
+    prints 3 hllguard count bars --verbatim
     access_log 0 5000 >log
     for threads in 1 3; do
         refuses 2 'whole row.*--column.*--log combined or --log-format' hllguard count log --threads $threads
@@ -55,6 +62,7 @@ $(access_log 0 1)
 {"a":1}
 #Fields: a b
 a,b;c
+a|b
 192.0.2.1, 192.0.2.2
 1.23457E+17
 Total

@@ -15,7 +15,7 @@ reads() {
 
 # same_sketch COUNT_ARGUMENT...: they give exactly the registers of the file clean.
 same_sketch() {
-    hllguard count clean -o clean.hll
+    hllguard count clean --verbatim -o clean.hll
     expect 0 hllguard count "$@" -o other.hll
     identical clean.hll other.hll
 }
