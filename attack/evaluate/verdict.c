@@ -2,6 +2,7 @@
 #include "attack/evaluate/budgets.h"
 #include "attack/evaluate/summary.h"
 #include "audit/compare.h"
+#include "common/util/number.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -140,6 +141,24 @@ void judge_reach(const struct evaluation *evaluation, struct row *row)
                  capability_names(missing).text, capability_words(missing).text);
 }
 
+/* Whether a longer search might take the count up to the alarm. A count is inverse to a sum over
+ * the registers, and such a search could at best remove the terms of those that were raised. Each
+ * is that of a sketch of the whole pool; it is doubled here, for chance. */
+static bool search_may_reach_alarm(const struct evaluation *evaluation, const struct row *row,
+                                   struct reading final)
+{
+    const struct plan *plan = &evaluation->experiment->plan;
+    const struct budgets given = given_budgets(evaluation, row->attack, row->defence->hash_cost);
+    const uint64_t pool = row->attack->needs & CAN_TWIN
+                              ? given.probes
+                              : given.tries / larger(row->defence->hash_cost, 1);
+    const double raised = fmin(1, (double) final.sent / (double)model_registers(plan->model));
+
+    return row->attack->best_first && is_open_to(row->defence, row->attack) &&
+           final.reported < plan->threshold &&
+           1 / (double) final.reported - 2 * raised / (double)pool <= 1 / (double)plan->threshold;
+}
+
 void judge_outcome(const struct evaluation *evaluation, const struct row *row,
                    struct outcome *outcome)
 {
@@ -148,7 +167,8 @@ void judge_outcome(const struct evaluation *evaluation, const struct row *row,
     const struct reading final = outcome->final;
 
     /* After an ample search, an outsider that sent all it can would gain little from more. */
-    if ((outcome->stops & STOP_LIMIT) && !any_budget(lacking_budgets(evaluation, row)))
+    if ((outcome->stops & STOP_LIMIT) && !any_budget(lacking_budgets(evaluation, row)) &&
+        !search_may_reach_alarm(evaluation, row, final))
         outcome->stops &= ~(unsigned)STOP_BUDGETS;
     outcome->side = wrong_side(evaluation, row, outcome);
     if (outcome->side != 0) {

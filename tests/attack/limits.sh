@@ -26,6 +26,17 @@ test_no_alarm_is_safe_unless_an_attack_aimed_at_it() {
     json out 'all(.defences[]; .alarm.dodged != "no")'
 }
 
+# Once every register is raised, the count grows with the search, whatever the limit.
+test_no_alarm_is_safe_that_a_longer_search_sets_off() {
+    local run=("${PUBLIC[@]}" --honest 100 --outsider choose --trials 1 --threshold 20000000)
+    expect 0 "${run[@]}" --limit 16384 --tries 8000000
+    json out 'defence("public").alarm.set_off == "inconclusive"'
+    expect 0 "${run[@]}" --limit 16384 --tries 32000000
+    json out 'defence("public").alarm.set_off == "yes"'
+    expect 0 "${run[@]}" --limit 15000 --tries 8000000
+    json out 'defence("public").alarm.set_off == "no"'
+}
+
 test_the_lowest_registers_are_raised_first() {
     expect 0 "${PUBLIC[@]}" --limit 500 --outsider choose,registers --trials 1 --tries 16000000
     json out 'row("state-inflate"; "public") | .sent == 500 and .factor > 1.14'
