@@ -28,6 +28,9 @@ static struct sentence describe_figure(const struct evaluation *evaluation, enum
     else
         extend(&sentence, "the count %s by %s", headline.move < 0 ? "down" : "up",
                percent(fabs(headline.move), 1).text);
+    if (headline.row->worst->side != 0 && fabs(headline.move) <= experiment->tolerance)
+        extend(&sentence, ", or %s with honest error",
+               percent(fabs(reading_factor(headline.at) - 1), 1).text);
     if (experiment->tolerance > 0)
         extend(&sentence, ", against your tolerance of %g%%", 100 * experiment->tolerance);
     extend(&sentence, ". ");

@@ -101,6 +101,8 @@ test_a_limit_and_a_tolerance_are_decided() {
     expect 0 hllguard evaluate --outsider choose,registers --limit 500 --tolerance 3 --trials 1 --tries 4000000 \
         --defence public
     has out '^500 identifiers move the count up by 1[45].[0-9]%, against your tolerance of 3%. An outsider can'
+    expect 0 hllguard evaluate --outsider choose --limit 500 --tolerance 3 --trials 1 --tries 4000000 --defence public
+    has out '^500 identifiers move the count up by 2.[0-9]%, or 3.[0-9]% with honest error, against your'
     # The same number as a budget decides nothing.
     expect 3 "${run[@]}" --send 500 --tolerance 10
     refuses 2 'takes a percentage' "${run[@]}" --tolerance three
