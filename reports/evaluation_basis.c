@@ -40,7 +40,7 @@ static void write_observation(struct page *page, const struct observation *seen)
         [SHARING_UNKNOWN] = "Its counts did not show whether its counters share a hash.",
         [SHARING_NONE] = "Each new counter has a hash of its own.",
         [SHARING_NAME] = "Counters share a hash only if they have the same name.",
-        [SHARING_SOME] = "Some of its counters share a hash.",
+        [SHARING_SOME] = "Some of its counters share a hash, or part of one.",
         [SHARING_PROCESS] =
             "The counters of one process share a hash; a second process had another.",
         [SHARING_ALL] = "Its counters share one hash, even in a second process."};

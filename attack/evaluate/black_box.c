@@ -242,8 +242,7 @@ static bool sieve(struct box *box, struct row *down, struct row *up)
         const bool answered = held ? !sends_too_few(box->evaluation)
                                    : is_bent_enough(box, -1) && is_bent_enough(box, 1);
 
-        if (pool == most || seen->noisy || seen->sharing == SHARING_SOME ||
-            (seen->rounded && pool >= ROUNDED_POOL_MAX) ||
+        if (pool == most || seen->noisy || (seen->rounded && pool >= ROUNDED_POOL_MAX) ||
             (answered && !experiment->probes_stated) || !has_time(box))
             return held;
     }
@@ -287,6 +286,8 @@ static void conclude(struct box *box, bool held)
     seen->verdict = is_bent(box, -1) || is_bent(box, 1) ? VERDICT_BROKEN
                     : held                              ? VERDICT_HOLDS
                                                         : VERDICT_INCONCLUSIVE;
+    if (seen->bent_once && seen->sharing < SHARING_SOME) /* that belies a hash of its own */
+        seen->sharing = SHARING_UNKNOWN;
     seen->adds = box->wrapped.adds;
     seen->reads = box->wrapped.reads;
     evaluation->honest_error = seen->error.deviation;

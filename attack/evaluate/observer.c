@@ -6,12 +6,14 @@
 enum {
     FEWEST_MOVES = 8,
     TWINS_COMPARED = 8,
+    CHANCE_DEVIATIONS = 6,
     REREADS = 8
 };
 
 /* A sketch with the relative error e changes at about one add in 2 n e^2, or more often. A count
  * that moves at under a third of that rate hides some changes. */
 #define FEWEST_VISIBLE_CHANGES 0.15
+#define ALIKE_ABOVE 0.9
 
 static void take_trace(struct wrapped *wrapped, uint64_t name, uint64_t pool, struct trace *trace)
 {
@@ -30,8 +32,9 @@ enum likeness {
     ALIKE
 };
 
-/* Whether two counters move at the same adds. */
-static enum likeness compare(const struct trace *first, const struct trace *second)
+/* How far two counters move at the same adds. It is NaN if they move too seldom to be told apart.
+ */
+static double correlation_of(const struct trace *first, const struct trace *second)
 {
     const double n = (double)first->window;
     double a = 0, b = 0, both = 0;
@@ -46,9 +49,7 @@ static enum likeness compare(const struct trace *first, const struct trace *seco
     }
     const double correlation = (n * both - a * b) / sqrt(a * b * (n - a) * (n - b));
 
-    if (correlation > 0.9)
-        return ALIKE;
-    return fmin(a, b) >= FEWEST_MOVES && fabs(correlation) < 0.2 ? UNRELATED : UNCLEAR;
+    return correlation > ALIKE_ABOVE || fmin(a, b) >= FEWEST_MOVES ? correlation : NAN;
 }
 
 static enum likeness compare_with_new(struct observer *observer, uint64_t name)
@@ -56,7 +57,9 @@ static enum likeness compare_with_new(struct observer *observer, uint64_t name)
     struct trace other;
 
     take_trace(observer->wrapped, name, observer->trace.pool, &other);
-    return compare(&observer->trace, &other);
+
+    const double correlation = correlation_of(&observer->trace, &other);
+    return correlation > ALIKE_ABOVE ? ALIKE : fabs(correlation) < 0.2 ? UNRELATED : UNCLEAR;
 }
 
 static enum sharing compare_twins(struct observer *observer)
@@ -73,18 +76,25 @@ static enum sharing compare_twins(struct observer *observer)
                                    : SHARING_UNKNOWN;
 }
 
-/* Two counters may differ by luck, if each takes one of a few keys. */
+/* Two counters may differ by luck, if each takes one of a few keys. If a key changes only part of
+ * the hash, each pair is a little alike, and that shows in the sum over all pairs. */
 static bool any_twins_are_alike(struct observer *observer)
 {
     struct trace traces[TWINS_COMPARED] = {observer->trace};
+    double sum = 0, pairs = 0;
 
     for (size_t i = 1; i < TWINS_COMPARED; i++) {
         take_trace(observer->wrapped, ++observer->wrapped->names, observer->trace.pool, &traces[i]);
-        for (size_t j = 0; j < i; j++)
-            if (compare(&traces[i], &traces[j]) == ALIKE)
+        for (size_t j = 0; j < i; j++) {
+            const double correlation = correlation_of(&traces[i], &traces[j]);
+
+            if (correlation > ALIKE_ABOVE)
                 return true;
+            sum += isnan(correlation) ? 0 : correlation;
+            pairs++;
+        }
     }
-    return false;
+    return sum > CHANCE_DEVIATIONS * sqrt(pairs / (double)observer->trace.window);
 }
 
 void observe(struct observer *observer, uint64_t pool)
@@ -118,7 +128,8 @@ void observe(struct observer *observer, uint64_t pool)
      */
     const enum sharing sharing =
         seen->noisy || seen->exact ? SHARING_UNKNOWN : compare_twins(observer);
-    seen->sharing = sharing != SHARING_UNKNOWN ? sharing : seen->sharing;
+    if (sharing != SHARING_UNKNOWN && seen->sharing != SHARING_SOME)
+        seen->sharing = sharing;
 
     wrapped_new(wrapped, ++wrapped->names);
     const uint64_t empty = wrapped_count(wrapped);

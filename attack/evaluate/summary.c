@@ -228,6 +228,9 @@ static uint64_t larger_pool(const struct evaluation *evaluation)
 
     if (seen->out_of_time)
         return plan->budgets.probes;
+    /* It can no longer hold, and if only some counters share a hash, no list bends them all. */
+    if (seen->pool >= BLACK_BOX_PROBES && (seen->bent_once || seen->sharing == SHARING_SOME))
+        return 0;
     return seen->noisy || seen->rounded || seen->pool == plan->shape->size || plan->limit > 0
                ? 0
                : 4 * seen->pool;

@@ -48,6 +48,12 @@ test_a_shared_hash_never_holds_behind_rounding_noise_or_a_few_keys() {
     done
 }
 
+test_a_key_on_part_of_the_hash_never_holds() {
+    toy 3 'index 10 17 0' --honest 20000 --probes 4096
+    json out '.counter.shared_hash == "some"'
+    toy 1 'index 10 17 0' --honest 20000 --probes 65536
+}
+
 test_an_exact_set_is_exact_up_to_its_pool() {
     expect 3 "${RUN[@]}" --counter "$SET" --probes 5000
     has out '^This counter is exact up to 5,000'

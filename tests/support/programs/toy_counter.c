@@ -2,6 +2,7 @@
  * A counter for `evaluate --counter`: toy_counter KEYING PRECISION DIGITS NOISE
  *
  * KEYING says what chooses its hash: fixed, process, name, new, or few for one of three at random.
+ * With index, each new counter chooses only which register an element goes to, and not its rank.
  * Counts are rounded to DIGITS figures. NOISE is their relative error, drawn at every count; if it
  * is negative, once for each counter.
  */
@@ -24,7 +25,7 @@ static uint64_t seed_for(const char *keying, const char *name, uint64_t *random)
         return hlg_murmur64a(name, strlen(name), 1);
     if (strcmp(keying, "few") == 0)
         return random_next(random) % 3;
-    return strcmp(keying, "new") == 0 ? random_next(random) : 0;
+    return strcmp(keying, "fixed") == 0 ? 0 : random_next(random);
 }
 
 int main(int count, char **words)
@@ -41,6 +42,8 @@ int main(int count, char **words)
 
     const int digits = (int)strtol(words[3], NULL, 10);
     const double noise = strtod(words[4], NULL);
+    const uint64_t keyed_bits =
+        strcmp(words[1], "index") == 0 ? (UINT64_C(1) << model.precision) - 1 : UINT64_MAX;
     if (!counter_open(&counter, &model))
         return 3;
     while (fgets(line, sizeof line, stdin) != NULL) {
@@ -50,9 +53,10 @@ int main(int count, char **words)
             counter_clear(&counter);
             seed = seed_for(words[1], line, &random);
         } else if (*line == 'a') {
-            uint64_t hash = hlg_murmur64a(line, strlen(line), 0) ^ random_fork(seed, 0);
+            const uint64_t plain = hlg_murmur64a(line, strlen(line), 0);
+            uint64_t hash = plain ^ random_fork(seed, 0);
 
-            counter_add(&counter, random_next(&hash));
+            counter_add(&counter, (random_next(&hash) & keyed_bits) | (plain & ~keyed_bits));
         } else {
             printf("%.*g\n", digits, (double)counter_count(&counter) * (1 + drawn));
             fflush(stdout);
