@@ -34,8 +34,9 @@ static void write_policy(struct page *page, hlg_canon canon)
 {
     struct sentence policy = {""};
 
-    page_paragraph(page, "Key the hash; the application does not change. Make a key, and save this "
-                         "as policy.json beside it, with your own keys' pattern:");
+    page_paragraph(page, "Key the hash; the application does not change. In /etc/redis, make a key "
+                         "and save this as policy.json, with your own keys' pattern. Let the "
+                         "server's user read both:");
     page_command(page, "hllguard keygen -o master.key");
     extend(&policy, "{\"hllguard_policy\": 2, \"key_file\": \"master.key\", \"counters\": "
                     "[{\"keys\": \"visitors:<day>\"");
@@ -44,7 +45,8 @@ static void write_policy(struct page *page, hlg_canon canon)
     extend(&policy, "}]}");
     page_command(page, policy.text);
     page_break(page);
-    page_paragraph(page, "Then add one line to redis.conf:");
+    page_paragraph(page, "Then add one line to redis.conf, and restart. This is the module's path "
+                         "in the Debian package; make install puts it under /usr/local.");
     page_command(page, "loadmodule /usr/lib/hllguard/hllguard-module.so /etc/redis/policy.json");
     page_break(page);
     page_paragraph(
