@@ -183,6 +183,16 @@ __attribute__((visibility("default"))) int LLVMFuzzerTestOneInput(const uint8_t 
     return 0;
 }
 
+/* AFL++ takes only a signal for a crash, so a hook that calls exit() would pass. */
+__attribute__((destructor)) static void abort_if_a_hook_exits(void)
+{
+    if (current_call()->is_running) {
+        fprintf(stderr, "hllguard-fuzz: %s calls exit()\n", hook_name(current_call()->hook));
+        print_call(stderr);
+        abort();
+    }
+}
+
 /* Without this, UBSan prints its report and the run still passes. */
 __attribute__((visibility("default"))) const char *__ubsan_default_options(void); // NOLINT
 

@@ -81,6 +81,15 @@ test_afl_runs_cpp_glue_with_the_installed_mutator() {
     has err heap-buffer-overflow
 }
 
+test_an_exit_from_a_hook_is_a_crash_under_afl() {
+    BEFORE='if (size == 2) exit(0);' write_glue
+    AFL_QUIET=1 afl-clang-fast++ -fsanitize=fuzzer glue.cc "${KIT[@]}" -idirafter "$ROOT/include" \
+        "$BUILD/libhllguard.a" -o fuzzer
+    expect 0 ./fuzzer "$CORPUS/sparse-cut-to-1.hll"
+    expect 134 ./fuzzer "$CORPUS/sparse-cut-to-2.hll"
+    has err 'decoder_decode calls exit'
+}
+
 test_one_file_of_a_server_links_without_the_rest() {
     cat >glue.c <<'END'
 #include <hllguard/fuzz.h>
