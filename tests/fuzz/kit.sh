@@ -190,10 +190,12 @@ test_it_links_and_runs_as_oss_fuzz_does() {
 test_make_fuzz_finds_undefined_behaviour_on_a_saturated_value() {
     cat >decoder.c <<'END'
 #include "fuzz/decoder.h"
+#include <string.h>
 const unsigned decoder_reads = READS_ASCII;
 unsigned decoder_decode(const uint8_t *value, size_t size, uint8_t *registers, uint64_t *count)
 {
-    if (size == 12304 && value[15] == 0x80 && value[16] == 0xf3 && value[12303] == 0xcf)
+    if (size == 12304 && memcmp(value, "HYLL\0\0\0\0\0\0\0\0\0\0\0\x80\xf3\x3c\xcf", 19) == 0 &&
+        memcmp(value + 16, value + 19, size - 19) == 0)
         *count = (uint64_t)(1e16 * (double)size);
     return REFUSED;
 }
