@@ -46,8 +46,8 @@ static _Noreturn void become_child(const char *folder, child_main *run, const vo
     _exit(127);
 }
 
-/* Returns when the lifeline closes. An ended child is not reaped here, so that no other process
- * can take the id of its group before the group is killed. */
+/* Returns when the lifeline closes. Orphans are reaped here, but an ended child is not, so that no
+ * other process can take the id of its group before the group is killed. */
 static void watch(pid_t process, int lifeline, int news)
 {
     sigset_t ends;
@@ -60,12 +60,29 @@ static void watch(pid_t process, int lifeline, int news)
         struct signalfd_siginfo caught;
         siginfo_t how = {0};
 
-        if (read(watched[1].fd, &caught, sizeof caught) > 0 &&
-            waitid(P_PID, (id_t)process, &how, WEXITED | WNOHANG | WNOWAIT) == 0 && how.si_pid != 0)
+        if (read(watched[1].fd, &caught, sizeof caught) <= 0)
+            continue;
+        while (waitid(P_ALL, 0, &how, WEXITED | WNOHANG | WNOWAIT) == 0 && how.si_pid != 0 &&
+               how.si_pid != process)
+            waitpid(how.si_pid, NULL, 0);
+        if (waitid(P_PID, (id_t)process, &how, WEXITED | WNOHANG | WNOWAIT) == 0 && how.si_pid != 0)
             report(news, (struct ending){.status = how.si_code == CLD_EXITED
                                                        ? W_EXITCODE(how.si_status, 0)
                                                        : W_EXITCODE(0, how.si_status)});
     }
+}
+
+/* A daemon leaves the child's group, but the keeper adopts it when its parent dies. Returns false
+ * if there is no orphan left that can be killed. */
+static bool kill_an_orphan(void)
+{
+    const int children = open("/proc/thread-self/children", O_RDONLY);
+    char first[32] = "";
+    const pid_t orphan =
+        read(children, first, sizeof first - 1) > 0 ? (pid_t)strtol(first, NULL, 10) : 0;
+
+    close(children);
+    return orphan > 0 && kill(orphan, SIGKILL) == 0 && waitpid(orphan, NULL, 0) == orphan;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
@@ -81,6 +98,7 @@ static _Noreturn void become_keeper(const char *folder, child_main *run, const v
 {
     setpgid(0, 0);
     signal(SIGCHLD, SIG_DFL);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
 
     const pid_t process = fork();
     if (process == 0)
@@ -92,6 +110,8 @@ static _Noreturn void become_keeper(const char *folder, child_main *run, const v
         watch(process, lifeline, news);
         kill(-process, SIGKILL);
         waitpid(process, NULL, 0);
+        while (kill_an_orphan())
+            continue;
     }
     nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     _exit(0);

@@ -2,8 +2,8 @@
  * A child process that cannot outlive us, with a private folder that goes when it does.
  *
  * A keeper process stands between us and the child. When our end of a pipe closes, however this
- * process ended, the keeper kills the child's process group and removes the folder. Run one child
- * at a time, and start it before any thread.
+ * process ended, the keeper kills the child and all that it started, and removes the folder. Run
+ * one child at a time, and start it before any thread.
  */
 #ifndef COMMON_UTIL_CHILD_H
 #define COMMON_UTIL_CHILD_H

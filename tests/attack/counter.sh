@@ -100,6 +100,16 @@ test_a_child_that_misbehaves_is_named_and_stopped() {
     TIMEOUT=1 misbehaves '(no answer|read nothing) for 1 s: y$' 'yes >&2'
 }
 
+test_a_daemon_that_the_child_started_is_stopped_too() {
+    local daemon="redis-server --port 0 --unixsocket $PWD/s --daemonize yes --pidfile $PWD/pid >/dev/null"
+    local started="$daemon; until redis-cli -s s PING >/dev/null 2>&1; do sleep 0.01; done; cp pid last"
+    # The first daemon must be reaped as it ends, or the command would wait for it in vain.
+    refuses 3 'with status 4' hllguard evaluate --counter "$started; redis-cli -s s SHUTDOWN NOSAVE;
+        while kill -0 \$(cat last) 2>/dev/null; do sleep 0.01; done; $started; exit 4"
+    has last '^[0-9]+$'
+    absent "/proc/$(<last)"
+}
+
 test_options_for_a_model_are_refused() {
     refuses 2 'product is for a model' hllguard evaluate --counter true --product duckdb
     refuses 2 'choose from counter' hllguard evaluate --counter true --fail-on public
