@@ -4,7 +4,7 @@
 
 bool lacks_witness(const struct policy_counter *counter)
 {
-    return counter->shares_scope && counter->roles[POLICY_WITNESS].name.text == NULL;
+    return counter->has_twins && counter->roles[POLICY_WITNESS].name.text == NULL;
 }
 
 int load_policy(const char *path, struct policy *policy)

@@ -167,6 +167,16 @@ static bool read_counter(const struct object *object, int version, struct policy
     return version == 1 ? read_fresh(object, &counter->fresh) : read_window(object, counter);
 }
 
+static void find_twins(struct policy_counter *first, struct policy_counter *last)
+{
+    const struct policy_role *own = &last->roles[POLICY_COUNTER];
+
+    last->has_twins = last->shares_scope;
+    for (struct policy_counter *other = first; other < last && own->has_scope; other++)
+        if (pattern_equal(&own->scope, &other->roles[POLICY_COUNTER].scope))
+            last->has_twins = other->has_twins = true;
+}
+
 static bool read_counters(const struct object *top, struct policy *policy)
 {
     const json_t *list = json_object_get(top->json, "counters");
@@ -186,6 +196,7 @@ static bool read_counters(const struct object *top, struct policy *policy)
         snprintf(object.place, sizeof object.place, "counters[%zu].", i);
         if (!read_counter(&object, policy->version, &policy->counters[i]))
             return false;
+        find_twins(policy->counters, &policy->counters[i]);
     }
     return true;
 }

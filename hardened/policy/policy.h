@@ -43,7 +43,8 @@ struct policy_counter {
     hlg_canon canon;
     long window;       /* in seconds, or 0; a bridge expires so long after the last add */
     bool fresh;        /* version 1 only */
-    bool shares_scope; /* several of its keys have one scope: without a witness, warn the user */
+    bool shares_scope; /* several of its keys have one scope */
+    bool has_twins;    /* so, or another counter has its scope: without a witness, warn the user */
 };
 
 /* Stands for "no master key" in place of a key file's path. */

@@ -123,7 +123,7 @@ static void judge_older_keys(struct census *census, const struct policy_counter 
     const size_t current = is_plain(policy->key_file) ? UNDER_PLAIN : 0;
     const bool bridging = policy->version > 1 && policy->previous[0] != NULL;
     const size_t bridged = bridging ? index_of(census, policy->previous[0]) : current;
-    const bool is_united = counter->shares_scope;
+    const bool is_united = counter->has_twins;
     long long latest = 0;
 
     for (size_t i = 0; i <= UNDER_PLAIN; i++)

@@ -71,6 +71,23 @@ test_previous_is_needed_while_an_older_key_lasts() {
     has out '^day:<day> +0 +0 +1 .* never$'
 }
 
+test_a_scope_that_only_two_counters_share_needs_bridges_and_witnesses() {
+    serve
+    sketches total
+    local counters="{\"keys\": \"total\", $SHARED}, {\"keys\": \"today\", $SHARED}"
+    policy '' "$counters"
+    rehearse 0
+    has out '^total +1 .* never$'
+    rehearse 1 --strict
+    has err 'keys of total share the scope s and have no witness'
+    policy '"previous": [],' "$counters"
+    rehearse 1
+    has out 'total: unions of its old and new keys would be refused'
+    switch_on
+    sketches today
+    denied HLLGUARD main PFMERGE total today
+}
+
 test_a_version_1_policy_has_no_bridges() {
     serve
     sketches day:1
