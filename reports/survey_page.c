@@ -161,11 +161,11 @@ static void write_counter_advice(struct page *page, const struct census *census,
     const char *pattern = pattern_of(census, index);
 
     if (found->keys[STANDING_FOREIGN] > 0)
-        page_item(
-            page,
-            "%s: adds to its foreign keys would be refused. List the key file that made them in "
-            "\"previous\", or give the counter the \"scope\" and \"canon\" that it had.",
-            pattern);
+        page_item(page,
+                  "%s: adds to its foreign keys would be refused, and miss its foreign archives. "
+                  "List the key file that made them in "
+                  "\"previous\", or give the counter the \"scope\" and \"canon\" that it had.",
+                  pattern);
     if (found->mixes_masters)
         page_item(page,
                   "%s: unions of its old and new keys would be refused, for want of bridges. In a "

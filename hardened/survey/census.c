@@ -13,14 +13,15 @@ static bool is_plain(const char *master)
     return master != NULL && strcmp(master, POLICY_PLAIN) == 0;
 }
 
+/* An archive needs its master key and bridges as a key does, and usually for longer. */
 static void count_key(struct census *census, struct counter_census *counter,
                       const struct policy_match *match, const struct scanned_key *key)
 {
+    const enum policy_kind role = policy_own_role(match);
     const struct head head = head_read(key->value.data, key->value.size);
     struct feed feed = {head.state == HEAD_FILLED && head.mark == MARK_NONE ? FEED_PLAIN
                                                                             : FEED_NONE};
 
-    counter->key_bytes += key->size + KEY_OVERHEAD;
     if (head_is_new(head))
         return;
     if (head.mark != MARK_NONE && census->keyring == NULL) {
@@ -29,7 +30,7 @@ static void count_key(struct census *census, struct counter_census *counter,
         return;
     }
     if (head.mark != MARK_NONE)
-        feed = keyring_feed(census->keyring, match, POLICY_COUNTER, head.mark);
+        feed = keyring_feed(census->keyring, match, role, head.mark);
     if (feed.kind == FEED_NONE) {
         counter->keys[STANDING_FOREIGN]++;
         return;
@@ -42,7 +43,7 @@ static void count_key(struct census *census, struct counter_census *counter,
 
     counter->keys[master == UNDER_PLAIN ? STANDING_PLAIN
                   : master == 0         ? STANDING_CURRENT
-                                        : STANDING_PREVIOUS]++;
+                                        : STANDING_PREVIOUS] += role == POLICY_COUNTER;
     under->count++;
     under->lasting += key->ttl < 0;
     under->undated += period.end == 0;
@@ -71,11 +72,11 @@ static bool take(void *context, const struct scanned_key *key, struct problem *p
     if (match.counter != NULL) {
         struct counter_census *counter =
             &census->counters[match.counter - census->policy->counters];
+        const bool is_key = kind == POLICY_COUNTER || kind == POLICY_NEAR_MISS;
 
-        if (kind == POLICY_COUNTER || kind == POLICY_NEAR_MISS)
+        *(is_key ? &counter->key_bytes : &counter->companion_bytes) += key->size + KEY_OVERHEAD;
+        if (is_key || (kind == POLICY_ARCHIVE && census->policy->version > 1))
             count_key(census, counter, &match, key);
-        else
-            counter->companion_bytes += key->size + KEY_OVERHEAD;
         if (kind == POLICY_BRIDGE)
             counter->bridges++;
         else if (kind != POLICY_BLOCKED)
@@ -123,7 +124,8 @@ static void judge_older_keys(struct census *census, const struct policy_counter 
     const size_t current = is_plain(policy->key_file) ? UNDER_PLAIN : 0;
     const bool bridging = policy->version > 1 && policy->previous[0] != NULL;
     const size_t bridged = bridging ? index_of(census, policy->previous[0]) : current;
-    const bool is_united = counter->has_twins;
+    const bool is_united = counter->has_twins || (policy->version > 1 &&
+                                                  counter->roles[POLICY_ARCHIVE].name.text != NULL);
     long long latest = 0;
 
     for (size_t i = 0; i <= UNDER_PLAIN; i++)

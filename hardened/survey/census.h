@@ -28,7 +28,7 @@ struct counter_census {
     uint64_t sketches[POLICY_ROLES], bridges;
     uint64_t others;                     /* keys that have its names, and are no sketches */
     uint64_t key_bytes, companion_bytes; /* the second includes bridges */
-    /* The keys under each master, in the keyring's order, and last the plain ones. */
+    /* The keys and archives under each master, in the keyring's order, and last the plain ones. */
     struct keys_under {
         uint64_t count, lasting, undated, endless; /* the last are both of the other two */
         long long ttl, latest; /* the longest time to live, and the end of the latest period */

@@ -88,6 +88,31 @@ test_a_scope_that_only_two_counters_share_needs_bridges_and_witnesses() {
     denied HLLGUARD main PFMERGE total today
 }
 
+test_previous_is_needed_for_the_unions_of_archives() {
+    local counter='{"keys": "day:<day>", "window": 604800, "archive": {"key": "a:<day>", "scope": "a", "expire": 864000}}'
+    serve
+    sketches day:2026-12-24
+    policy '' "$counter"
+    rehearse 0
+    has out '^day:<day> +1 +0 +0 +0 .* after 7 days$'
+    switch_on
+    sketches day:2026-12-25
+    redis main DEL day:2026-12-{24,25}
+    hllguard keygen -o new --next policy.json
+    sed -i 's/"key_file": "key",/"key_file": "new", "previous": ["key"],/' policy.json
+    redis main HLLGUARD.RELOAD
+    sketches day:2026-12-26
+    rehearse 0
+    has out '^day:<day> +0 +1 +0 +0 .* after 10 days$'
+
+    sed -i 's/\["key"\]/[]/' policy.json
+    rehearse 1
+    has out '^day:<day> +0 +1 +0 +1 '
+    redis main HLLGUARD.RELOAD
+    sketches day:2026-12-27
+    denied HLLGUARD main PFCOUNT a:2026-12-{25..27}
+}
+
 test_a_version_1_policy_has_no_bridges() {
     serve
     sketches day:1
