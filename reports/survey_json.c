@@ -86,7 +86,8 @@ static json_t *stored_json(const struct census *census, size_t index)
         "unknown", json_count(keys[STANDING_UNKNOWN]), "added_bytes",
         json_count(found->added_bytes), "previous_needed_for",
         found->previous_for == NEVER ? json_null() : json_integer(found->previous_for),
-        "unions_refused", found->mixes_masters, "misses", census_misses(census, index));
+        "unions_refused", found->mixes_masters || found->mixes_lives, "misses",
+        census_misses(census, index));
 }
 
 static json_t *counter_json(const struct survey *survey, size_t index)

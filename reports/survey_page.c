@@ -172,6 +172,12 @@ static void write_counter_advice(struct page *page, const struct census *census,
                   "policy of "
                   "version 2, put what its oldest keys are under first in \"previous\".",
                   pattern);
+    if (found->mixes_lives)
+        page_item(
+            page,
+            "%s: %s of its keys began with no \"scope\", so unions with them would be refused. "
+            "Unite only newer keys, or rebuild those from their logs.",
+            pattern, grouped(found->lives.count).text);
     if (census_misses(census, index))
         page_item(page,
                   "%s: it matches no key, while some sketches are uncovered. Check its pattern.",

@@ -13,6 +13,18 @@ static bool is_plain(const char *master)
     return master != NULL && strcmp(master, POLICY_PLAIN) == 0;
 }
 
+static void count_under(struct keys_under *under, const struct scanned_key *key)
+{
+    const struct period period = period_in(key->name);
+
+    under->count++;
+    under->lasting += key->ttl < 0;
+    under->undated += period.end == 0;
+    under->endless += key->ttl < 0 && period.end == 0;
+    under->ttl = key->ttl > under->ttl ? key->ttl : under->ttl;
+    under->latest = period.end > under->latest ? period.end : under->latest;
+}
+
 /* An archive needs its master key and bridges as a key does, and usually for longer. */
 static void count_key(struct census *census, struct counter_census *counter,
                       const struct policy_match *match, const struct scanned_key *key)
@@ -38,18 +50,13 @@ static void count_key(struct census *census, struct counter_census *counter,
 
     const size_t master =
         feed.kind == FEED_PLAIN ? UNDER_PLAIN : (size_t)(feed.master - census->keyring->masters);
-    const struct period period = period_in(key->name);
-    struct keys_under *under = &counter->under[master];
 
     counter->keys[master == UNDER_PLAIN ? STANDING_PLAIN
                   : master == 0         ? STANDING_CURRENT
                                         : STANDING_PREVIOUS] += role == POLICY_COUNTER;
-    under->count++;
-    under->lasting += key->ttl < 0;
-    under->undated += period.end == 0;
-    under->endless += key->ttl < 0 && period.end == 0;
-    under->ttl = key->ttl > under->ttl ? key->ttl : under->ttl;
-    under->latest = period.end > under->latest ? period.end : under->latest;
+    count_under(&counter->under[master], key);
+    if (feed.kind == FEED_LIFE && match->kind == POLICY_COUNTER && match->counter->has_twins)
+        count_under(&counter->lives, key);
 }
 
 static bool take(void *context, const struct scanned_key *key, struct problem *problem)
@@ -115,8 +122,15 @@ static size_t index_of(const struct census *census, const char *master)
     return index;
 }
 
-/* Older keys matter while unions still reach them, which their names tell if they hold a period.
- * Plain keys need `previous` only for that. Keyed ones also need it to be fed and audited. */
+/* Names tell this if they hold a period. `latest` ends the counter's latest one. */
+static bool unions_reach(const struct keys_under *under, long window, long long latest)
+{
+    return under->count > 0 &&
+           (under->undated > 0 || window == 0 || under->latest + window > latest);
+}
+
+/* Plain keys need `previous` only while unions reach them. Keyed ones also need it to be fed and
+ * audited. */
 static void judge_older_keys(struct census *census, const struct policy_counter *counter,
                              struct counter_census *found)
 {
@@ -130,10 +144,10 @@ static void judge_older_keys(struct census *census, const struct policy_counter 
 
     for (size_t i = 0; i <= UNDER_PLAIN; i++)
         latest = found->under[i].latest > latest ? found->under[i].latest : latest;
+    found->mixes_lives = unions_reach(&found->lives, counter->window, latest);
     for (size_t i = 0; i <= UNDER_PLAIN; i++) {
         const struct keys_under *under = &found->under[i];
-        const bool in_reach = is_united && (under->undated > 0 || counter->window == 0 ||
-                                            under->latest + counter->window > latest);
+        const bool in_reach = is_united && unions_reach(under, counter->window, latest);
         long long needed = in_reach ? counter->window : 0;
 
         if (i == current || under->count == 0)

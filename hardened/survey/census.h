@@ -33,10 +33,12 @@ struct counter_census {
         uint64_t count, lasting, undated, endless; /* the last are both of the other two */
         long long ttl, latest; /* the longest time to live, and the end of the latest period */
     } under[UNDER_PLAIN + 1];
+    struct keys_under lives; /* those of its keys that began with no scope, though it has one */
 
     uint64_t added_bytes;   /* by companions and bridges, once every key has them */
     long long previous_for; /* seconds after the last add to an older key; 0 or NEVER */
     bool mixes_masters;     /* a union of its old and new keys would be refused */
+    bool mixes_lives;       /* so would one with its `lives` */
 };
 
 struct census {

@@ -9,8 +9,8 @@ bool survey_finds_refusal(const struct survey *survey)
                    (census->scan.is_cluster && survey->cluster_problem.cause != CAUSE_NONE);
 
     for (size_t i = 0; i < census->policy->count; i++)
-        refuses |=
-            census->counters[i].keys[STANDING_FOREIGN] > 0 || census->counters[i].mixes_masters;
+        refuses |= census->counters[i].keys[STANDING_FOREIGN] > 0 ||
+                   census->counters[i].mixes_masters || census->counters[i].mixes_lives;
     return refuses;
 }
 

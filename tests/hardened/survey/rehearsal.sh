@@ -113,6 +113,21 @@ test_previous_is_needed_for_the_unions_of_archives() {
     denied HLLGUARD main PFCOUNT a:2026-12-{25..27}
 }
 
+test_a_scope_that_is_given_late_does_not_unite_the_older_keys() {
+    serve
+    policy '' '{"keys": "day:<day>"}'
+    switch_on
+    sketches day:2026-12-25
+    policy '' "{\"keys\": \"day:<day>\", $SHARED}"
+    redis main HLLGUARD.RELOAD
+    sketches day:2026-12-26
+    denied HLLGUARD main PFCOUNT day:2026-12-{25,26}
+    rehearse 1
+    has out 'day:<day>: 1 of its keys began with no "scope"'
+    sketches day:2027-01-09
+    rehearse 0
+}
+
 test_a_version_1_policy_has_no_bridges() {
     serve
     sketches day:1
