@@ -182,7 +182,7 @@ static void write_counter_advice(struct page *page, const struct census *census,
         page_item(page,
                   "%s: it matches no key, while some sketches are uncovered. Check its pattern.",
                   pattern);
-    if (found->under[UNDER_PLAIN].endless > 0)
+    if (found->under[UNDER_PLAIN].endless > 0 && !master_is_plain(census->policy->key_file))
         page_item(page,
                   "%s: %s of its plain keys neither expire nor name a period, so they may never be "
                   "protected. hllguard adopt --recount --pattern GLOB protects them, but no plain "

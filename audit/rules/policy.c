@@ -33,7 +33,7 @@ static bool unmarked(const struct inspection *key, struct finding *finding)
                  "unprotected writer made",
                  "if the key is newer than the switch, find its writer. hllguard adopt marks the "
                  "tokens that packages wrote under a version 1 policy, and hllguard adopt "
-                 "--recount protects a plain key that never ends. " ACCEPT_OLD_KEYS,
+                 "--recount --pattern GLOB protects a plain key that never ends. " ACCEPT_OLD_KEYS,
                  "It has no mark, and counts %s", grouped(key->count).text);
 }
 

@@ -94,7 +94,7 @@ static void warn(const struct backfill *backfill)
     } warnings[TALLIES] = {
         [KEYS_PLAIN] = {"key is", "keys are", "plain, and not protected",
                         "Keys from before the switch are fed identifiers until they end; for one "
-                        "that never ends, see hllguard adopt --recount"},
+                        "that never ends, see hllguard adopt --recount --pattern GLOB"},
         [KEYS_DROPPED] = {"bridge or witness was", "bridges or witnesses were", "deleted",
                           "They could not be fed; the keys are complete"},
         [KEYS_WITHOUT_WITNESS] = {

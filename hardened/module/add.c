@@ -173,7 +173,7 @@ static void count_add(const struct add *add, const struct policy_match *match,
     if (own->feed.kind == FEED_PLAIN) {
         report_warning(add->context, PLAIN_ADDS, add->key,
                        "is plain, and so unprotected. If it will not end by itself, see hllguard "
-                       "adopt --recount");
+                       "adopt --recount --pattern GLOB");
         return;
     }
     statistics[KEYED_ADDS]++;

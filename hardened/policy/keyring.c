@@ -232,11 +232,6 @@ static const struct master *enlist(struct keyring *keyring, const char *path, bo
     return &keyring->masters[keyring->count++];
 }
 
-static bool is_plain(const char *path)
-{
-    return path != NULL && strcmp(path, POLICY_PLAIN) == 0;
-}
-
 static bool enlist_all(struct keyring *keyring, const char *key_file, enum master_source source,
                        struct problem *problem)
 {
@@ -245,11 +240,11 @@ static bool enlist_all(struct keyring *keyring, const char *key_file, enum maste
     if (key_file == NULL && policy->key_file == NULL)
         return bad_input(problem, "the policy names no \"key_file\"; add one");
     if (enlist(keyring, key_file != NULL ? key_file : policy->key_file,
-               key_file == NULL && is_plain(policy->key_file), source, problem) == NULL)
+               key_file == NULL && master_is_plain(policy->key_file), source, problem) == NULL)
         return false;
     for (size_t i = 0; i < POLICY_PREVIOUS_MAX && policy->previous[i] != NULL; i++) {
-        const struct master *master =
-            enlist(keyring, policy->previous[i], is_plain(policy->previous[i]), source, problem);
+        const struct master *master = enlist(keyring, policy->previous[i],
+                                             master_is_plain(policy->previous[i]), source, problem);
 
         if (master == NULL)
             return false;
@@ -257,7 +252,7 @@ static bool enlist_all(struct keyring *keyring, const char *key_file, enum maste
             keyring->bridging = master;
     }
     return policy->next == NULL ||
-           enlist(keyring, policy->next, is_plain(policy->next), source, problem) != NULL;
+           enlist(keyring, policy->next, master_is_plain(policy->next), source, problem) != NULL;
 }
 
 bool keyring_open(struct keyring *keyring, const struct policy *policy, const char *key_file,

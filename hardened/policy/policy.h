@@ -12,6 +12,8 @@
 
 #include <hllguard/key.h>
 
+#include <string.h>
+
 enum {
     POLICY_FILE_MAX = 1 << 20,
     POLICY_COUNTERS_MAX = 256,
@@ -49,6 +51,11 @@ struct policy_counter {
 
 /* Stands for "no master key" in place of a key file's path. */
 #define POLICY_PLAIN "plain"
+
+static inline bool master_is_plain(const char *path)
+{
+    return path != NULL && strcmp(path, POLICY_PLAIN) == 0;
+}
 
 struct policy {
     int version;

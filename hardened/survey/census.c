@@ -8,11 +8,6 @@ enum {
     KEY_OVERHEAD = 100 /* bytes, roughly, for a server's entry, name and expiry */
 };
 
-static bool is_plain(const char *master)
-{
-    return master != NULL && strcmp(master, POLICY_PLAIN) == 0;
-}
-
 static void count_under(struct keys_under *under, const struct scanned_key *key)
 {
     const struct period period = period_in(key->name);
@@ -114,7 +109,7 @@ static size_t index_of(const struct census *census, const char *master)
 {
     size_t index = 0;
 
-    if (is_plain(master))
+    if (master_is_plain(master))
         return UNDER_PLAIN;
     while (census->keyring != NULL && index < census->keyring->count &&
            strcmp(census->keyring->masters[index].path, master) != 0)
@@ -135,7 +130,7 @@ static void judge_older_keys(struct census *census, const struct policy_counter 
                              struct counter_census *found)
 {
     const struct policy *policy = census->policy;
-    const size_t current = is_plain(policy->key_file) ? UNDER_PLAIN : 0;
+    const size_t current = master_is_plain(policy->key_file) ? UNDER_PLAIN : 0;
     const bool bridging = policy->version > 1 && policy->previous[0] != NULL;
     const size_t bridged = bridging ? index_of(census, policy->previous[0]) : current;
     const bool is_united = counter->has_twins || (policy->version > 1 &&

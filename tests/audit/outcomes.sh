@@ -107,7 +107,7 @@ test_keys_from_before_the_switch_are_not_protected_and_a_baseline_accepts_them()
 test_the_advice_for_a_plain_key_that_never_ends() {
     start_with_history
     outcomes 1 '{"bare:old": "unmarked:not-protected"}' --pattern 'bare:*'
-    has text 'hllguard adopt --recount'
+    has text 'hllguard adopt --recount --pattern GLOB'
     hllguard adopt -u "$(uri)" --policy policy.json --recount
     fill main bare:old 0 2000
     outcomes 0 '{}' --pattern 'bare:*'

@@ -142,7 +142,7 @@ class Guard {
       this.stats.keyed--;
       this.stats.unprotected++;
       this.#warnOnce(key, 'holds plain identifiers, so it is unprotected until it ends; for a key that never ' +
-        'ends, run hllguard adopt --recount. hllguard.stats counts such adds as unprotected');
+        'ends, run hllguard adopt --recount --pattern GLOB. hllguard.stats counts such adds as unprotected');
     }
     this.#noteLosses(key, report);
     return Number(report[0]);

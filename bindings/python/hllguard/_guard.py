@@ -156,8 +156,8 @@ class Guard:
             self.stats.keyed -= 1
             self.stats.unprotected += 1
             self._warn_once(key, "holds plain identifiers, so it is unprotected until it ends; for "
-                            "a key that never ends, run hllguard adopt --recount. hllguard.stats "
-                            "counts such adds as unprotected")
+                            "a key that never ends, run hllguard adopt --recount --pattern GLOB. "
+                            "hllguard.stats counts such adds as unprotected")
         if "lost" in report:
             self._report_lost(key)
         return 1 if report[0] == "1" else 0

@@ -17,6 +17,9 @@ test_the_table_follows_a_switch_on_and_a_rotation() {
     has out '^day:<day> +2 +0 +0 +0 +1 kB +after 7 days$'
     has out '^other:<n> +2 +0 +0 +0 +0 kB +now$'
     has out 'adopt --recount'
+    sed 's/"key_file": "key"/"key_file": "plain"/' policy.json >plain.json
+    expect 0 hllguard policy plain.json -u "$URI"
+    lacks out recount
     switch_on
     sketches day:2026-12-26 other:3
     redis main EXPIRE day:2026-12-26 200000

@@ -31,6 +31,7 @@ test_a_key_that_is_in_use_at_the_switch_stays_plain_and_is_reported() {
     { people own:a && people day:1 && printf 'PFCOUNT %s\n' own:a day:1; } | right
     equal "$(mark_of main own:a) $(mark_of main day:1)" '000000 000000'
     warned 'own:a.*plain|plain.*own:a'
+    warned 'adopt --recount --pattern GLOB'
 }
 
 test_an_empty_key_from_before_the_switch_is_keyed() {
