@@ -46,9 +46,12 @@ static int mark_and_report(struct adoption *adoption)
                     "Sketches marked in database 0: %s",
                     adoption->other_database, adoption->other_database, adoption->other_database,
                     grouped(adoption->marked).text);
+    if (options.pattern != NULL && adoption->covered == 0)
+        return fail(EXIT_INCOMPLETE,
+                    "no sketch of the policy matches %s; check the pattern, and the database",
+                    options.pattern);
     if (options.policy != NULL && adoption->covered == 0)
-        note("warning: no sketch of the policy matches %s; check the policy, and the database",
-             options.pattern != NULL ? options.pattern : "*");
+        note("warning: no sketch of the policy matches *; check the policy, and the database");
     if (adoption->spared > 0)
         note("plain sketches that were left, since they expire or are united with others: %s. To "
              "recount one all the same, name it with --pattern",

@@ -144,6 +144,7 @@ test_mistakes_are_named() {
     prints 'marked 0 sketches' named day --scope d
     expect 0 adopt
     has err 'no sketch of the policy matches'
+    refuses 3 'matches dya:\*; check the pattern' adopt --pattern 'dya:*'
     URI=unix://$PWD/none.sock refuses 3 'cannot connect' adopt
 }
 
