@@ -27,7 +27,9 @@ static bool check_mark(const struct audit *audit, struct audited *key)
         standing->keying = (uint8_t)keying_of_unmarked(audit, &match);
         return true;
     }
-    if (audit->marks == MARKS_IGNORE)
+    /* A witness can outlive its key and its master key. Version 2 drops it at the next add. */
+    if (audit->marks == MARKS_IGNORE ||
+        (match.kind == POLICY_WITNESS && audit->policy->version > 1))
         return true;
 
     struct keyring *keyring = audit->get_keyring();

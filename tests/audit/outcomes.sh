@@ -301,9 +301,10 @@ test_a_rotation_and_a_rollback() {
     write_policy 2 '"key_file": "new.key"'
     outcomes 1 '{"bare:1": "wrong-mark:not-protected"}' --pattern 'bare:*'
     has text 'list the key file that made the key in "previous"'
+    redis main DEL day:1 # its witness stays behind
+    outcomes 0 '{}' --pattern '[dw]*'
 
     reload 2 '"key_file": "plain", "previous": ["new.key", "key"]'
-    redis main DEL day:1 # its witness stays behind
     fill main day:1 0 100
     expect 1 audit_of main --json
     json out '.outcomes.tampering == 0 and .outcomes["not-protected"] == 1 and .policy.bridge_checks == 2'
