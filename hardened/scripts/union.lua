@@ -224,6 +224,7 @@ local function unite()
     lost = follow(destination, members, 'archive') or lost
   else
     call('pFMERGe', KEYS[1])
+    follow(destination, members, 'witness')
   end
   return {ok = lost and ARGV[#KEYS + 2] == 'report' and 'OK lost' or 'OK'}
 end

@@ -283,6 +283,8 @@ if [[ $WRITER != add ]]; then
             for key in tag:3 month:1 own:b; do people $key 8000 && echo "PFCOUNT $key"; done; } | right
         counts witness:3 18000
         counts tag-archive:3 18000
+        printf '%s\n' 'DEL tag:3' 'PFMERGE tag:3 tag:8 tag:9' | send
+        says 0 main EXISTS witness:3
         people week 0 10 | refused counter
         printf '%s\n' 'PFMERGE week own:a' 'PFMERGE day:1 tag:1' | refused 'count people twice'
     }
