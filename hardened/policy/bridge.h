@@ -66,7 +66,7 @@ bool union_mark(const struct member *members, size_t count, unsigned *mark, size
 
 /* What to tell the user after naming those two. */
 #define UNION_CURE                                                                                 \
-    "so their union would count people twice. Give their counters one \"scope\" and, after a "     \
+    "so their union would count people twice. Begin the keys under one \"scope\" and, after a "    \
     "change of master key, keep the old one first in \"previous\" for a whole \"window\""
 
 #endif

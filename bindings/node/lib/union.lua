@@ -204,10 +204,12 @@ local function unite()
   if #members > 0 then
     mark, keys = common(members)
     if not mark then
+      local hint = ARGV[#KEYS + 1] == 'merge' and destination.mark and not destination.bridge
+        and 'If the first holds an earlier union that you do not need, delete it. ' or ''
       error(('HLLGUARD %s and %s are marked %06x and %06x, and no bridge joins them, so their union '
-        .. 'would count people twice. Unite their archives, or give their counters one "scope" and, '
+        .. 'would count people twice. %sUnite their archives, or begin the keys under one "scope" and, '
         .. 'after a change of master key, keep the old one first in "previous" for a whole "window"')
-        :format(quoted(members[1]), quoted(keys), members[1].mark, keys.mark), 0)
+        :format(quoted(members[1]), quoted(keys), members[1].mark, keys.mark, hint), 0)
     end
   end
   if ARGV[#KEYS + 1] == 'count' then

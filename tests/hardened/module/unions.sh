@@ -28,7 +28,7 @@ test_what_has_no_common_archive_is_refused_too() {
     for key in visitors:{shop,blog}:1 ports:{a,b} plain; do redis main PFADD "$key" $A; done
     for keys in visitors:{shop:1\ visitors:blog:1,shop:1\ plain} 'archive:shop:1 archive:blog:1' 'ports:a ports:b'; do
         # shellcheck disable=SC2086 # two keys
-        denied '^HLLGUARD .*Give their counters one "scope"' main PFCOUNT $keys
+        denied '^HLLGUARD .*Begin the keys under one "scope"' main PFCOUNT $keys
     done
     redis main LPUSH list x
     denied '^WRONGTYPE' main PFCOUNT visitors:shop:1 list

@@ -286,7 +286,9 @@ if [[ $WRITER != add ]]; then
         printf '%s\n' 'DEL tag:3' 'PFMERGE tag:3 tag:8 tag:9' | send
         says 0 main EXISTS witness:3
         people week 0 10 | refused counter
-        printf '%s\n' 'PFMERGE week own:a' 'PFMERGE day:1 tag:1' | refused 'count people twice'
+        refused 'count people twice' <<<'PFMERGE day:1 tag:1'
+        refused 'earlier union.*delete it' <<<'PFMERGE week own:a'
+        printf '%s\n' 'DEL week' 'PFMERGE week own:a' 'PFCOUNT week' | right
     }
 
     test_a_month_goes_on_gathering_days_across_the_changes() {
