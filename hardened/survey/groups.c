@@ -17,6 +17,7 @@ struct name {
     hlg_bytes head, fields[FIELDS_MAX], stem, period; /* the last two are parts of the last field */
     size_t field_count;
     char period_separator;
+    bool is_bare;
 };
 
 static bool is_among(char byte, const char *set)
@@ -83,6 +84,7 @@ static struct name split_name(hlg_bytes whole)
 
     while (at > 0 && !is_period_separator(start[at - 1]))
         at--;
+    name.is_bare = name.head.size == whole.size;
     name.stem = last;
     if (at > 1 && period_of((hlg_bytes){start + at, last.size - at}).end != 0) {
         name.stem.size = at - 1;
@@ -146,6 +148,7 @@ static void describe_name(struct group *group, const struct name *name, hlg_byte
 {
     *group = (struct group){.field_count = name->field_count,
                             .period_separator = name->period_separator,
+                            .is_bare = name->is_bare,
                             .final_period = field_of(name->period),
                             .names = 1,
                             .periods = period_in(whole)};
@@ -200,6 +203,7 @@ static void widen_group(struct group *group, const struct group *other)
     if (group->tag_ends != other->tag_ends || group->tag_has_tail != other->tag_has_tail ||
         (group->tag_ends & resized) != 0)
         group->tag_ends = 0;
+    group->is_bare &= other->is_bare;
     group->names += other->names;
     group->periods = period_around(group->periods, other->periods);
     add_usage(&group->usage, &other->usage);
@@ -275,7 +279,8 @@ static struct group *group_of(struct groups *groups, const struct name *name)
 {
     for (struct group *group = groups->items; group < groups->items + groups->count; group++)
         if (group->field_count == name->field_count &&
-            (group->takes_any_head || same_bytes(bytes_of(group->head), name->head)))
+            (group->takes_any_head ||
+             (group->is_bare == name->is_bare && same_bytes(bytes_of(group->head), name->head))))
             return group;
     return NULL;
 }
@@ -347,6 +352,8 @@ static int by_precedence(const void *first_group, const void *second_group)
                        0
                    ? -order
                    : order;
+    if (first->field_count == second->field_count)
+        return first->is_bare - second->is_bare;
     return (int)second->field_count - (int)first->field_count;
 }
 

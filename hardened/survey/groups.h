@@ -47,6 +47,7 @@ struct group {
     struct field whole_end;    /* the last field with that period, in case some name has none */
     unsigned tag_ends;         /* the first and last field of a hash tag that every name has */
     bool tag_has_tail;         /* that last field goes on after the tag */
+    bool is_bare;              /* its one name is its head, which no placeholder could follow */
     bool takes_any_head;
     bool needs_bridges; /* a union with its keys would be refused without them */
     uint64_t names;

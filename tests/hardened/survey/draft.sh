@@ -27,6 +27,7 @@ test_names_are_grouped_into_patterns() {
     done <<'END'
 visitors|visitors
 visitors:2026-12-25|visitors:<day>
+users20261225 users users20261226|users<day> users
 a:logins:1798156800 a:tags:7:1798156800:accounts a:tags:8:1798243200:accounts|a:tags:<id>:<day>:accounts a:logins:<day>
 {hll_counters}_users_visiting-2026-52|{hll_counters}_<name>
 apiuser:locate:test:2026-12-25 apiuser:submit:k9:2026-12-25|apiuser:<name>:<name2>:<day>
