@@ -264,6 +264,10 @@ test_the_move_from_version_1() {
     people tags:rain:3:accounts 200 200 | send
     counts "$(echo tags:rain:{1..3}:accounts)" 400
     hllguard compare -u "$URI" --policy policy.json tags:rain:{1..3}:accounts
+    redis main -x SET stored-union <"$FIXTURES/v1-package.hll"
+    refused 'count people twice' <<<'PFCOUNT stored-union tags:rain:3:accounts'
+    hllguard adopt -u "$URI" stored-union -K k1 --scope tags:rain
+    counts 'stored-union tags:rain:3:accounts' 400
     seq -f 192.0.2.%g 101 250 | pfadd visitors:shop:2026-12-26 | send
     counts 'archive:shop:2026-12-24 archive:shop:2026-12-26' 250
 
