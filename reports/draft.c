@@ -29,7 +29,10 @@ static void write_scope(struct page *page, const struct draft *draft,
                   counter->scope);
     page_item(page, "Its window is %s, which is %s.", duration(counter->window).text,
               windows[counter->window_reason]);
-    if (!witness_expires(counter))
+    if (counter->group->usage.replaced)
+        page_item(page, "It has no witness, since one cannot follow its RENAME or COPY, and the "
+                        "audit would take the gap for tampering.");
+    else if (!witness_expires(counter))
         page_item(page,
                   "Its witnesses never expire. If its keys are deleted, give them an \"expire\".");
 }

@@ -116,7 +116,7 @@ static json_t *counter_json(const struct drafted_counter *counter)
     const bool shares = *counter->scope != '\0';
     json_t *witness = NULL;
 
-    if (shares)
+    if (shares && !counter->group->usage.replaced)
         witness = json_pack("{s:s, s:s+, s:o*}", "key", counter->witness, "scope", "witness/",
                             counter->scope, "expire",
                             witness_expires(counter) ? json_integer(counter->window) : NULL);

@@ -179,6 +179,7 @@ static void add_usage(struct usage *sum, const struct usage *more)
     sum->undated_unions |= more->undated_unions;
     sum->in_script |= more->in_script;
     sum->fetched |= more->fetched;
+    sum->replaced |= more->replaced;
 }
 
 static void widen_group(struct group *group, const struct group *other)

@@ -36,6 +36,7 @@ struct usage {
     long long reach; /* of the widest union whose names have periods, in seconds */
     unsigned united; /* the placeholders that differ within a union */
     bool counted, with_others, undated_unions, in_script, fetched;
+    bool replaced; /* by RENAME or COPY, after which a witness would accuse the key */
 };
 
 struct group {

@@ -88,6 +88,15 @@ static void observe_union(struct groups *groups, const hlg_bytes *keys, size_t c
     }
 }
 
+static void observe_move(struct groups *groups, const hlg_bytes keys[2])
+{
+    observe_union(groups, keys, 2);
+
+    struct group *target = groups_find(groups, keys[1]);
+    if (target != NULL)
+        target->usage.replaced = true;
+}
+
 /* Nothing says where the value came from, so it may be of any key that has been fetched. */
 static void observe_store(struct groups *groups, hlg_bytes key)
 {
@@ -117,7 +126,7 @@ bool observe_command(void *groups, const struct seen_command *command, struct pr
     else if (command->verb == VERB_COUNT && (group = groups_find(groups, words[0])) != NULL)
         group->usage.counted = true;
     else if (command->verb == VERB_MOVE && groups_find(groups, words[0]) != NULL)
-        observe_union(groups, words, 2);
+        observe_move(groups, words);
     else if (command->verb == VERB_EXPIRE && (group = groups_find(groups, words[0])) != NULL)
         note_ttl(&group->usage, command->ttl);
     for (size_t i = 0; i < count; i++) {
