@@ -213,7 +213,7 @@ static const char *cure_for_clash(const struct search *search)
     if (match.kind == POLICY_COUNTER && match.counter->roles[POLICY_ARCHIVE].name.text != NULL)
         return "so their union would count people twice. Their archives hold other keys' elements "
                "too; if that is what you want, name the archives";
-    return policy->count > 0 ? UNION_CURE : UNION_CURE ". If they have archives, add --policy";
+    return policy->count > 0 ? UNION_CURE : UNION_CURE ". If they have a policy, add --policy";
 }
 
 int find_common_mark(struct union_reader *reader, struct term *terms, size_t count, unsigned *mark)
