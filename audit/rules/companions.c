@@ -40,8 +40,7 @@ static bool missing(const struct inspection *key, struct finding *finding)
     return size > 0 &&
            found(finding, OUTCOME_NOT_PROTECTED,
                  "a key that is older than its companions or was recounted, a roll-up by PFMERGE, "
-                 "a companion that "
-                 "was evicted or expired, or a writer that skips the policy",
+                 "a companion that was evicted or expired, or a writer that skips the policy",
                  "keep companions at least as long as their keys, and have the application INCR "
                  "any events key with each add. " ACCEPT_OLD_KEYS,
                  "%s", seen);
