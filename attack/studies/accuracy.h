@@ -78,8 +78,6 @@ study_runner study_accuracy;
 /* Fills in the claims and source_checks from the moments. Returns whether all agree. */
 bool weigh_claims(struct accuracy *accuracy);
 
-const struct moments *curve_of(const struct accuracy *accuracy, enum source source,
-                               hlg_estimator estimator);
 /* NaN where no trial had an estimate. */
 struct measure bias_of(const struct moments *moments);
 struct measure rmse_of(const struct moments *moments);

@@ -46,8 +46,8 @@ static const struct published {
      1000000, 2.0 / 3, 0.02},
 };
 
-const struct moments *curve_of(const struct accuracy *accuracy, enum source source,
-                               hlg_estimator estimator)
+static const struct moments *curve_of(const struct accuracy *accuracy, enum source source,
+                                      hlg_estimator estimator)
 {
     size_t i = 0;
 
