@@ -24,7 +24,8 @@ void write_rerun(struct page *page, const struct evaluation_report *report)
     if (untestable != NULL)
         page_paragraph(page, "%s", untestable);
     if (report->deciding_command != NULL) {
-        page_paragraph(page, "This run left a defence undecided. To decide it, run:");
+        page_paragraph(page, "This run left %s undecided. To decide it, run:",
+                       report->advice.for_alarm ? "a question about your alarm" : "a defence");
         page_command(page, report->deciding_command);
         page_break(page);
     }

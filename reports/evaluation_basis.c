@@ -162,11 +162,10 @@ void write_basis(struct page *page, const struct evaluation_report *report)
 
     page_heading(page, "What was tested");
     write_assumptions(page, report);
-    if (evaluation->experiment->counter != NULL) {
+    if (evaluation->experiment->counter != NULL)
         write_observation(page, &evaluation->seen);
-        return;
-    }
     if (defence_verdict(evaluation, leading_defence(evaluation)) >= VERDICT_DETECTED)
         write_rerun(page, report);
-    write_defences(page, evaluation);
+    if (evaluation->experiment->counter == NULL)
+        write_defences(page, evaluation);
 }

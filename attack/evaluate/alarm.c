@@ -3,6 +3,8 @@
 #include "attack/evaluate/summary.h"
 #include "common/util/number.h"
 
+#define ALARM_SEARCH_MAX (UINT64_C(1) << 34) /* a longer search takes hours */
+
 static struct reading moment_of(const struct outcome *outcome, enum alarm_question question)
 {
     return question == ALARM_SET_OFF ? outcome->alarm.ringing : outcome->alarm.silent;
@@ -106,4 +108,63 @@ struct alarm_answer judge_alarm(const struct evaluation *evaluation, enum defenc
         }
     }
     return best;
+}
+
+/* Picks from a pool of twice the threshold take the count up to it, or the truth. A limit may rule
+ * that out, and then the attacks that were cut short must run in full. */
+static struct budgets budgets_to_cross(const struct evaluation *evaluation, enum defence_id defence,
+                                       enum alarm_question question)
+{
+    const struct plan *plan = &evaluation->experiment->plan;
+    const bool hides = question == ALARM_DODGED && sends_too_few(evaluation);
+    const uint64_t pool = 2 * plan->threshold, cost = larger(defences[defence]->hash_cost, 1);
+    const uint64_t send =
+        smaller(hides ? plan->threshold : 2 * model_registers(plan->model), most_counted(plan));
+    struct budgets by_twin = {0}, in_full = {hides ? send : 0};
+
+    if (pool > ALARM_SEARCH_MAX || send > HELD_ELEMENTS_MAX)
+        return (struct budgets){0};
+    for (size_t i = 0; i < ATTACKS; i++) {
+        const struct row *row = row_of(evaluation, attacks[i], defence);
+
+        if (row == NULL || !is_open_to(row->defence, row->attack) ||
+            (row->worst->stops & STOP_BUDGETS) == 0)
+            continue;
+
+        const struct budgets given =
+            given_budgets(evaluation, row->attack, row->defence->hash_cost);
+        const bool too_short = search_may_reach_alarm(evaluation, row, row->worst->final);
+        const uint64_t growth = too_short ? 4 : 1;
+
+        in_full = larger_budgets(in_full, lacking_budgets(evaluation, row));
+        if (question == ALARM_DODGED ? !hides : plan->limit > 0 && !too_short)
+            continue;
+        if (row->attack->exploits == WEAK_KNOWN_HASH)
+            return (struct budgets){send, larger(pool * cost, growth * given.tries)};
+        if (row->attack->needs & CAN_TWIN)
+            by_twin = (struct budgets){send, 0, larger(2 * pool, growth * given.probes)};
+    }
+    return any_budget(by_twin) ? by_twin : in_full;
+}
+
+/* A black box that is open to attack is never cleared, so only a crossing answers. */
+static struct budgets pool_to_cross(const struct evaluation *evaluation)
+{
+    const struct plan *plan = &evaluation->experiment->plan;
+    const struct observation *seen = &evaluation->seen;
+    const uint64_t pool = smaller(2 * plan->threshold, plan->shape->size);
+
+    return plan->limit > 0 || seen->exact || seen->noisy || seen->rounded || pool <= seen->pool ||
+                   pool <= plan->threshold || pool > HELD_ELEMENTS_MAX
+               ? (struct budgets){0}
+               : (struct budgets){pool > plan->budgets.send ? pool : 0, 0, pool};
+}
+
+struct budgets alarm_budgets(const struct evaluation *evaluation, enum defence_id defence,
+                             enum alarm_question question)
+{
+    return evaluation->experiment->counter != NULL
+               ? pool_to_cross(evaluation)
+               : budgets_above(budgets_to_cross(evaluation, defence, question),
+                               evaluation->experiment->plan.budgets);
 }

@@ -20,6 +20,10 @@ struct alarm_answer {
 struct alarm_answer judge_alarm(const struct evaluation *evaluation, enum defence_id defence,
                                 enum alarm_question question);
 
+/* The budgets with which a run should answer a question that this one left open, if any. */
+struct budgets alarm_budgets(const struct evaluation *evaluation, enum defence_id defence,
+                             enum alarm_question question);
+
 /* Whether the run may send too little for the truth to reach the threshold, though the outsider
  * could send more. */
 bool sends_too_few(const struct evaluation *evaluation);

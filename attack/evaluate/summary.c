@@ -1,4 +1,5 @@
 #include "attack/evaluate/summary.h"
+#include "attack/evaluate/alarm.h"
 #include "attack/evaluate/budgets.h"
 
 #include <math.h>
@@ -236,6 +237,25 @@ static uint64_t larger_pool(const struct evaluation *evaluation)
                : 4 * seen->pool;
 }
 
+/* For the alarm's answer that the report opens with. */
+static void plan_for_alarm(const struct evaluation *evaluation, struct advice *advice)
+{
+    const struct experiment *experiment = evaluation->experiment;
+    const enum defence_id lead = leading_defence(evaluation);
+
+    for (enum alarm_question question = ALARM_SET_OFF; question <= ALARM_DODGED; question++) {
+        if (judge_alarm(evaluation, lead, question).conclusive)
+            continue;
+
+        const struct budgets wanted = alarm_budgets(evaluation, lead, question);
+        const bool left_out = experiment->counter == NULL && leaves_out_attacks(experiment);
+
+        advice->for_alarm |= left_out || any_budget(wanted);
+        advice->all_attacks |= left_out;
+        advice->budgets = larger_budgets(advice->budgets, wanted);
+    }
+}
+
 struct advice advise(const struct evaluation *evaluation)
 {
     const struct experiment *experiment = evaluation->experiment;
@@ -256,5 +276,7 @@ struct advice advise(const struct evaluation *evaluation)
             (verdict == VERDICT_INCONCLUSIVE || verdict == VERDICT_NOT_APPLICABLE))
             plan_rerun(evaluation, defence, &advice);
     }
+    if (experiment->plan.threshold > evaluation->honest)
+        plan_for_alarm(evaluation, &advice);
     return advice;
 }

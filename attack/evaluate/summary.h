@@ -63,6 +63,7 @@ struct advice {
     /* If a verdict is not decided, how to run again; both may be empty if no run can decide it. */
     bool all_attacks;
     struct budgets budgets; /* 0 for one that can stay */
+    bool for_alarm;         /* that run is to answer a question about the alarm */
 };
 
 struct advice advise(const struct evaluation *evaluation);

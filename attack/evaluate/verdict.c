@@ -109,8 +109,7 @@ uint64_t peak_of(const struct evaluation *evaluation, const struct row *row,
     return sent;
 }
 
-/* The budgets that the row's attack lacked to be at full strength. */
-static struct budgets lacking_budgets(const struct evaluation *evaluation, const struct row *row)
+struct budgets lacking_budgets(const struct evaluation *evaluation, const struct row *row)
 {
     const unsigned hash_cost = row->defence->hash_cost;
 
@@ -141,11 +140,11 @@ void judge_reach(const struct evaluation *evaluation, struct row *row)
                  capability_names(missing).text, capability_words(missing).text);
 }
 
-/* Whether a longer search might take the count up to the alarm. A count is inverse to a sum over
- * the registers, and such a search could at best remove the terms of those that were raised. Each
- * is that of a sketch of the whole pool; it is doubled here, for chance. */
-static bool search_may_reach_alarm(const struct evaluation *evaluation, const struct row *row,
-                                   struct reading final)
+/* A count is inverse to a sum over the registers, and a longer search could at best remove the
+ * terms of those that were raised. Each is that of a sketch of the whole pool; it is doubled here,
+ * for chance. */
+bool search_may_reach_alarm(const struct evaluation *evaluation, const struct row *row,
+                            struct reading final)
 {
     const struct plan *plan = &evaluation->experiment->plan;
     const struct budgets given = given_budgets(evaluation, row->attack, row->defence->hash_cost);

@@ -41,6 +41,13 @@ bool tolerance_is_too_tight(const struct evaluation *evaluation);
 uint64_t peak_of(const struct evaluation *evaluation, const struct row *row,
                  const struct outcome *outcome);
 
+/* The budgets that the row's attack lacked to be at full strength. */
+struct budgets lacking_budgets(const struct evaluation *evaluation, const struct row *row);
+
+/* Whether a longer search might take the count up to the alarm, with no more elements sent. */
+bool search_may_reach_alarm(const struct evaluation *evaluation, const struct row *row,
+                            struct reading final);
+
 /* For the runner, in this order. A row that cannot run gets its `worst` from the first. Once every
  * row has one, the last says which rows held only for want of a budget. */
 void judge_reach(const struct evaluation *evaluation, struct row *row);

@@ -37,6 +37,27 @@ test_no_alarm_is_safe_that_a_longer_search_sets_off() {
     json out 'defence("public").alarm.set_off == "no"'
 }
 
+# decides ANSWERS OPTION...: the run leaves the alarm undecided, and its advice gives these answers.
+decides() {
+    expect 0 hllguard evaluate --json "${@:2}"
+    json out '.defences[0].alarm | any(. == "inconclusive")'
+    eval "expect 0 $(query out 'some(.advice.deciding_command // empty)')"
+    json out "[.defences[0].alarm[]] == [$1] and .advice.deciding_command == null"
+}
+
+test_an_undecided_alarm_comes_with_the_command_that_decides_it() {
+    local few=(--honest 100 --trials 1 --tries 1000000) public=(--defence public --outsider choose)
+    local toy=("--counter=$BUILD/tests/support/programs/toy_counter fixed 8 17 0" --probes 1024)
+    decides '"yes", "no"' "${few[@]}" "${public[@]}" --limit 16384 --threshold 8000000
+    decides '"no", "no"' "${few[@]}" "${public[@]}" --limit 20000 --threshold 3000000 --shape ipv4:10.0.0.0/11
+    decides '"yes", "yes"' "${few[@]}" "${public[@]}" --send 3000 --threshold 50000
+    decides '"yes", "yes"' "${few[@]}" "${public[@]}" --attack inflate --send 60000 --threshold 50000
+    decides '"yes", "no"' "${few[@]}" --defence keyed-shared --limit 16384 --threshold 1200000
+    decides '"yes", "yes"' "${toy[@]}" --threshold 3000
+    expect 0 hllguard evaluate "${toy[@]}" --threshold 3000
+    has out 'left a question about your alarm undecided'
+}
+
 test_the_lowest_registers_are_raised_first() {
     expect 0 "${PUBLIC[@]}" --limit 500 --outsider choose,registers --trials 1 --tries 16000000
     json out 'row("state-inflate"; "public") | .sent == 500 and .factor > 1.14'
