@@ -150,10 +150,32 @@ static const char *why_undecided(const struct evaluation *evaluation)
     if (seen->noisy || seen->rounded)
         return "Rounding and noise slow an outsider down, but do not show that the hash is secret. "
                "Have your command print the count as the sketch gives it.";
-    if (seen->sharing >= SHARING_SOME)
-        return "Its counters share a hash, so an outsider who tries harder than we did may bend "
-               "it. Count keyed tokens in place of identifiers.";
     return "No attack worked, but the run did not show that each counter has a hash of its own.";
+}
+
+/* A black box whose counters share a hash, and that was not bent far enough. */
+static void write_shared_hash(struct page *page, const struct evaluation_report *report)
+{
+    const struct evaluation *evaluation = report->evaluation;
+
+    page_paragraph(
+        page,
+        "Its counters share a hash, so an outsider can choose identifiers that move the "
+        "count. Our best, from a pool of %s, did not take all %d new counters beyond %s. "
+        "That does not clear it: we see only counts, and an outsider who knows the hash "
+        "or reads the registers can do more.",
+        grouped(evaluation->seen.pool).text, BLACK_BOX_TRIALS,
+        evaluation->experiment->tolerance > 0 ? "your tolerance" : "their honest error");
+    if (report->deciding_command == NULL) {
+        page_paragraph(page, "A larger pool is unlikely to change this. If --product or --sketch "
+                             "has a model of your counter, that tests the stronger outsider.");
+    } else {
+        page_paragraph(page, "A larger pool finds better identifiers, and takes longer. It may "
+                             "break this counter, and cannot clear it:");
+        page_command(page, report->deciding_command);
+        page_break(page);
+    }
+    write_fix(page, evaluation, report->advice.canon);
 }
 
 void write_advice(struct page *page, const struct evaluation_report *report)
@@ -161,8 +183,14 @@ void write_advice(struct page *page, const struct evaluation_report *report)
     const struct evaluation *evaluation = report->evaluation;
     const enum remedy remedy = report->advice.remedy;
     const bool bent = defence_verdict(evaluation, leading_defence(evaluation)) >= VERDICT_DETECTED;
+    const struct observation *seen = &evaluation->seen;
 
     page_heading(page, "What to do");
+    if (remedy == REMEDY_UNKNOWN && seen->sharing >= SHARING_SOME && !seen->noisy &&
+        !seen->rounded) {
+        write_shared_hash(page, report);
+        return;
+    }
     if (remedy == REMEDY_UNKNOWN)
         page_paragraph(page, "%s", why_undecided(evaluation));
     if (!bent)
@@ -171,7 +199,7 @@ void write_advice(struct page *page, const struct evaluation_report *report)
         page_paragraph(
             page,
             "Nothing needs to change, so long as the outsider can do no more than we assumed.%s",
-            evaluation->seen.sharing == SHARING_NAME
+            seen->sharing == SHARING_NAME
                 ? " A name that is used again gets the same hash, so put the period in each "
                   "counter's name."
                 : "");

@@ -1,6 +1,7 @@
 #include "attack/evaluate/summary.h"
 #include "attack/evaluate/alarm.h"
 #include "attack/evaluate/budgets.h"
+#include "common/util/number.h"
 
 #include <math.h>
 
@@ -226,9 +227,14 @@ static uint64_t larger_pool(const struct evaluation *evaluation)
 {
     const struct observation *seen = &evaluation->seen;
     const struct plan *plan = &evaluation->experiment->plan;
+    const uint64_t outranking = smaller(
+        16 * smaller(evaluation->honest + plan->limit, HELD_ELEMENTS_MAX / 16), plan->shape->size);
 
     if (seen->out_of_time)
         return plan->budgets.probes;
+    /* A few picks gain little more once they outrank nearly all the honest users. */
+    if (plan->limit > 0 && seen->sharing >= SHARING_PROCESS && !seen->noisy && !seen->rounded)
+        return outranking > seen->pool ? outranking : 0;
     /* It can no longer hold, and if only some counters share a hash, no list bends them all. */
     if (seen->pool >= BLACK_BOX_PROBES && (seen->bent_once || seen->sharing == SHARING_SOME))
         return 0;

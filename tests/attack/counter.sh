@@ -37,6 +37,16 @@ test_a_small_pool_earns_no_pass() {
     eval "expect 0 $(query out .advice.deciding_command)"
 }
 
+test_a_shared_hash_under_a_limit_says_what_a_larger_pool_can_do() {
+    local run=("${RUN[@]}" --counter "$TOY fixed 10 17 0" --honest 2000 --probes 1024 --tolerance 10)
+    expect 3 "${run[@]}" --limit 300
+    has out '^Its counters share a hash, so an outsider can choose'
+    has out 'hllguard token -K'
+    eval "expect 1 $(grep -e '--probes 36800$' out)"
+    expect 3 "${run[@]/#1024/33000}" --limit 10
+    has out '^A larger pool is unlikely to change this'
+}
+
 test_a_shared_hash_never_holds_behind_rounding_noise_or_a_few_keys() {
     toy 1 'fixed 10 2 0.01' --send 1024
     json out '.counter.noisy'
