@@ -82,6 +82,24 @@ static struct part *add_variable(struct layout *layout, hlg_bytes prefix, hlg_by
     return part;
 }
 
+/* Apache writes one time in pieces, as in %{%F %T}t.%{msec_frac}t %{%z}t. They become one part. */
+static void add_time_piece(struct layout *layout, hlg_bytes form)
+{
+    struct part *part = layout->last;
+
+    if (strcmp(part->name, "time_local") == 0 &&
+        (part->text_size == 0 || (part->text_size == 1 && strchr(" .:T", *part->text) != NULL))) {
+        part->spaces += part->text_size > 0 && *part->text == ' ';
+        layout->text_size -= part->text_size;
+        part->text_size = part->padding = 0;
+    } else {
+        part = add_variable(layout, bytes_of("time_local"), bytes_of(""));
+        part->spaces = 0;
+    }
+    for (const char *at = form.data; at < end_of(form); at++)
+        part->spaces += *at == ' ';
+}
+
 /* Each of these two reads the variable at `at`, and returns what follows it, or NULL. */
 static const char *add_nginx_variable(struct layout *layout, const char *at)
 {
@@ -105,22 +123,23 @@ static const char *add_apache_variable(struct layout *layout, const char *at)
     const char *row = isalpha((uint8_t)*at) ? strstr(apache_names, (char[]){' ', *at, '\0'}) : NULL;
     if (row == NULL)
         return NULL;
+    if (*at == 't' && inside.size > 0) {
+        add_time_piece(layout, inside);
+        return at + 1;
+    }
 
     hlg_bytes name = {row + 2, strcspn(row + 2, " ")};
     const bool is_prefix = name.size == 0 || end_of(name)[-1] == '_';
     if ((*at == 'p' && is_text(inside, "remote")) || (*at == 'a' && is_text(inside, "c")))
         name = bytes_of(*at == 'p' ? "remote_port" : "realip_remote_addr");
-    if (*at == 't' && inside.size == 0)
+    if (*at == 't')
         add_text(layout, '[');
 
     struct part *part = add_variable(layout, name, is_prefix ? inside : bytes_of(""));
     if (*at == 'e' || *at == 'n') /* these may be copied from a header */
         part->shape = PART_FREE;
-    if (*at == 't' && inside.size == 0)
+    if (*at == 't')
         add_text(layout, ']');
-    else if (*at == 't')
-        for (part->spaces = 0; inside.size > 0; inside.size--)
-            part->spaces += end_of(inside)[-1] == ' ';
     return at + 1;
 }
 

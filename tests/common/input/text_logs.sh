@@ -96,6 +96,20 @@ ip=192.0.2.1;agent=say "hi", café
 END
 }
 
+test_a_time_that_apache_writes_in_pieces_is_read_whole() {
+    local hour=(--column ip --time time --since 2026-12-24T17:00 --until 2026-12-24T18:00 --zone UTC)
+    while IFS='|' read -r format time; do
+        printf '%s 192.0.2.1\n' "$time" >log
+        prints 1 hllguard count log --log-format "$format %a" "${hour[@]}"
+    done <<'END'
+[%{%d/%b/%Y %T}t.%{msec_frac}t %{%z}t]|[25/Dec/2026 01:30:00.123 +0800]
+%{%F}t %{%T}t %{%z}t|2026-12-25 01:30:00 +0800
+%{%F}tT%{%T}t%{%z}t|2026-12-25T01:30:00+0800
+%{sec}t.%{usec_frac}t|1798133400.000001
+%t %{sec}t|[25/Dec/2026:01:30:00 +0800] 5
+END
+}
+
 test_a_line_that_does_not_fit_names_the_option_and_the_place() {
     access_log 0 2 | sed 's/^/shop.example:443 /' >log
     refuses 2 'line 1: it stops fitting --log combined at byte [0-9]+, .*--log-format' \
