@@ -250,8 +250,9 @@ bool layout_compile(struct layout *layout, const char *format, struct problem *p
             add_text(layout, *at);
         else if ((next = (sigil == '$' ? add_nginx_variable : add_apache_variable)(layout, at)) ==
                  NULL)
-            return bad_input(problem, "--log-format has no variable that is known at \"%.20s\"",
-                             at);
+            return bad_input(
+                problem, "--log-format has no variable that is known at \"%.20s\"" OTHER_SERVERS,
+                at);
     }
     if (layout->last == &layout->parts[PARTS_MAX - 1])
         return bad_input(problem, "--log-format has too many fields; leave out the last ones");

@@ -10,6 +10,8 @@
 #include "common/input/bytes.h"
 #include "common/util/problem.h"
 
+#define OTHER_SERVERS ". For a server other than nginx or Apache, write a $name for each field"
+
 enum {
     PARTS_MAX = 256,
     NAME_SIZE = 64,

@@ -62,10 +62,13 @@ static bool find_field(struct reader *reader, size_t index)
             snprintf(strchr(names, '\0'), sizeof names - strlen(names), ", %s", other->name);
     return (matcher->wanted[index] = part) != NULL ||
            bad_input(
-               &reader->batch.problem, "unknown field \"%s\"; choose from %s", name,
+               &reader->batch.problem, "unknown field \"%s\"; choose from %s%s", name,
                reader->format->log == NULL
                    ? names + 2
-                   : "ip, user, time, method, path, status, referer, agent, or use --log-format");
+                   : "ip, user, time, method, path, status, referer, agent, or use --log-format",
+               reader->format->log == NULL && strchr(reader->format->log_format, '$') == NULL
+                   ? OTHER_SERVERS
+                   : "");
 }
 
 static bool open_text(struct reader *reader)
@@ -321,14 +324,18 @@ static bool refuse_misfit(struct reader *reader, hlg_bytes line)
     const struct matcher *matcher = reader->state;
     const struct part *part = matcher->stopped_in;
     const hlg_bytes rest = bytes_between(matcher->stopped_at, end_of(line));
+    const hlg_bytes text = part->shape == PART_TEXT && part->text_size == 0
+                               ? bytes_of("<quote or tab>")
+                               : (hlg_bytes){part->text, part->text_size};
     const bool is_named = reader->format->log != NULL;
 
-    return refuse(
-        reader, reader->line == 1 && is_named ? MISREAD : INVALID, reader->line,
-        "it stops fitting %s at byte %zu, \"%.*s\", where the format has \"%s%s%.*s\"%s",
-        is_named ? "--log combined" : "--log-format", line.size - rest.size + 1, QUOTED(rest),
-        *part->name != '\0' ? "$" : "", part->name, (int)part->text_size, part->text,
-        is_named ? ". Another format needs the server's own string, in --log-format" : "");
+    return refuse(reader, reader->line == 1 && is_named ? MISREAD : INVALID, reader->line,
+                  "it stops fitting %s at byte %zu, \"%.*s\", where the format has \"%s%s%.*s\"%s",
+                  is_named ? "--log combined" : "--log-format", line.size - rest.size + 1,
+                  QUOTED(rest), *part->name != '\0' ? "$" : "", part->name, QUOTED(text),
+                  is_named ? ". Another format needs the server's own string, in --log-format"
+                  : reader->line == 1 ? ". Check the format first"
+                                      : "");
 }
 
 static bool take_text_line(struct reader *reader, hlg_bytes line)

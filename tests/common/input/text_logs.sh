@@ -119,6 +119,10 @@ test_a_line_that_does_not_fit_names_the_option_and_the_place() {
     refuses 2 'line 1: it stops fitting --log-format at byte 18, "192.*has ".status ".*--skip-invalid' \
         hllguard count log --log-format '%v %s %h' --column ip
     refuses 2 'every element was invalid' hllguard count log --log combined --column ip --skip-invalid
+    refuses 2 'has "<quote or tab>". Check the format' hllguard count log --log-format '"%h"' --column ip
+    for format in '%ci:%cp [%tr]' '[%START_TIME%] %REQ(X-FORWARDED-FOR)%'; do
+        refuses 2 'other than nginx or Apache, write a .name' hllguard count log --log-format "$format" --column ci
+    done
 }
 
 test_what_stands_before_the_address_is_not_counted_for_it() {
