@@ -283,9 +283,9 @@ static bool is_sketch(hlg_bytes start, size_t width)
 const char *likely_option(const struct reader *reader)
 {
     const struct row_kind *kind = reader->settings->kind;
-    const char *text = (const char *)reader->block.bytes;
-    const char *option =
-        log_option_for(bytes_between(text, find_byte(text, text + reader->block.size, '\n')));
+    const hlg_bytes start = {reader->block.bytes, reader->block.size};
+    const char *text = (const char *)start.data + (has_start(start, BYTE_ORDER_MARK) ? 3 : 0);
+    const char *option = log_option_for(bytes_between(text, find_byte(text, end_of(start), '\n')));
 
     return reader->block.number == 0 && kind != NULL && option != NULL &&
                    strstr(option, kind->name) == NULL &&

@@ -6,8 +6,6 @@
 #include <inttypes.h>
 #include <sodium.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 bool refuse(struct reader *reader, enum severity severity, uint64_t line, const char *format, ...)
 {
     char cause[CAUSE_SIZE], place[32] = "";

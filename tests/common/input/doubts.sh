@@ -7,6 +7,7 @@ test_a_doubt_about_the_whole_file_is_an_error() {
     stops <<'END'
 time,user\n1,ann\n2,ann\n3,bo\n||is a whole row|--column user|2
 time,user\n1,ann\n2,ann\n3,bo\n||--column|--verbatim|4
+\xef\xbb\xbf#Fields: cs-uri c-ip\r\n/a,b"c 192.0.2.1\r\n|--column c-ip|looks like a log|--log w3c|1
 caf\xe9,1\nth\xe9,2\n||is a whole row|--verbatim|2
 n\tuser\n1\tann\n2\tann\n||--column|--verbatim|3
 {"a":1}\n{"a":1 }\n||--column; for a log, add --log json|--column a --log json|1
