@@ -21,6 +21,16 @@ typedef int command_function(struct context *context, struct string **words, int
 typedef int event_function(struct context *context, int type, const char *event,
                            struct string *key);
 
+struct server_event {
+    uint64_t id, version;
+};
+struct key_event {
+    uint64_t version;
+    struct handle *key;
+};
+typedef void key_event_function(struct context *context, struct server_event event, uint64_t cause,
+                                const struct key_event *data);
+
 enum {
     SERVER_OK = 0,
     SERVER_FAILED = 1,
@@ -40,6 +50,8 @@ enum {
     REPLY_ERROR = 1,
     REPLY_ARRAY = 3,
     EVENTS_GENERIC = 1 << 2,
+    EVENT_KEY = 17, /* a key's value is about to go; Redis 7.0 lacks it */
+    KEY_OVERWRITTEN = 3,
 
     KEY_READ_ONLY = 1 << 0,
     KEY_READ_WRITE = 1 << 1,
@@ -123,6 +135,8 @@ struct command_info {
     ROW(uint64_t, CreateTimer, struct context *, long long milliseconds, \
         void (*)(struct context *, void *), void *) \
     ROW(int, SubscribeToKeyspaceEvents, struct context *, int types, event_function *) \
+    ROW(int, SubscribeToServerEvent, struct context *, struct server_event, key_event_function *) \
+    ROW(struct string *, GetKeyNameFromModuleKey, struct handle *) \
     ROW(int, Replicate, struct context *, const char *command, const char *format, ...) \
     ROW(void *, GetCommand, struct context *, const char *) \
     ROW(int, SetCommandInfo, void *command, const struct command_info *)

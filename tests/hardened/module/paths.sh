@@ -199,6 +199,20 @@ test_a_scripts_temporary_key_does_not_stay_on_a_replica() {
     says 1 replica EVAL "$script" 1 merged PFMERGE merged day:2
 }
 
+# The module follows deletions once a script has added. That must not disturb other commands.
+test_a_client_keeps_its_database_after_move_and_copy() {
+    start_module_listening main
+    start_module replica
+    follow replica main
+    redis main -n 3 EVAL 'redis.call("pfadd", "kept", "alice") redis.call("expire", "kept", 5000)
+        redis.call("pfadd", "work", "alice") redis.set_repl(redis.REPL_NONE)
+        redis.call("expire", "work", 0)' 0
+    printf '%s\n' 'SET a 1' 'MOVE a 1' 'SET b 1' 'COPY b b DB 2' 'SET c 1' | redis main
+    says 2 main EXISTS b c
+    caught_up main replica
+    says kept replica -n 3 KEYS '*'
+}
+
 # LMOVE deletes the list that it empties. A replica that heard of that first would have nothing to move.
 test_a_temporary_keys_name_can_be_used_for_other_data() {
     start_module_listening main
