@@ -66,6 +66,14 @@ static bool merge_parts(struct members *members)
                            members->mark, NULL);
 }
 
+/* A writer that makes no bridges yet may merge keys that another has begun under `next`. */
+static struct feed new_bridge(const struct policy_match *match, enum policy_kind role)
+{
+    return keyring->bridging == NULL && keyring->count > 1
+               ? keyring_birth(keyring, match, role)
+               : keyring_bridge_birth(keyring, match, role);
+}
+
 /* After a merge, the destination's bridge is the union of the same members under its own mark or,
  * if the destination was new, under the previous master. If any lacks that, there is no bridge. */
 static void merge_bridge(struct members *members, const struct policy_match *match,
@@ -81,7 +89,7 @@ static void merge_bridge(struct members *members, const struct policy_match *mat
     if (name == NULL)
         return;
 
-    const struct feed feed = !old.filled ? keyring_bridge_birth(keyring, match, role)
+    const struct feed feed = !old.filled ? new_bridge(match, role)
                              : old.bridged && keyring->count > 1
                                  ? keyring_bridge_feed(keyring, match, role, old.bridge_mark)
                                  : (struct feed){FEED_NONE};

@@ -160,11 +160,13 @@ class Planner {
    * @param {string} role
    * @param {string} key
    */
-  #bridge(match, role, key) {
+  #bridge(match, role, key, merging = false) {
     if (this.#isFirstVersion || role === 'witness' || !match.hasScope(role)) return null;
-    const name = BRIDGE_PREFIX + (TAG.test(key) ? `:${key}#` : `{${key}}#`), { bridging, hasSeveral } = this.#keyring;
+    const name = BRIDGE_PREFIX + (TAG.test(key) ? `:${key}#` : `{${key}}#`), { hasSeveral } = this.#keyring;
     if (!this.#areTogether(key, name)) return null;
-    const birth = bridging.length > 0 ? this.#birth(bridging[0], match, role) : 'none';
+    // A writer that makes no bridges yet may merge keys that another has begun under `next`.
+    const masters = [...this.#keyring.bridging, ...(merging && hasSeveral ? [this.#keyring.current] : [])];
+    const birth = masters.length > 0 ? this.#birth(masters[0], match, role) : 'none';
     return { key: toArgument(name), plan: `bridge ${hasSeveral ? match.counter?.window : 0} ${birth}` };
   }
 
@@ -272,7 +274,7 @@ class Planner {
       }
       keys.push(toArgument(key));
       plans.push(`${start} ${unmarked}`);
-      const bridge = this.#bridge(match, role, key);
+      const bridge = this.#bridge(match, role, key, merging);
       if (!bridge || !(this.#keyring.hasSeveral || (merging && match === first))) return;
       keys.push(bridge.key);
       plans.push(bridge.plan);

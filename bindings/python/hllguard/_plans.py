@@ -128,7 +128,8 @@ class Planner:
             return b"000000"
         return self._scope(master, match.counter.canon, scope).marks[not self._is_first_version]
 
-    def _bridge(self, match: Match, role: str, key: bytes) -> tuple[bytes, bytes] | None:
+    def _bridge(self, match: Match, role: str, key: bytes,
+                merging: bool = False) -> tuple[bytes, bytes] | None:
         """Returns the name and the plan of a sketch's bridge, if it can have one."""
         if self._is_first_version or role == "witness" or not match.has_scope(role):
             return None
@@ -136,6 +137,9 @@ class Planner:
         if not match.counter or not self._are_together(key, name):
             return None
         bridging = self._keyring.bridging
+        # A writer that makes no bridges yet may merge keys that another has begun under `next`.
+        if merging and not bridging and self._keyring.has_several:
+            bridging = [self._keyring.current]
         return name, b"bridge %d %s" % (
             match.counter.window if self._keyring.has_several else 0,
             self._birth(bridging[0], match, role) if bridging else b"none")
@@ -241,7 +245,7 @@ class Planner:
                             else b"any")
             keys.append(key)
             plans.append(b"%s %d %s" % (word, expire, unmarked))
-            bridge = self._bridge(match, role, key)
+            bridge = self._bridge(match, role, key, merging)
             if bridge and (self._keyring.has_several or (merging and match is first)):
                 keys.append(bridge[0])
                 plans.append(bridge[1])

@@ -80,6 +80,20 @@ test_keys_in_use_outlive_a_new_master_key() {
     { change_to k2,k1 && people own:a && echo 'PFCOUNT own:a'; } | right
 }
 
+# While a step reaches the writers one by one, one that is behind may merge the newer keys.
+test_a_merge_by_a_writer_that_is_a_step_behind_has_a_bridge() {
+    local change old new
+    [[ $WRITER != add ]] || return 0 # it makes no merges
+    begin
+    start k1
+    for change in plain,k1 k1,k2 k2,plain; do
+        old=${change%,*} new=${change#*,}
+        { echo FLUSHALL && change_to "$old+$new" && people day:1 0 500 && change_to "$new,$old" &&
+            people day:2 0 900 && change_to "$old+$new" && echo 'PFMERGE month:1 day:2' &&
+            change_to "$new,$old" && echo 'PFCOUNT month:1 day:1'; } | right
+    done
+}
+
 # Putting "previous" back must not revive a bridge that missed some adds.
 test_a_bridge_is_whole_or_absent() {
     begin
