@@ -164,7 +164,8 @@ static void write_counter_advice(struct page *page, const struct census *census,
         page_item(page,
                   "%s: adds to its foreign keys would be refused, and miss its foreign archives. "
                   "List the key file that made them in "
-                  "\"previous\", or give the counter the \"scope\" and \"canon\" that it had.",
+                  "\"previous\", or give the counter the \"scope\" and \"canon\" that it had. "
+                  "If it was \"fresh\" under version 1, neither helps: delete those keys.",
                   pattern);
     if (found->mixes_masters)
         page_item(page,

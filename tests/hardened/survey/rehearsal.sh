@@ -45,6 +45,8 @@ test_the_table_follows_a_switch_on_and_a_rotation() {
     sed -i 's/\["key"\]/[]/' policy.json
     rehearse 1
     has out 'adds to its foreign keys would be refused'
+    tr -s '\n ' ' ' <out >joined
+    has joined '"fresh" under version 1, neither helps: delete those keys'
     redis main HLLGUARD.RELOAD
     denied HLLGUARD main PFADD other:3 b
     rm new
