@@ -74,9 +74,27 @@ int read_sketch(const char *path, struct sketch_source **source)
     return examine(*source);
 }
 
+/* This has a connection of its own, since a proxy may hang up on INFO. Without INFO it passes. */
+static int require_link(const struct endpoint *endpoint)
+{
+    struct client client;
+    char link[8];
+
+    client_open(&client, endpoint);
+
+    const bool is_down =
+        client_info(&client, "replication", "master_link_status", link, sizeof link) &&
+        strcmp(link, "down") == 0;
+    if (is_down)
+        client_stop(&client, OBSTACLE_LINK_DOWN, LINK_IS_DOWN);
+    client_close(&client);
+    return is_down ? fail(EXIT_INCOMPLETE, "%s", client.problem.text) : EXIT_DONE;
+}
+
 int read_key_value(struct key_reader *server, const char *name, hlg_bytes key,
                    struct sketch_source **source)
 {
+    const bool is_first = server->pipeline.nodes.count == 0;
     struct problem problem;
 
     *source = calloc(1, sizeof **source);
@@ -87,6 +105,10 @@ int read_key_value(struct key_reader *server, const char *name, hlg_bytes key,
     if (!fetch_key(&server->pipeline, &server->endpoint, key, (*source)->saved.bytes,
                    HLG_VALUE_MAX + 1, &(*source)->saved.size, &problem))
         return fail(EXIT_INCOMPLETE, "%s: %s", name, problem.text);
+    /* A cluster's replica serves no key, and has redirected us. */
+    if (is_first && server->pipeline.nodes.count == 1 &&
+        require_link(&server->endpoint) != EXIT_DONE)
+        return EXIT_INCOMPLETE;
     return examine(*source);
 }
 

@@ -71,8 +71,7 @@ void scan_node(struct scan *scan, struct client *client)
     else
         scan_database(scan, client);
     if (strstr(info, "\nmaster_link_status:down") != NULL)
-        client_stop(client, OBSTACLE_LINK_DOWN,
-                    "its link to its primary is down, so its keys may be out of date");
+        client_stop(client, OBSTACLE_LINK_DOWN, LINK_IS_DOWN);
     if (link_unknown)
         client_stop(client, OBSTACLE_LINK_UNKNOWN,
                     "it is a replica, and refuses INFO, so its keys may be out of date");

@@ -18,7 +18,7 @@ test_a_week_is_read_from_its_archives() {
     near out 2000
     has err 'their archives are read'
     redis main INFO commandstats | grep -v 'cmdstat_config' >stats
-    equal "$(grep -o 'cmdstat_[a-z]*' stats)" cmdstat_getrange
+    equal "$(grep -o 'cmdstat_[a-z]*' stats | sort | xargs)" 'cmdstat_getrange cmdstat_info'
     local week
     week=$(redis main PFCOUNT archive:s0:2026-12-{21..23})
     prints "$week" hllguard merge week.hll

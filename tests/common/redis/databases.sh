@@ -33,6 +33,7 @@ test_a_replica_must_be_known_to_have_its_primary() {
     eventually says copy link_status:up INFO replication
     URI=unix://$PWD/copy.sock
     expect 0 hllguard audit -u "$URI"
+    expect 0 hllguard compare -u "$URI" k k
     redis copy ACL SETUSER blind on '>pw' '~*' +@all -info
     expect 3 hllguard audit -u "unix://blind:pw@$PWD/copy.sock"
     has err 'is a replica, and refuses INFO.*Grant \+info'
@@ -40,6 +41,9 @@ test_a_replica_must_be_known_to_have_its_primary() {
     eventually says copy link_status:down INFO replication
     expect 3 hllguard audit -u "$URI"
     has err 'link to its primary is down'
+    refuses 3 'link to its primary is down' hllguard compare -u "$URI" k k
+    refuses 3 'link to its primary is down' hllguard merge -u "$URI" k
+    refuses 3 'link to its primary is down' hllguard inspect -u "$URI" k
 }
 
 # Of the string commands, an Active-Active database takes only GET and SET on a sketch.
