@@ -23,7 +23,7 @@ static const char *const advice[OBSTACLES] = {
     [OBSTACLE_WRONG_LOGIN] =
         "Check the user in the URI, and the password there or in REDISCLI_AUTH",
     [OBSTACLE_USER_ALONE] =
-        "The URI has a user and no password; a password alone is written redis://:PASSWORD@HOST",
+        "The URI has a user and no password; a password alone is written :PASSWORD@HOST",
     [OBSTACLE_SENTINEL_LOGIN] =
         "A Sentinel's own login goes in HLLGUARD_SENTINEL_AUTH and HLLGUARD_SENTINEL_USER",
 

@@ -1,5 +1,7 @@
 #include "cli/output/console.h"
 
+#include "common/redis/uri.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -34,6 +36,7 @@ void note(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+    uri_remove_password(line); /* a URI in the wrong place is quoted as a bad file name or value */
     show_progress(1);
     fputs("hllguard: ", stderr);
     write_string(stderr, line, AS_PLAIN);

@@ -186,6 +186,15 @@ test_a_password_leaves_the_process_list() {
     lacks everything hunter2
 }
 
+test_a_misplaced_uri_is_quoted_without_its_password() {
+    local words
+    for words in '' count policy 'audit --timeout'; do
+        # shellcheck disable=SC2086
+        refuses 2 'unix://default@/no.sock' hllguard $words unix://default:hunter2@/no.sock
+        lacks err hunter2
+    done
+}
+
 # names_state PATTERN: both commands say so of the server main, and blame nothing else.
 names_state() {
     refuses 3 "$1" hllguard inspect -u "unix://$PWD/main.sock" k
