@@ -17,6 +17,11 @@ follow_the_readmes_fix() {
     redis main SHUTDOWN SAVE
     wait $!
     last=$(tail -n 1 commands)
+    if server_before 7.0; then
+        expect 1 eval "start_redis main ${last#redis-server redis.conf}"
+        has main.data/log 'needs Redis 7.0 or later'
+        return
+    fi
     eval "start_redis main ${last#redis-server redis.conf}"
     redis main PFADD day:2 alice carol
     redis main INFO hllguard >info

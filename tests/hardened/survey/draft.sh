@@ -91,18 +91,6 @@ END
     json policy.json '(.counters | length) == 8 and .counters[5].scope == "6/tags:all:all"'
 }
 
-test_keys_that_a_rename_replaces_are_not_accused() {
-    serve
-    record play main <<<$'PFADD uv:live a\nPFADD uv:next b\nRENAME uv:next uv:live'
-    draft --commands commands
-    has notes 'It has no witness'
-    redis main FLUSHALL
-    switch_on
-    elements 0 1000 | xargs redis-cli -s main.sock PFADD uv:live
-    play main <<<$'PFADD uv:next b\nRENAME uv:next uv:live'
-    expect 0 hllguard audit -u "$URI" --policy policy.json
-}
-
 test_a_colon_in_an_outsiders_value_does_not_stop_the_draft() {
     serve
     sketches uv.{shop,a:80}.2026-12-25

@@ -262,4 +262,16 @@ test_a_cluster_needs_companions_in_their_keys_slots() {
     json out '.suits_cluster and .sketches.counter == 14 and all(.counters[]; .witness != null)'
 }
 
+test_keys_that_a_rename_replaces_are_not_accused() {
+    serve
+    record play main <<<$'PFADD uv:live a\nPFADD uv:next b\nRENAME uv:next uv:live'
+    hllguard policy --draft -u "$URI" --commands commands >policy.json 2>notes
+    has notes 'It has no witness'
+    redis main FLUSHALL
+    switch_on
+    elements 0 1000 | xargs redis-cli -s main.sock PFADD uv:live
+    play main <<<$'PFADD uv:next b\nRENAME uv:next uv:live'
+    expect 0 hllguard audit -u "$URI" --policy policy.json
+}
+
 run_module_tests
