@@ -39,7 +39,7 @@ static int find_colours(const char *path, unsigned *colours)
     for (size_t i = 0; i < LENGTH(files) && code == EXIT_DONE; i++) {
         struct master master;
 
-        if (files[i] == NULL || strcmp(files[i], POLICY_PLAIN) == 0 ||
+        if (files[i] == NULL || master_is_plain(files[i]) ||
             (files[i] == policy.next && access(files[i], F_OK) != 0))
             continue;
         if (!master_read(&master, files[i], FROM_FILE_OR_PIPE, &problem))

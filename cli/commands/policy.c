@@ -42,7 +42,7 @@ static bool has_key_file(const struct policy *policy)
 {
     if (options.key_file != NULL || policy->key_file == NULL)
         return options.key_file != NULL;
-    if (strcmp(policy->key_file, POLICY_PLAIN) == 0 || access(policy->key_file, R_OK) == 0)
+    if (master_is_plain(policy->key_file) || access(policy->key_file, R_OK) == 0)
         return true;
     note("warning: the key file %s was not checked (%s); hllguard keygen -o FILE makes one",
          policy->key_file, strerror(errno));

@@ -2,11 +2,6 @@
 
 #include "cli/options/keys.h"
 
-bool lacks_witness(const struct policy_counter *counter)
-{
-    return counter->has_twins && counter->roles[POLICY_WITNESS].name.text == NULL;
-}
-
 int load_policy(const char *path, struct policy *policy)
 {
     struct problem problem;

@@ -8,9 +8,6 @@
 /* Also warns of each shared scope that has no witness. Free the policy even after a failure. */
 int load_policy(const char *path, struct policy *policy);
 
-/* Whether what an outsider learns from one of the counter's keys works, unseen, on the others. */
-bool lacks_witness(const struct policy_counter *counter);
-
 /* Reads the policy's masters. `file` is -K's, which replaces `key_file`, or else NULL. */
 int load_keyring(const struct policy *policy, const char *file, struct keyring *keyring);
 

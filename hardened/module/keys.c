@@ -37,7 +37,7 @@ static void log_warnings(struct context *context)
     for (size_t i = 0; i < keyring->policy->count; i++) {
         const struct policy_counter *counter = &keyring->policy->counters[i];
 
-        if (counter->has_twins && counter->roles[POLICY_WITNESS].name.text == NULL)
+        if (lacks_witness(counter))
             api.Log(context, "warning",
                     "the keys %s share scopes, so what an outsider learns from one works on "
                     "others; give them a witness",

@@ -46,8 +46,14 @@ struct policy_counter {
     long window;       /* in seconds, or 0; a bridge expires so long after the last add */
     bool fresh;        /* version 1 only */
     bool shares_scope; /* several of its keys have one scope */
-    bool has_twins;    /* so, or another counter has its scope: without a witness, warn the user */
+    bool has_twins;    /* they do, or another counter has its scope */
 };
+
+/* Whether what an outsider learns from one of the counter's keys works, unseen, on the others. */
+static inline bool lacks_witness(const struct policy_counter *counter)
+{
+    return counter->has_twins && counter->roles[POLICY_WITNESS].name.text == NULL;
+}
 
 /* Stands for "no master key" in place of a key file's path. */
 #define POLICY_PLAIN "plain"
