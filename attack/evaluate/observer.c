@@ -7,6 +7,7 @@ enum {
     FEWEST_MOVES = 8,
     TWINS_COMPARED = 8,
     CHANCE_DEVIATIONS = 6,
+    SMALLEST_POOL = 128,
     REREADS = 8
 };
 
@@ -14,6 +15,8 @@ enum {
  * that moves at under a third of that rate hides some changes. */
 #define FEWEST_VISIBLE_CHANGES 0.15
 #define ALIKE_ABOVE 0.9
+/* In a small pool, even unrelated counters all move more at the start of the window. */
+#define LIKENESS_OF_SLOWING 0.03
 
 static void take_trace(struct wrapped *wrapped, uint64_t name, uint64_t pool, struct trace *trace)
 {
@@ -32,8 +35,7 @@ enum likeness {
     ALIKE
 };
 
-/* How far two counters move at the same adds. It is NaN if they move too seldom to be told apart.
- */
+/* How far two counters move at the same adds; NaN if they move too seldom to be told apart. */
 static double correlation_of(const struct trace *first, const struct trace *second)
 {
     const double n = (double)first->window;
@@ -78,23 +80,51 @@ static enum sharing compare_twins(struct observer *observer)
 
 /* Two counters may differ by luck, if each takes one of a few keys. If a key changes only part of
  * the hash, each pair is a little alike, and that shows in the sum over all pairs. */
-static bool any_twins_are_alike(struct observer *observer)
+static bool twins_are_alike(struct wrapped *wrapped, const struct trace *first, double allowance)
 {
-    struct trace traces[TWINS_COMPARED] = {observer->trace};
+    struct trace traces[TWINS_COMPARED] = {*first};
     double sum = 0, pairs = 0;
 
     for (size_t i = 1; i < TWINS_COMPARED; i++) {
-        take_trace(observer->wrapped, ++observer->wrapped->names, observer->trace.pool, &traces[i]);
+        take_trace(wrapped, ++wrapped->names, first->pool, &traces[i]);
         for (size_t j = 0; j < i; j++) {
             const double correlation = correlation_of(&traces[i], &traces[j]);
 
             if (correlation > ALIKE_ABOVE)
                 return true;
-            sum += isnan(correlation) ? 0 : correlation;
+            sum += isnan(correlation) ? 0 : correlation - allowance;
             pairs++;
         }
     }
-    return sum > CHANCE_DEVIATIONS * sqrt(pairs / (double)observer->trace.window);
+    return sum > CHANCE_DEVIATIONS * sqrt(pairs / (double)first->window);
+}
+
+static uint64_t moves_in(const struct trace *trace)
+{
+    uint64_t moves = 0;
+
+    for (size_t i = 0; i < trace->window; i++)
+        moves += trace->counts[i + 1] != trace->counts[i];
+    return moves;
+}
+
+/* A shared choice of registers shows only while some are empty. So the pool is halved until one add
+ * in three moves the count. A sketch that is too small for that stays unclear. */
+static enum likeness compare_many_twins(struct observer *observer)
+{
+    struct wrapped *wrapped = observer->wrapped;
+    struct trace trace = observer->trace;
+
+    if (twins_are_alike(wrapped, &trace, 0))
+        return ALIKE;
+    while (trace.pool / 2 >= SMALLEST_POOL) {
+        take_trace(wrapped, ++wrapped->names, trace.pool / 2, &trace);
+        if (twins_are_alike(wrapped, &trace, LIKENESS_OF_SLOWING))
+            return ALIKE;
+        if (3 * moves_in(&trace) >= trace.window)
+            return UNRELATED;
+    }
+    return UNCLEAR;
 }
 
 void observe(struct observer *observer, uint64_t pool)
@@ -109,10 +139,9 @@ void observe(struct observer *observer, uint64_t pool)
     const uint64_t window = observer->trace.window, last = counts[window];
     seen->pool = pool;
     seen->exact = true;
-    observer->moves = 0;
+    observer->moves = moves_in(&observer->trace);
     for (size_t i = 0; i <= window; i++) {
         seen->exact &= counts[i] == pool - window + i;
-        observer->moves += i > 0 && counts[i] != counts[i - 1];
         falls += i > 0 && counts[i] < counts[i - 1];
         unit = greatest_divisor(unit, counts[i]);
     }
@@ -153,9 +182,11 @@ bool is_keyed_afresh(struct observer *observer)
                      FEWEST_VISIBLE_CHANGES;
     if (seen->rounded || seen->bent_once)
         return false;
-    if (any_twins_are_alike(observer))
+
+    const enum likeness likeness = compare_many_twins(observer);
+    if (likeness == ALIKE)
         seen->sharing = SHARING_SOME;
-    return seen->sharing != SHARING_SOME;
+    return likeness == UNRELATED;
 }
 
 bool differs_from_new(struct observer *observer)

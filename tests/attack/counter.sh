@@ -32,6 +32,16 @@ test_a_counter_keyed_afresh_holds() {
     has out 'only if they have the same name'
 }
 
+test_a_public_choice_of_registers_never_holds() {
+    local precision seed
+    for precision in 4 5 6; do
+        for seed in 1 2 3; do
+            expect 0 hllguard evaluate --seed $seed --probes 4096 --json --counter "$TOY rank $precision 17 0"
+            json out 'defence("counter").verdict != "holds"'
+        done
+    done
+}
+
 test_a_small_pool_earns_no_pass() {
     toy 3 'new 10 17 0' --probes 1024
     eval "expect 0 $(query out .advice.deciding_command)"

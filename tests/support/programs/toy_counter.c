@@ -3,6 +3,7 @@
  *
  * KEYING says what chooses its hash: fixed, process, name, new, or few for one of three at random.
  * With index, each new counter chooses only which register an element goes to, and not its rank.
+ * With rank, it is the other way round.
  * Counts are rounded to DIGITS figures. NOISE is their relative error, drawn at every count; if it
  * is negative, once for each counter.
  */
@@ -42,8 +43,10 @@ int main(int count, char **words)
 
     const int digits = (int)strtol(words[3], NULL, 10);
     const double noise = strtod(words[4], NULL);
-    const uint64_t keyed_bits =
-        strcmp(words[1], "index") == 0 ? (UINT64_C(1) << model.precision) - 1 : UINT64_MAX;
+    const uint64_t index_bits = (UINT64_C(1) << model.precision) - 1;
+    const uint64_t keyed_bits = strcmp(words[1], "index") == 0  ? index_bits
+                                : strcmp(words[1], "rank") == 0 ? ~index_bits
+                                                                : UINT64_MAX;
     if (!counter_open(&counter, &model))
         return 3;
     while (fgets(line, sizeof line, stdin) != NULL) {
