@@ -1,6 +1,7 @@
 #include "cli/sketches/source.h"
 
 #include "common/input/files.h"
+#include "common/redis/identity.h"
 #include "common/util/table.h"
 #include "hardened/policy/mark.h"
 
@@ -74,21 +75,17 @@ int read_sketch(const char *path, struct sketch_source **source)
     return examine(*source);
 }
 
-/* This has a connection of its own, since a proxy may hang up on INFO. Without INFO it passes. */
-static int require_link(const struct endpoint *endpoint)
+/* This has a connection of its own, since a proxy may hang up on INFO. */
+static int check_link(const struct endpoint *endpoint)
 {
     struct client client;
-    char link[8];
 
     client_open(&client, endpoint);
 
-    const bool is_down =
-        client_info(&client, "replication", "master_link_status", link, sizeof link) &&
-        strcmp(link, "down") == 0;
-    if (is_down)
-        client_stop(&client, OBSTACLE_LINK_DOWN, LINK_IS_DOWN);
+    const bool is_current =
+        require_link(&client, reply_text(client_ask(&client, "INFO replication")));
     client_close(&client);
-    return is_down ? fail(EXIT_INCOMPLETE, "%s", client.problem.text) : EXIT_DONE;
+    return is_current ? EXIT_DONE : fail(EXIT_INCOMPLETE, "%s", client.problem.text);
 }
 
 int read_key_value(struct key_reader *server, const char *name, hlg_bytes key,
@@ -106,8 +103,7 @@ int read_key_value(struct key_reader *server, const char *name, hlg_bytes key,
                    HLG_VALUE_MAX + 1, &(*source)->saved.size, &problem))
         return fail(EXIT_INCOMPLETE, "%s: %s", name, problem.text);
     /* A cluster's replica serves no key, and has redirected us. */
-    if (is_first && server->pipeline.nodes.count == 1 &&
-        require_link(&server->endpoint) != EXIT_DONE)
+    if (is_first && server->pipeline.nodes.count == 1 && check_link(&server->endpoint) != EXIT_DONE)
         return EXIT_INCOMPLETE;
     return examine(*source);
 }

@@ -19,8 +19,6 @@ enum {
 
 #define RETRY_SECONDS 0.1 /* between tries, while a failure may pass */
 
-#define LINK_IS_DOWN "its link to its primary is down, so its keys may be out of date"
-
 struct client {
     struct endpoint endpoint;
     struct transport transport;

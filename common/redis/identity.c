@@ -15,6 +15,16 @@ struct identity identity_of(struct client *client, const char *info)
     return identity;
 }
 
+bool require_link(struct client *client, const char *info)
+{
+    if (strstr(info, "\nmaster_link_status:down") != NULL)
+        return client_stop(client, OBSTACLE_LINK_DOWN,
+                           "its link to its primary is down, so its keys may be out of date");
+    return *info != '\0' || !identity_of(client, info).is_replica ||
+           client_stop(client, OBSTACLE_LINK_UNKNOWN,
+                       "it is a replica, and refuses INFO, so its keys may be out of date");
+}
+
 bool identity_is_kept(const struct identity *before, const struct identity *now,
                       bool same_connection)
 {

@@ -64,17 +64,12 @@ void scan_node(struct scan *scan, struct client *client)
 
     redisReply *reply = client_take_reply(client);
     const char *info = reply_text(reply);
-    const bool link_unknown = *info == '\0' && identity_of(client, info).is_replica;
 
     if (scan->every_database && !client->endpoint.names_database)
         read_databases(scan, client, info);
     else
         scan_database(scan, client);
-    if (strstr(info, "\nmaster_link_status:down") != NULL)
-        client_stop(client, OBSTACLE_LINK_DOWN, LINK_IS_DOWN);
-    if (link_unknown)
-        client_stop(client, OBSTACLE_LINK_UNKNOWN,
-                    "it is a replica, and refuses INFO, so its keys may be out of date");
+    require_link(client, info);
     freeReplyObject(reply);
     scan->nodes++;
 }

@@ -37,6 +37,7 @@ test_a_replica_must_be_known_to_have_its_primary() {
     redis copy ACL SETUSER blind on '>pw' '~*' +@all -info
     expect 3 hllguard audit -u "unix://blind:pw@$PWD/copy.sock"
     has err 'is a replica, and refuses INFO.*Grant \+info'
+    refuses 3 'refuses INFO.*Grant \+info' hllguard compare -u "unix://blind:pw@$PWD/copy.sock" k k
     redis main SHUTDOWN NOSAVE
     eventually says copy link_status:down INFO replication
     expect 3 hllguard audit -u "$URI"
