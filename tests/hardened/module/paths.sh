@@ -236,7 +236,7 @@ test_a_replica_still_loads_from_the_socket() {
 test_a_writable_replica_and_one_with_another_key() {
     start_module_listening main
     start_module writable --replica-read-only no
-    hllguard keygen -o other.key
+    install -m 600 "$FIXTURES/v2-next.key" other.key # a random one may accept the mark by chance
     start_module stranger key-file "$PWD/other.key"
     follow writable main
     follow stranger main
