@@ -220,6 +220,7 @@ static void finish_section(struct section *section, bool starts_line)
         for (size_t at = 0; at < before->text_size; at++)
             if (strchr("[{(]})", before->text[at]) != NULL)
                 bracket = (char)(strchr("[{(", before->text[at]) != NULL ? before->text[at] : '\0');
+        part->section = section;
         before->before_optional = part->shape == PART_FREE || is_among(optional_names, part);
         part->after_space = before->text_size > 0 ? before->text[before->text_size - 1] == ' '
                                                   : starts_line && before == section->first;

@@ -37,7 +37,10 @@ struct part {
     bool may_be_list;     /* of addresses, with a space after each comma */
     unsigned spaces;      /* inside it, as in a time */
     unsigned colons;      /* as in $a:$b, it ends at this colon from its word's end */
-    hlg_bytes value;      /* in the line that is being matched */
+    bool is_wanted;
+    struct section *section;
+    hlg_bytes value; /* in the reading that is being tried, and then in the one that is kept */
+    hlg_bytes first_value; /* in the first reading that fits */
     char name[NAME_SIZE];
     bool stops[256];
 };

@@ -24,7 +24,6 @@ static const char aliases[] =
 
 struct matcher {
     struct layout layout;
-    size_t count;
     struct part *wanted[WANTED_MAX];
     char pieces[WANTED_MAX];          /* 'm' for the method, 'p' for the path, or 0 */
     const struct part *client, *user; /* remote_addr and remote_user, or NULL */
@@ -37,11 +36,16 @@ struct matcher {
     const struct part *stopped_in;
 
     /* The section in hand. */
-    const struct part *last;
+    struct part *first, *last;
     const char *end;
     bool must_reach_end, tries_all, has_reading;
-    hlg_bytes first_reading[WANTED_MAX];
 };
+
+/* Whether it is an outsider's text, or stands after some in its section. */
+static bool may_be_moved(const struct part *part)
+{
+    return part->section->first_free != NULL && part >= part->section->first_free;
+}
 
 static bool find_field(struct reader *reader, size_t index)
 {
@@ -55,8 +59,10 @@ static bool find_field(struct reader *reader, size_t index)
     while (part == NULL && (alias = strstr(alias, key)) != NULL)
         if (sscanf(alias += strlen(key), "%63[^ .].%c", variable, &matcher->pieces[index]) > 0)
             part = layout_find(layout, variable);
-    for (struct section *in = layout->sections; part != NULL && in <= layout->section; in++)
-        in->tries_all |= in->first_free != NULL && part >= in->first_free && part <= in->last;
+    if (part != NULL) {
+        part->is_wanted = true;
+        part->section->tries_all |= may_be_moved(part);
+    }
     for (const struct part *other = layout->parts; part == NULL && other <= layout->last; other++)
         if (layout_find(layout, other->name) == other)
             snprintf(strchr(names, '\0'), sizeof names - strlen(names), ", %s", other->name);
@@ -86,8 +92,8 @@ static bool open_text(struct reader *reader)
         return false;
     matcher->client = layout_find(layout, "remote_addr");
     matcher->user = layout_find(layout, "remote_user");
-    while (matcher->count < reader->wanted)
-        if (!find_field(reader, matcher->count++))
+    for (size_t i = 0; i < reader->wanted; i++)
+        if (!find_field(reader, i))
             return false;
     return true;
 }
@@ -159,12 +165,11 @@ static bool mismatch(struct matcher *matcher, const struct part *part, const cha
 /* This and the next two return whether the search of the section is over. */
 static bool take_reading(struct matcher *matcher)
 {
-    for (size_t i = 0; matcher->tries_all && i < matcher->count; i++) {
+    for (struct part *part = matcher->first; matcher->tries_all && part <= matcher->last; part++) {
         if (!matcher->has_reading)
-            matcher->first_reading[i] = matcher->wanted[i]->value;
-        else if (matcher->wanted[i] <= matcher->last)
-            matcher->is_ambiguous |=
-                !same_bytes(matcher->wanted[i]->value, matcher->first_reading[i]);
+            part->first_value = part->value;
+        else if (part->is_wanted)
+            matcher->is_ambiguous |= !same_bytes(part->value, part->first_value);
     }
     matcher->has_reading = true;
     return !matcher->tries_all || matcher->is_ambiguous;
@@ -262,6 +267,7 @@ static bool match_section(struct matcher *matcher, const struct section *section
     const char *rest = match_text(section->first, at, stop);
     if (rest == NULL)
         return mismatch(matcher, section->first, at);
+    matcher->first = section->first;
     matcher->last = section->last;
     matcher->tries_all = section->tries_all;
     matcher->has_reading = false;
@@ -272,8 +278,8 @@ static bool match_section(struct matcher *matcher, const struct section *section
         matcher->must_reach_end = false;
         match_parts(matcher, section->first + 1, rest);
     }
-    for (size_t i = 0; matcher->has_reading && matcher->tries_all && i < matcher->count; i++)
-        matcher->wanted[i]->value = matcher->first_reading[i];
+    for (struct part *part = section->first; matcher->tries_all && part <= section->last; part++)
+        part->value = part->first_value;
     return matcher->has_reading && (is_last || stop < end || mismatch(matcher, matcher->last, end));
 }
 
@@ -350,7 +356,7 @@ static bool take_text_line(struct reader *reader, hlg_bytes line)
         return refuse(reader, INVALID, reader->line,
                       "it fits in two ways, because an outsider's text is not in quotes. Give "
                       "--log-format the whole format, and have the server quote such fields");
-    if (matcher->client != NULL && has_prefix(matcher))
+    if (matcher->client != NULL && !may_be_moved(matcher->client) && has_prefix(matcher))
         return refuse(reader, MISREAD, reader->line,
                       "something stands before the address. Give --log-format a format that has "
                       "it; if grep put it there, give grep -h and no -n");

@@ -152,6 +152,17 @@ unix: - 192.0.2.9 - -|
 END
 }
 
+# shellcheck disable=SC2016
+test_an_outsiders_text_is_not_taken_for_a_prefix() {
+    reads 'https://a.example/|' <(echo 'ann 192.0.2.1 https://a.example/') \
+        --log-format '$http_a $remote_addr $http_referer' --column referer
+    reads '/|' <(echo 'x a.b:c 192.0.2.1 y "GET / HTTP/1.1"') \
+        --log-format '$http_a $remote_addr $http_b "$request"' --column path
+    local format=(--log-format '%h %l %u %t %{X-Forwarded-For}i %b' --column time)
+    reads "${TIME:1:-1}|" <(echo "client.example - - $TIME 192.0.2.1, 192.0.2.2 5") "${format[@]}"
+    refuses 2 'before the address' hllguard count <(echo "web-1 - 192.0.2.1 - - $TIME - 5") "${format[@]}"
+}
+
 test_a_line_with_two_readings_cannot_be_hidden() {
     # shellcheck disable=SC2016
     local format=(--log-format '$http_a - $http_b [$time_local]' --column)
