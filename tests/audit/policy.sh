@@ -167,7 +167,7 @@ test_a_mark_is_checked_against_its_scope() {
     use_key
     expect 1 audit --no-module --json
     found '{"ports:10.0.0.2": "unmarked", "visitors:old:1": "unmarked", "visitors:shop:2026-12-26": "wrong-mark"}'
-    hllguard keygen -o other.key
+    install -m 600 "$ROOT/tests/data/fixtures/v2-next.key" other.key # a random one may accept the mark
     expect 1 audit --pattern '*-25' -K other.key --no-module --json
     found '{"visitors:shop:2026-12-25": "wrong-mark"}'
     refuses 2 'nowhere.key' audit -K nowhere.key
