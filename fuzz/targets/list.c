@@ -105,11 +105,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     read_as((struct input_format){.column = "id"}, data, size);
     read_as(others[size % LENGTH(others)], data, size);
 
-    /* After a plain first line, the file cannot be taken for gzip, UTF-16 or the like. */
+    /* After a plain first line, the file cannot be taken for gzip, UTF-16 or the like. Only tar has
+     * its magic further on. */
     uint8_t *list = exact_block(size + 2, "x\n", 2);
     memcpy(list + 2, data, size);
-    REQUIRE(read_as((struct input_format){.nul = true, .verbatim = true}, list, size + 2) !=
-            UINT64_MAX);
+
+    const bool is_tar = size + 2 >= 262 && memcmp(list + 256, "\0ustar", 6) == 0;
+    REQUIRE((read_as((struct input_format){.nul = true, .verbatim = true}, list, size + 2) ==
+             UINT64_MAX) == is_tar);
     if (memchr(data, '\0', size) != NULL)
         REQUIRE(read_as((struct input_format){0}, list, size + 2) == UINT64_MAX);
     else
