@@ -36,9 +36,9 @@ struct matcher {
     const struct part *stopped_in;
 
     /* The section in hand. */
-    struct part *first, *last;
+    const struct section *section;
     const char *end;
-    bool must_reach_end, tries_all, has_reading;
+    bool must_reach_end, has_reading;
 };
 
 /* Whether it is an outsider's text, or stands after some in its section. */
@@ -91,6 +91,8 @@ static bool open_text(struct reader *reader)
     if (!layout_compile(layout, format != NULL ? format : COMMON_FORMAT, &reader->batch.problem))
         return false;
     matcher->client = layout_find(layout, "remote_addr");
+    if (matcher->client != NULL && may_be_moved(matcher->client))
+        matcher->client = NULL; /* an outsider could make it look as if it had a prefix */
     matcher->user = layout_find(layout, "remote_user");
     for (size_t i = 0; i < reader->wanted; i++)
         if (!find_field(reader, i))
@@ -165,14 +167,16 @@ static bool mismatch(struct matcher *matcher, const struct part *part, const cha
 /* This and the next two return whether the search of the section is over. */
 static bool take_reading(struct matcher *matcher)
 {
-    for (struct part *part = matcher->first; matcher->tries_all && part <= matcher->last; part++) {
+    const struct section *section = matcher->section;
+
+    for (struct part *part = section->first; section->tries_all && part <= section->last; part++) {
         if (!matcher->has_reading)
             part->first_value = part->value;
         else if (part->is_wanted)
             matcher->is_ambiguous |= !same_bytes(part->value, part->first_value);
     }
     matcher->has_reading = true;
-    return !matcher->tries_all || matcher->is_ambiguous;
+    return !section->tries_all || matcher->is_ambiguous;
 }
 
 static bool match_parts(struct matcher *matcher, struct part *part, const char *at);
@@ -203,16 +207,17 @@ static bool match_free(struct matcher *matcher, struct part *part, const char *s
 
 static bool match_parts(struct matcher *matcher, struct part *part, const char *at)
 {
+    const struct part *const last = matcher->section->last;
     const char *const end = matcher->end;
 
-    for (const char *rest; part <= matcher->last; part++, at = rest) {
+    for (const char *rest; part <= last; part++, at = rest) {
         hlg_bytes *value = &part->value;
 
         if (part->shape == PART_FREE)
             return match_free(matcher, part, at);
         *value = bytes_between(at, word_end(part, at, end));
-        if (part->colons > 0 && part < matcher->last && is_text(*value, "-")) {
-            for (; part->colons > 0 && part < matcher->last; part++) /* a hyphen for all of $a:$b */
+        if (part->colons > 0 && part < last && is_text(*value, "-")) {
+            for (; part->colons > 0 && part < last; part++) /* a hyphen for all of $a:$b */
                 part[1].value = *value;
         } else {
             for (unsigned colons = part->colons; colons > 0 && value->size > 0;)
@@ -224,7 +229,7 @@ static bool match_parts(struct matcher *matcher, struct part *part, const char *
             return mismatch(matcher, part, at);
     }
     if (matcher->must_reach_end && at != end)
-        return mismatch(matcher, matcher->last, at);
+        return mismatch(matcher, last, at);
     return take_reading(matcher);
 }
 /* NOLINTEND(misc-no-recursion) */
@@ -267,9 +272,7 @@ static bool match_section(struct matcher *matcher, const struct section *section
     const char *rest = match_text(section->first, at, stop);
     if (rest == NULL)
         return mismatch(matcher, section->first, at);
-    matcher->first = section->first;
-    matcher->last = section->last;
-    matcher->tries_all = section->tries_all;
+    matcher->section = section;
     matcher->has_reading = false;
     matcher->must_reach_end =
         !is_last || (has_free && (stop == end || bound == '\t' || section->in_quotes));
@@ -278,9 +281,9 @@ static bool match_section(struct matcher *matcher, const struct section *section
         matcher->must_reach_end = false;
         match_parts(matcher, section->first + 1, rest);
     }
-    for (struct part *part = section->first; matcher->tries_all && part <= section->last; part++)
+    for (struct part *part = section->first; section->tries_all && part <= section->last; part++)
         part->value = part->first_value;
-    return matcher->has_reading && (is_last || stop < end || mismatch(matcher, matcher->last, end));
+    return matcher->has_reading && (is_last || stop < end || mismatch(matcher, section->last, end));
 }
 
 static bool match_line(struct matcher *matcher, hlg_bytes line, bool is_unusual)
@@ -356,7 +359,7 @@ static bool take_text_line(struct reader *reader, hlg_bytes line)
         return refuse(reader, INVALID, reader->line,
                       "it fits in two ways, because an outsider's text is not in quotes. Give "
                       "--log-format the whole format, and have the server quote such fields");
-    if (matcher->client != NULL && !may_be_moved(matcher->client) && has_prefix(matcher))
+    if (matcher->client != NULL && has_prefix(matcher))
         return refuse(reader, MISREAD, reader->line,
                       "something stands before the address. Give --log-format a format that has "
                       "it; if grep put it there, give grep -h and no -n");
