@@ -2,6 +2,7 @@
 
 #include "common/input/bytes.h"
 #include "common/util/escapes.h"
+#include "common/util/utf8.h"
 
 #include <ctype.h>
 #include <jansson.h>
@@ -30,7 +31,7 @@ static hlg_bytes trimmed(hlg_bytes text)
 {
     const char *start = text.data, *end = end_of(text);
 
-    start += has_start(text, "\xef\xbb\xbf") ? 3 : 0;
+    start += byte_order_mark_size(text.data, text.size);
     while (start < end && is_blank(*start))
         start++;
     while (start < end && is_blank(end[-1]))

@@ -4,6 +4,7 @@
 #include "common/input/reader.h"
 #include "common/util/number.h"
 #include "common/util/table.h"
+#include "common/util/utf8.h"
 
 #include <hllguard/hllguard.h>
 
@@ -284,7 +285,7 @@ const char *likely_option(const struct reader *reader)
 {
     const struct row_kind *kind = reader->settings->kind;
     const hlg_bytes start = {reader->block.bytes, reader->block.size};
-    const char *text = (const char *)start.data + (has_start(start, BYTE_ORDER_MARK) ? 3 : 0);
+    const char *text = (const char *)start.data + byte_order_mark_size(start.data, start.size);
     const char *option = log_option_for(bytes_between(text, find_byte(text, end_of(start), '\n')));
 
     return reader->block.number == 0 && kind != NULL && option != NULL &&

@@ -7,8 +7,6 @@
 #include "common/input/line_reader.h"
 #include "common/input/timestamp.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum {
     CAUSE_SIZE = 768,
     MADE_VALUE_MAX = 64 /* the most bytes by which a value can be longer than its line */

@@ -2,6 +2,7 @@
 #include "common/input/addresses.h"
 #include "common/input/reader.h"
 #include "common/util/escapes.h"
+#include "common/util/utf8.h"
 
 #include <inttypes.h>
 #include <sodium.h>
@@ -139,7 +140,7 @@ static bool take_line(struct reader *reader, const uint8_t *bytes, size_t size)
     const struct row_kind *kind = reader->settings->kind;
     const bool is_log = kind != NULL && kind != &table_rows, by_lines = !reader->format->nul;
     const hlg_bytes whole = {bytes, size};
-    const size_t mark = by_lines && has_start(whole, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    const size_t mark = by_lines ? byte_order_mark_size(bytes, size) : 0;
     hlg_bytes line = {bytes + mark,
                       size - mark - (by_lines && size > mark && bytes[size - 1] == '\r')};
 

@@ -1,4 +1,5 @@
 /* From the text of a policy file to a checked policy. */
+#include "common/util/utf8.h"
 #include "hardened/policy/check.h"
 #include "hardened/policy/index.h"
 
@@ -8,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SECONDS_MAX 2147483647L
 
 /* A JSON object, and its place in the file, such as "counters[2].archive." */
@@ -291,7 +291,7 @@ static bool refuse_syntax(const json_error_t *syntax, struct problem *problem)
 bool policy_from_text(struct policy *policy, const char *text, size_t size, const char *path,
                       struct problem *problem)
 {
-    const size_t mark = size >= 3 && memcmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    const size_t mark = byte_order_mark_size(text, size);
     json_error_t syntax;
 
     *policy = (struct policy){0};

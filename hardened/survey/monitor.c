@@ -2,6 +2,7 @@
 #include "hardened/survey/monitor.h"
 
 #include "common/util/escapes.h"
+#include "common/util/utf8.h"
 #include "hardened/policy/bridge.h"
 
 #include <errno.h>
@@ -137,7 +138,7 @@ static bool read_lines(gzFile file, char *line, struct seen_command *command, co
 
     while (gzgets(file, line, MONITOR_LINE_MAX) != NULL) {
         const bool continues = !at_start;
-        char *start = line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+        char *start = line + byte_order_mark_size(line, strlen(line));
 
         at_start = ends_line(line);
         command->line += !continues;
