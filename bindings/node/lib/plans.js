@@ -162,10 +162,11 @@ class Planner {
    */
   #bridge(match, role, key, merging = false) {
     if (this.#isFirstVersion || role === 'witness' || !match.hasScope(role)) return null;
-    const name = BRIDGE_PREFIX + (TAG.test(key) ? `:${key}#` : `{${key}}#`), { hasSeveral } = this.#keyring;
+    const name = BRIDGE_PREFIX + (TAG.test(key) ? `:${key}#` : `{${key}}#`);
+    const { bridging, current, hasSeveral } = this.#keyring;
     if (!this.#areTogether(key, name)) return null;
     // A writer that makes no bridges yet may merge keys that another has begun under `next`.
-    const masters = [...this.#keyring.bridging, ...(merging && hasSeveral ? [this.#keyring.current] : [])];
+    const masters = merging && hasSeveral && bridging.length === 0 ? [current] : bridging;
     const birth = masters.length > 0 ? this.#birth(masters[0], match, role) : 'none';
     return { key: toArgument(name), plan: `bridge ${hasSeveral ? match.counter?.window : 0} ${birth}` };
   }
