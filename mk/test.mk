@@ -14,8 +14,7 @@ UNSANITIZED_TESTS += tests/packaging/% tests/support/% tests/attack/default_run.
 	tests/audit/monitoring.sh
 # Long runs of code that the other tests also reach. Only sanitize-all repeats them.
 LONG_TESTS += tests/attack/reproduce.sh tests/attack/verdicts.sh $(BUILD)/tests/attack/models \
-	tests/attack/limits.sh tests/attack/products.sh tests/cli/threads.sh tests/fuzz/conform_crashes.sh \
-	tests/hardened/recipes.sh
+	tests/cli/threads.sh tests/fuzz/conform_crashes.sh tests/hardened/recipes.sh
 
 TESTS = $(filter-out $(OTHER_TESTS) $(if $(SANITIZE),$(UNSANITIZED_TESTS) $(LONG_TESTS)), \
 	$(sort $(shell find tests -name '*.sh')) $(C_TESTS))
